@@ -1,0 +1,1 @@
+"""The `function-ytt` command: one module for each subcommand."""

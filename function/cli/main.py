@@ -1,0 +1,42 @@
+"""The entry point. A subcommand is imported only when it runs, so `eval` never loads gRPC."""
+
+import importlib
+import sys
+
+import click
+
+from function import __version__
+
+COMMANDS = ("serve", "render", "test", "eval", "xrd")
+HELP_FLAGS = ("-h", "--help")
+with_version = click.version_option(__version__, prog_name="function-ytt")
+
+
+class Commands(click.Group):
+    """Finds each subcommand as `command` in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"function.cli.{cmd_name}").command
+        return with_version(command)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": HELP_FLAGS})
+@with_version
+def cli() -> None:
+    """Compose Crossplane resources from Carvel ytt templates.
+
+    With no command, this serves: see `function-ytt serve --help` for the flags.
+    """
+
+
+def main() -> None:
+    """Run the command line. Crossplane passes no arguments, so `serve` is the default."""
+    args = sys.argv[1:]
+    if not args or (args[0].startswith("-") and args[0] not in (*HELP_FLAGS, "--version")):
+        args.insert(0, "serve")
+    cli(args, prog_name="function-ytt")
