@@ -1,0 +1,1 @@
+"""YAML as ytt reads and writes it."""

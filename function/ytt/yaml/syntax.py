@@ -1,0 +1,59 @@
+"""A YAML file as written: its items, their lines and their comments.
+
+Scalars and comments are byte strings, as in `function.ytt.nodes`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class YamlError(Exception):
+    """YAML that cannot be read. `line` is 0 when no line is at fault."""
+
+    def __init__(self, message: str, path: str = "", line: int = 0) -> None:
+        super().__init__(message, path, line)
+        self.message = message
+        self.path = path
+        self.line = line
+
+    def __str__(self) -> str:
+        where = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{where}: {self.message}" if where else self.message
+
+
+class Comment(NamedTuple):
+    """The text after a `#`, to the end of its line."""
+
+    text: str
+    line: int
+
+
+@dataclass(slots=True)
+class Item:
+    """A document, map item or array item. `value` is a scalar, a `MapNode` or an `ArrayNode`.
+
+    The comments that follow a file's last item belong to an `injected` document, whose line is 0.
+    """
+
+    line: int
+    key: Any = None
+    value: Any = None
+    comments: Sequence[Comment] = ()
+    injected: bool = False
+
+
+@dataclass(slots=True)
+class MapNode:
+    """A map's items in order. A repeated key is a repeated item."""
+
+    items: list[Item]
+
+
+@dataclass(slots=True)
+class ArrayNode:
+    """An array's items."""
+
+    items: list[Item]
