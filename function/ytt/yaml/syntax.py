@@ -11,10 +11,14 @@ from typing import Any, NamedTuple
 
 
 class YamlError(Exception):
-    """YAML that cannot be read. `line` is 0 when no line is at fault."""
+    """YAML that cannot be read or written. `line` is 0 when no line is at fault.
 
-    def __init__(self, message: str, path: str = "", line: int = 0) -> None:
-        super().__init__(message, path, line)
+    `wording` is how ytt puts it, for a template that reads the error as data.
+    """
+
+    def __init__(self, message: str, path: str = "", line: int = 0, wording: str = "") -> None:
+        super().__init__(message, path, line, wording)
+        self.wording = wording or message
         self.message = message
         self.path = path
         self.line = line

@@ -1,0 +1,92 @@
+"""Prepares a file for libyaml, which differs from ytt's older scanner on a few characters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from function.ytt.yaml.comments import LINE_BREAK
+from function.ytt.yaml.syntax import YamlError
+
+_EXPLICIT_START = re.compile(r"[ \t\r\n]*---[ \t\r\n]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+# To ytt a byte order mark is a letter, `[a:]` holds "a:", `\'` is an escape and `\/` is none.
+_DISPUTED = re.compile(r"""\ufeff|:(?=[,\]}])(?<![\s"',?\[\]{}]:)|\\\\|\\(?=['/])""")
+_PRIVATE_USE = re.compile(r"[\U000f0000-\U000fffff]|\\U000[fF][0-9a-fA-F]{4}")
+
+
+class Source:
+    """A file's `text`, and a `parsable` copy in which stand-ins hide the disputed characters.
+
+    `first_line` is the file's line number for the text's first line.
+    """
+
+    def __init__(self, content: bytes, path: str) -> None:
+        self.path = path
+        text = self._decode(content)
+        self.first_line = 1
+        if not _EXPLICIT_START.match(text):
+            text = "---\n" + text
+            self.first_line = 0
+        self.text = self.parsable = text
+        self._stand_ins: dict[str, str] = {}
+        if _DISPUTED.search(text):
+            self._stand_ins = dict(zip("\ufeff:\\", self._unused_characters(), strict=False))
+            self.parsable = _DISPUTED.sub(lambda m: self._stand_ins.get(m[0], m[0]), text)
+
+    def _decode(self, content: bytes) -> str:
+        try:
+            text = content.decode()
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            wording = "invalid leading UTF-8 octet"
+            raise YamlError(
+                f"{wording}: save the file as UTF-8", self.path, line, wording
+            ) from None
+        if match := _UNPRINTABLE.search(text):
+            line = text.count("\n", 0, match.start()) + 1
+            wording = "control characters are not allowed"
+            raise YamlError(f"{wording}: found U+{ord(match[0]):04X}", self.path, line, wording)
+        return text
+
+    def _unused_characters(self) -> Iterator[str]:
+        used = {ord(s) if len(s) == 1 else int(s[2:], 16) for s in _PRIVATE_USE.findall(self.text)}
+        yield from (chr(code) for code in range(0xF0000, 0xFFFFE) if code not in used)
+        raise YamlError("the file uses too many private use characters", self.path)
+
+    def restore(self, scalar: str, style: str) -> str:
+        """A scalar without the stand-ins, or a ValueError for an escape that ytt lacks."""
+        for original, stand_in in self._stand_ins.items():
+            if original == "\\" and style == '"':
+                if stand_in + "/" in scalar:
+                    raise ValueError("found unknown escape character")
+                original = ""
+            scalar = scalar.replace(stand_in, original)
+        return scalar
+
+    def check_line(self, line: int) -> None:
+        """Refuse a last item that lies past the file's last line feed. ytt panics on it."""
+        if line > self.text.count("\n") + self.first_line:
+            message = "lines must end in LF or CRLF: found a lone CR, U+0085, U+2028 or U+2029"
+            first = next(m for m in LINE_BREAK.finditer(self.text) if "\n" not in m[0])
+            line = self.text.count("\n", 0, first.start()) + self.first_line
+            raise YamlError(message, self.path, line)
+
+    def syntax_error(self, error: yaml.MarkedYAMLError) -> YamlError:
+        """libyaml's complaint, with the file's line."""
+        assert error.problem_mark
+        wording = message = str(error.problem)
+        line = error.problem_mark.line + self.first_line
+        if error.problem_mark.line:
+            # ytt names the line above for a fault of structure.
+            wording = f"line {line - isinstance(error, yaml.parser.ParserError)}: {wording}"
+        if "\ufeff" in self.text:
+            message += " (ytt takes a byte order mark for text: save the file without one)"
+        elif self.text[error.problem_mark.index :][:1] == "\t":
+            message += " (a tab: indent with spaces)"
+        elif error.context_mark and "while scanning a" in str(error.context):
+            line = error.context_mark.line + self.first_line
+        last_line = self.text.count("\n", 0, -1) + self.first_line
+        return YamlError(message, self.path, max(1, min(line, last_line)), wording)

@@ -1,0 +1,137 @@
+"""Writes a tree as YAML or JSON, byte for byte as ytt does: people hash the result."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from json.encoder import encode_basestring
+from typing import Any
+
+from function.ytt.nodes import Tree, from_key
+from function.ytt.yaml.scalars import WORDS
+from function.ytt.yaml.styles import float_text, is_simple_key, positional, string_line
+from function.ytt.yaml.syntax import YamlError
+
+# Most strings match this, and then need no quotes unless they are a word such as `yes`.
+_is_ordinary = re.compile(r"[A-Za-z/_][-A-Za-z0-9/_.=]{0,127}").fullmatch
+_JSON_UNSAFE = re.compile("[\u2028\u2029\udc80-\udcff]")
+_CONSTANTS = {None: "null", True: "true", False: "false"}
+
+_Write = Callable[[str], None]
+
+
+def write_yaml(tree: Tree) -> bytes:
+    """One document, with no separator."""
+    return yaml_text(tree).encode("latin-1")
+
+
+def yaml_text(tree: Tree) -> str:
+    """`write_yaml` as a byte string."""
+    if type(tree) is str:
+        return string_line(tree, "  ")
+    parts: list[str] = []
+    _node(tree, "", "", parts.append)
+    return "".join(parts)
+
+
+def _node(value: Tree, lead: str, indent: str, write: _Write) -> None:
+    """Write `lead`, then the value, whose further lines start with `indent`."""
+    kind = type(value)
+    if kind is str:
+        if _is_ordinary(value) and value not in WORDS:
+            write(f"{lead}{value}\n")
+        else:
+            write(lead + string_line(value, indent))
+    elif isinstance(value, dict):
+        if value:
+            _map(value, lead, indent, write)
+        else:
+            write(lead + "{}\n")
+    elif isinstance(value, (list, tuple)):
+        if not value:
+            write(lead + "[]\n")
+        inner = indent + "  "
+        for item in value:
+            _node(item, lead + "- ", inner, write)
+            lead = indent
+    elif kind is int:
+        write(f"{lead}{value}\n")
+    else:
+        write(f"{lead}{float_text(value) if kind is float else _CONSTANTS[value]}\n")
+
+
+def _map(items: dict[Any, Tree], lead: str, indent: str, write: _Write) -> None:
+    inner = indent + "  "
+    for key, value in items.items():
+        if type(key) is str and _is_ordinary(key) and key not in WORDS:
+            name: str | None = key
+        else:
+            name = _simple_key(from_key(key))
+        if name is None:
+            _node(from_key(key), lead + "? ", inner, write)
+            _node(value, indent + ": ", inner, write)
+        elif type(value) is str or not value or not isinstance(value, (dict, list, tuple)):
+            _node(value, f"{lead}{name}: ", inner, write)
+        elif isinstance(value, dict):
+            _map(value, f"{lead}{name}:\n{inner}", inner, write)
+        else:
+            write(f"{lead}{name}:\n")
+            _node(value, indent, indent, write)
+        lead = indent
+
+
+def _simple_key(key: Tree) -> str | None:
+    """A key's text, or None if it needs the `? ` form."""
+    if isinstance(key, dict | list | tuple) and key:
+        return None
+    return yaml_text(key)[:-1] if type(key) is not str or is_simple_key(key) else None
+
+
+def write_json(tree: Tree, indent: int = 0) -> bytes:
+    """JSON with sorted keys and no final newline, or a YamlError for what JSON cannot hold."""
+    return json_text(tree, indent).encode("latin-1")
+
+
+def json_text(tree: Tree, indent: int = 0) -> str:
+    """`write_json` as a byte string."""
+    text = _json(tree, "\n" if indent else "", " " * indent)
+    text = text.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
+    if text.isascii():
+        return text
+    text = text.encode("latin-1").decode(errors="surrogateescape")
+    text = _JSON_UNSAFE.sub(lambda m: f"\\u{ord(m[0]):x}" if m[0] < "\udc80" else "\\ufffd", text)
+    return text.encode().decode("latin-1")
+
+
+def _json(value: Tree, newline: str, step: str) -> str:
+    kind = type(value)
+    if kind is str:
+        return encode_basestring(value)
+    if kind is int:
+        return str(value)
+    inner = newline + step
+    if isinstance(value, dict):
+        for key in value:
+            if type(key) is not str:
+                raise YamlError(f"JSON keys must be strings, but found {_describe(key)}")
+        colon = ": " if step else ":"
+        pairs = [encode_basestring(k) + colon + _json(value[k], inner, step) for k in sorted(value)]
+        return f"{{{inner}{(',' + inner).join(pairs)}{newline}}}" if pairs else "{}"
+    if isinstance(value, (list, tuple)):
+        items = [_json(item, inner, step) for item in value]
+        return f"[{inner}{(',' + inner).join(items)}{newline}]" if items else "[]"
+    return _json_float(value) if kind is float else _CONSTANTS[value]
+
+
+def _describe(key: Any) -> str:
+    return yaml_text(from_key(key)).strip().replace("\n", " ")
+
+
+def _json_float(value: float) -> str:
+    if not math.isfinite(value):
+        name = "NaN" if math.isnan(value) else "+Inf" if value > 0 else "-Inf"
+        raise YamlError(f"json: unsupported value: {name}")
+    if value == 0 or 1e-6 <= abs(value) < 1e21:
+        return positional(value)
+    return repr(value).replace("e-0", "e-")
