@@ -1,0 +1,68 @@
+"""ytt's dialect of Starlark, compiled to Python code objects.
+
+A file passes through `scanner`, `parser`, `resolver` and `compiler`, and becomes a `Module`.
+Every string here, source text included, holds one character per UTF-8 byte.
+"""
+
+from function.starlark.calls import call
+from function.starlark.comparison import compare, equal
+from function.starlark.errors import CompileError, LimitError, StarlarkError
+from function.starlark.nodes import HOST_PREFIX, HostExpr, HostStmt
+from function.starlark.structs import LazyStruct, Namespace, Struct, make_struct, struct_fields
+from function.starlark.text import quote, to_repr, to_str
+from function.starlark.values import (
+    MISSING,
+    Dict,
+    List,
+    Range,
+    Set,
+    Value,
+    builtin,
+    dict_key,
+    elements,
+    freeze,
+    is_callable,
+    iterate,
+    key_value,
+    length,
+    mapping_items,
+    truth,
+    type_name,
+)
+
+__all__ = [
+    "HOST_PREFIX",
+    "MISSING",
+    "CompileError",
+    "Dict",
+    "HostExpr",
+    "HostStmt",
+    "LazyStruct",
+    "LimitError",
+    "List",
+    "Namespace",
+    "Range",
+    "Set",
+    "StarlarkError",
+    "Struct",
+    "Value",
+    "builtin",
+    "call",
+    "compare",
+    "dict_key",
+    "elements",
+    "equal",
+    "freeze",
+    "is_callable",
+    "iterate",
+    "key_value",
+    "length",
+    "make_struct",
+    "mapping_items",
+    "quote",
+    "struct_fields",
+    "to_repr",
+    "to_str",
+    "truth",
+    "type_name",
+]

@@ -1,0 +1,70 @@
+"""Equality and order."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from function.starlark.errors import StarlarkError
+from function.starlark.values import MISSING, Dict, List, Value, type_name
+
+_DEPTH = 10
+"""ytt gives up on comparing values that nest this deep."""
+
+_NATIVE: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def equal(left: Any, right: Any, depth: int = _DEPTH) -> bool:
+    kind = type(left)
+    if depth and (kind is str or (kind is int and type(right) is int)):
+        return left == right  # type: ignore[no-any-return]
+    return compare("==", left, right, depth)
+
+
+def compare(op: str, left: Any, right: Any, depth: int = _DEPTH) -> bool:
+    """`left op right`, where `op` is one of == != < <= > >=."""
+    if not depth:
+        raise StarlarkError("comparison exceeded maximum recursion depth")
+    kind, other = type(left), type(right)
+    if kind is other:
+        if kind is int or kind is str or kind is float or kind is bool:
+            return _NATIVE[op](left, right)
+        if kind is List or kind is tuple:
+            return _compare_sequences(op, left, right, depth - 1)
+        if left is None:
+            return _NATIVE[op](0, 0)
+        if kind is Dict and op in ("==", "!="):
+            return _equal_dicts(left, right, depth - 1) is (op == "==")
+    elif (kind is int and other is float) or (kind is float and other is int):
+        # Between an int and NaN, even != is false.
+        return left == left and right == right and _NATIVE[op](left, right)
+    if isinstance(left, Value) and isinstance(right, Value) and left.type_name == right.type_name:
+        return left.compare(op, right)
+    if op in ("==", "!="):
+        return (left is right) is (op == "==")
+    raise StarlarkError(f"{type_name(left)} {op} {type_name(right)} not implemented")
+
+
+def _compare_sequences(op: str, left: Any, right: Any, depth: int) -> bool:
+    ordering = op not in ("==", "!=")
+    if ordering or len(left) == len(right):
+        for a, b in zip(left, right, strict=False):
+            if not equal(a, b, depth):
+                return compare(op, a, b, depth) if ordering else op == "!="
+    return _NATIVE[op](len(left), len(right))
+
+
+def _equal_dicts(left: Dict, right: Dict, depth: int) -> bool:
+    if len(left) != len(right):
+        return False
+    for key, value in left.items():
+        found = right.get(key, MISSING)
+        if found is MISSING or not equal(value, found, depth):
+            return False
+    return True

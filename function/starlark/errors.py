@@ -1,0 +1,45 @@
+"""What a template can get wrong, and how far it may go."""
+
+MAX_NESTING = 1_000
+"""Levels of a syntax tree. Each bracket, block, `elif` and operator in a chain is one."""
+
+MAX_FRAMES = 210_000
+"""Python frames in a run: 100,000 recursive calls, with a comprehension between each two."""
+
+MAX_CALLBACKS = 1_000
+"""Nested loads, calls by builtins, and calls with `*` or `**`. Each of these takes C stack."""
+
+MAX_KEY_DEPTH = 9
+"""Tuples within tuples in a dict key. ytt cannot compare deeper ones, so it never finds them."""
+
+
+class StarlarkError(Exception):
+    """A template's mistake. `assert.try_to` gives templates `message`, so it has ytt's wording.
+
+    `hint` is our own advice, for people only. Both are byte strings.
+    """
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class CompileError(StarlarkError):
+    """A mistake found before the file runs. `column` counts from 1, and is 0 when unknown."""
+
+    def __init__(
+        self, message: str, path: str, line: int, column: int = 0, hint: str | None = None
+    ) -> None:
+        super().__init__(message, hint)
+        self.path = path
+        self.line = line
+        self.column = column
+
+
+class LimitError(Exception):
+    """A run went past one of our limits. ytt has none, so templates must not catch this."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message

@@ -1,0 +1,64 @@
+"""Code points within byte strings, classed and mapped as ytt does."""
+
+import re
+from unicodedata import category
+
+REPLACEMENT = "\ufffd"
+SPACES = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+def decode(text: str) -> str:
+    """The code points of a byte string. Each invalid byte becomes a surrogate, to be restored."""
+    return text if text.isascii() else text.encode("latin-1").decode("utf-8", "surrogateescape")
+
+
+def encode(points: str) -> str:
+    """The inverse of `decode`."""
+    if points.isascii():
+        return points
+    return points.encode("utf-8", "surrogateescape").decode("latin-1")
+
+
+def code_points(text: str) -> str:
+    """The code points of a byte string, with U+FFFD for each invalid byte."""
+    return text if text.isascii() else re.sub("[\udc80-\udcff]", REPLACEMENT, decode(text))
+
+
+def from_code_point(number: int) -> str:
+    return encode(REPLACEMENT if 0xD800 <= number <= 0xDFFF else chr(number))
+
+
+def is_letter(point: str) -> bool:
+    return category(point)[0] == "L"
+
+
+def is_digit(point: str) -> bool:
+    return category(point) == "Nd"
+
+
+def is_printable(point: str) -> bool:
+    return point == " " or category(point)[0] in "LMNPS"
+
+
+def is_cased(point: str) -> bool:
+    """Whether another code point differs from this one only in case."""
+    if point in "\u0130\u0131":  # The Turkish dotted and dotless i map to ASCII, but not back.
+        return False
+    return point == "\xdf" or to_upper(point) != point or to_lower(point) != point
+
+
+def to_upper(point: str) -> str:
+    upper = point.upper()
+    return upper if len(upper) == 1 else to_title(point)
+
+
+def to_title(point: str) -> str:
+    title = point.title()
+    return title if len(title) == 1 else point
+
+
+def to_lower(point: str) -> str:
+    return point.lower()[0]
