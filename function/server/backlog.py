@@ -1,0 +1,124 @@
+"""The calls that wait for a worker, and whose turn it is.
+
+Compositions take turns. A call is *slow* if its XR's last render was, or if the last renders of
+two XRs of its Composition were. The pool gives slow calls only some of its workers.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass
+from functools import cached_property
+
+from cachetools import TTLCache
+
+from function.server.channel import Report
+from function.server.peek import Origin, peek
+
+MAX_CALLS = 256
+MAX_BYTES = 256 * 1024 * 1024
+RUNAWAY_CALLS = 8
+STRIKES = 2
+REMEMBERED = 10_000
+REMEMBERED_SECONDS = 600
+
+
+@dataclass(eq=False)
+class Call:
+    request: bytes
+    answer: asyncio.Future[tuple[bytes, Report]]
+    interrupted: bool = False
+    """It had to give up its worker once, and will not have to again."""
+
+    @cached_property
+    def origin(self) -> Origin:
+        """Never read while workers are free and nothing is slow."""
+        return peek(self.request)
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self.size = 0
+        self._bytes = 0
+        self._lines: dict[int, list[Call]] = {}
+        self._slow_jobs: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        self._strikes: TTLCache[int, int] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        self._any_slow = False
+
+    def add(self, call: Call) -> list[Call]:
+        """Queue a call, and give the calls that no longer fit: the newest of the longest line."""
+        self._lines.setdefault(call.origin.composition, []).append(call)
+        self.size += 1
+        self._bytes += len(call.request)
+        dropped = []
+        while self.size > MAX_CALLS:
+            dropped.append(max(reversed(self._lines.values()), key=len)[-1])
+            self.remove(dropped[-1])
+        while self._bytes > MAX_BYTES and self.size > 1:
+            heaviest = max(self._lines.values(), key=lambda line: sum(len(c.request) for c in line))
+            dropped.append(heaviest[-1])
+            self.remove(dropped[-1])
+        return dropped
+
+    def remove(self, call: Call) -> None:
+        """Forget a call, if it is waiting."""
+        line = self._lines.get(call.origin.composition, [])
+        if call in line:
+            line.remove(call)
+            self.size -= 1
+            self._bytes -= len(call.request)
+            if not line:
+                del self._lines[call.origin.composition]
+
+    def first(self, *, slow: bool) -> Call | None:
+        """The slow call, or the ordinary one, whose turn it is."""
+        if slow and not self._any_slow:
+            return None
+        for composition, line in self._lines.items():
+            if self._any_slow and self._strikes.get(composition, 0) >= STRIKES:
+                if slow:
+                    # An XR with a clean record may yet clear its Composition's.
+                    return min(line, key=self._has_record)
+                continue
+            for call in line:
+                if self._has_record(call) == slow:
+                    return call
+        return None
+
+    def take(self, call: Call) -> None:
+        """Remove a call that is about to run, and send its Composition to the back."""
+        self.remove(call)
+        if line := self._lines.pop(call.origin.composition, None):
+            self._lines[call.origin.composition] = line
+
+    def is_slow(self, call: Call) -> bool:
+        return self._any_slow and (
+            self._has_record(call) or self._strikes.get(call.origin.composition, 0) >= STRIKES
+        )
+
+    def note_slow(self, call: Call) -> None:
+        composition, job = call.origin[:2]
+        # One XR that is retried again and again says nothing about the others.
+        first_time = job not in self._slow_jobs
+        self._strikes[composition] = self._strikes.get(composition, 0) + first_time
+        self._slow_jobs[job] = self._any_slow = True
+
+    def note_quick(self, call: Call) -> None:
+        if self._any_slow:
+            self._slow_jobs.pop(call.origin.job, None)
+            self._strikes.pop(call.origin.composition, None)
+            self._any_slow = bool(self._slow_jobs or self._strikes)
+
+    def shed_like(self, runaway: Call) -> list[Call]:
+        """Remove and give all but a few of the slow calls of this call's Composition.
+
+        Each would hold one of Crossplane's reconcilers for minutes, only to fail.
+        """
+        line = self._lines.get(runaway.origin.composition, [])
+        dropped = [call for call in line if self.is_slow(call)][RUNAWAY_CALLS:]
+        for call in dropped:
+            self.remove(call)
+        return dropped
+
+    def _has_record(self, call: Call) -> bool:
+        return self._any_slow and call.origin.job in self._slow_jobs

@@ -1,0 +1,60 @@
+"""The Prometheus metrics."""
+
+from __future__ import annotations
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from function.server.channel import Report
+
+OUTCOMES = (
+    *("success", "waiting", "fatal"),
+    *("timeout", "memory", "crash"),
+    *("overloaded", "rate_limited", "cancelled"),
+)
+RESTART_REASONS = ("timeout", "memory", "crash", "cancelled", "interrupted")
+SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+
+class Metrics:
+    """Every series exists from the start, so that `rate()` sees its first event."""
+
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        calls = Counter("function_ytt_calls", "Calls, by outcome.", ["outcome"], registry=registry)
+        self._calls = {outcome: calls.labels(outcome) for outcome in OUTCOMES}
+        self._duration = Histogram(
+            "function_ytt_call_duration_seconds",
+            "The time from a call's arrival to its answer.",
+            buckets=SECONDS,
+            registry=registry,
+        )
+        cache = Counter(
+            "function_ytt_compile_cache",
+            "Look-ups of compiled templates, by result.",
+            ["result"],
+            registry=registry,
+        )
+        self._hits, self._misses = cache.labels("hit"), cache.labels("miss")
+        self.queue_depth = Gauge(
+            "function_ytt_queue_depth", "Calls that wait for a worker.", registry=registry
+        )
+        self.workers = Gauge(
+            "function_ytt_workers", "Worker processes, by state.", ["state"], registry=registry
+        )
+        self.restarts = Counter(
+            "function_ytt_worker_restarts",
+            "Worker processes replaced, by reason.",
+            ["reason"],
+            registry=registry,
+        )
+        for reason in RESTART_REASONS:
+            self.restarts.labels(reason)
+
+    def count(self, report: Report, seconds: float) -> None:
+        self._calls[report.outcome].inc()
+        self._duration.observe(seconds)
+        if report.cache_hits:
+            self._hits.inc(report.cache_hits)
+        if report.cache_misses:
+            self._misses.inc(report.cache_misses)

@@ -1,0 +1,315 @@
+"""Runs calls on worker processes, so that no render can harm another.
+
+Ordinary calls run on up to `workers` processes. A render that passes `slow_after` counts as slow,
+and while there are slow calls the pool keeps one process more. A call known to be slow never takes
+the last one. If renders that turned slow hold them all, one starts again later. Renders change
+nothing, so that is safe.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import marshal
+import math
+import pickle
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+
+from crossplane.function import logging
+
+from function.compose import Config, fatal_response
+from function.server.backlog import Backlog, Call
+from function.server.channel import Kind, Report
+from function.server.metrics import Metrics
+from function.server.process import Worker
+from function.server.settings import MIB, Settings, StartupError
+
+SLOW_SECONDS = 1.0
+SPARE_SECONDS = 60.0
+RESPAWN_SECONDS = 1.0
+
+QUEUE_FULL = "the function's queue is full; raise --workers or add replicas"
+RUNNING_AWAY = (
+    "this Composition's renders keep passing the function's time or memory limit, "
+    "so only a few of its calls may wait"
+)
+
+_warmth = attrgetter("renders")
+
+
+@dataclass(slots=True)
+class Render:
+    call: Call
+    timer: asyncio.TimerHandle
+    started: float
+    known_slow: bool
+    overdue: bool = False
+
+
+class Pool:
+    """Everything here runs on the event loop, so nothing needs a lock."""
+
+    def __init__(self, settings: Settings, config: Config, metrics: Metrics) -> None:
+        self._settings = settings
+        self._setup = pickle.dumps((config, int(settings.render_memory), settings.debug))
+        self._metrics = metrics
+        self._log = logging.get_logger()
+        self._loop = asyncio.get_running_loop()
+        self._slow_after = min(SLOW_SECONDS, settings.render_timeout / 4)
+        self._slow_share = math.ceil(settings.workers / 2)
+        self._backlog = Backlog()
+        self._starting: set[Worker] = set()
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, Render] = {}
+        self._slow: set[Worker] = set()
+        self._spare: asyncio.TimerHandle | None = None
+        self._may_spawn = True
+        self._started: asyncio.Future[None] = self._loop.create_future()
+        metrics.queue_depth.set_function(lambda: self._backlog.size)
+        metrics.workers.labels("idle").set_function(lambda: len(self._idle))
+        metrics.workers.labels("busy").set_function(lambda: len(self._busy) - len(self._slow))
+        metrics.workers.labels("slow").set_function(lambda: len(self._slow))
+
+    async def start(self) -> None:
+        self._advance()
+        await self._started
+
+    def close(self) -> None:
+        self._may_spawn = False
+        self._started.cancel()
+        for worker in (*self._starting, *self._idle, *self._busy):
+            self._end(worker)
+
+    async def run(self, request: bytes) -> tuple[bytes, Report]:
+        """The response and its report. A call that was turned away has the outcome `overloaded`."""
+        call = Call(request, self._loop.create_future())
+        backlog = self._backlog
+        if not backlog.size and self._has_room() and not backlog.is_slow(call):
+            self._begin(call, slow=False)
+        else:
+            self._enqueue(call)
+            self._advance()
+        try:
+            return await call.answer
+        except asyncio.CancelledError:
+            self._abandon(call)
+            raise
+
+    def _has_room(self) -> bool:
+        return bool(self._idle) and len(self._busy) - len(self._slow) < self._settings.workers
+
+    def _has_slow_room(self) -> bool:
+        others = len(self._idle) + len(self._busy) - len(self._slow)
+        return bool(self._idle) and others > 1 and len(self._slow) < self._slow_share
+
+    def _advance(self) -> None:
+        """Start every call that may start, and keep the right number of processes."""
+        backlog = self._backlog
+        while backlog.size:
+            if self._has_slow_room() and (call := backlog.first(slow=True)):
+                backlog.take(call)
+                self._begin(call, slow=True)
+            elif self._has_room() and (call := backlog.first(slow=False)):
+                backlog.take(call)
+                self._begin(call, slow=False)
+            else:
+                break
+        if len(self._slow) > self._settings.workers and backlog.first(slow=False):
+            self._interrupt()
+        wanted = self._settings.workers + (self._spare is not None)
+        while self._may_spawn and len(self._starting) + len(self._idle) + len(self._busy) < wanted:
+            self._spawn()
+
+    def _enqueue(self, call: Call) -> None:
+        if not call.answer.done():
+            if self._backlog.is_slow(call):
+                self._keep_spare()
+            self._refuse(self._backlog.add(call), QUEUE_FULL)
+
+    def _begin(self, call: Call, *, slow: bool) -> None:
+        # A slow call is likely to end its worker, so it gets the one with the least in its caches.
+        worker = (min if slow else max)(self._idle, key=_warmth)
+        self._idle.remove(worker)
+        timer = self._loop.call_later(self._slow_after, self._on_overdue, worker)
+        self._busy[worker] = Render(call, timer, self._loop.time(), slow)
+        if slow:
+            self._slow.add(worker)
+        try:
+            worker.channel.send(Kind.REQUEST, call.request)
+        except OSError as error:
+            if isinstance(error, ConnectionError):
+                self._retry(worker, "crash")
+            else:
+                self._fail(worker, "crash", f"the request could not reach a worker: {error}")
+            self._loop.call_soon(self._advance)
+
+    def _on_message(self, worker: Worker) -> None:
+        try:
+            kind, body, trailer = worker.channel.receive()
+        except (EOFError, OSError) as error:
+            # A reset says that the worker died with the request still unread.
+            self._on_death(worker, innocent=isinstance(error, ConnectionResetError))
+        else:
+            if kind == Kind.RESPONSE:
+                self._on_response(worker, body, Report(*marshal.loads(trailer)))
+            elif kind == Kind.READY:
+                self._starting.remove(worker)
+                self._idle.append(worker)
+                if not self._starting and not self._started.done():
+                    self._started.set_result(None)
+            elif worker not in self._busy:
+                self._end(worker, "crash")
+            elif kind == Kind.CROWDED:
+                self._retry(worker, "memory")
+            elif kind == Kind.OUT_OF_MEMORY:
+                self._fail(
+                    worker,
+                    "memory",
+                    f"the render passed its memory limit of {self._memory_limit} "
+                    "(--render-memory); look for a string or list that grows without end",
+                )
+            else:
+                self._fail(worker, "crash", f"a bug in function-ytt: {body.decode()}; report it")
+        self._advance()
+
+    @property
+    def _memory_limit(self) -> str:
+        return f"{self._settings.render_memory // MIB}Mi"
+
+    def _on_response(self, worker: Worker, response: bytes, report: Report) -> None:
+        render = self._release(worker)
+        worker.renders += 1
+        self._idle.append(worker)
+        if not render.overdue:
+            self._backlog.note_quick(render.call)
+        if not render.call.answer.done():
+            render.call.answer.set_result((response, report))
+
+    def _on_death(self, worker: Worker, *, innocent: bool) -> None:
+        if worker in self._starting:
+            self._end(worker, "crash")
+            self._cannot_spawn("it exited at once")
+        elif worker not in self._busy:
+            self._end(worker, "crash")
+        elif innocent:
+            self._retry(worker, "crash")
+        else:
+            self._fail(
+                worker,
+                "crash",
+                "the worker process died during the render; if this repeats, check that the pod "
+                f"has --render-memory ({self._memory_limit}) for each worker, and one to spare",
+            )
+
+    def _on_overdue(self, worker: Worker) -> None:
+        render = self._busy[worker]
+        render.overdue = True
+        deadline = render.started + self._settings.render_timeout
+        render.timer = self._loop.call_at(deadline, self._on_timeout, worker)
+        self._slow.add(worker)
+        self._backlog.note_slow(render.call)
+        self._keep_spare()
+        if render.call.answer.cancelled():
+            self._end(worker, "cancelled")
+        self._advance()
+
+    def _on_timeout(self, worker: Worker) -> None:
+        self._fail(
+            worker,
+            "timeout",
+            f"the render passed its time limit of {self._settings.render_timeout:g}s "
+            "(--render-timeout); look for a loop or a recursion that never ends",
+        )
+        self._advance()
+
+    def _abandon(self, call: Call) -> None:
+        """Free a cancelled call's place. A quick render may finish, which spares its worker."""
+        self._backlog.remove(call)
+        for worker, render in list(self._busy.items()):
+            if render.call is call and render.overdue:
+                self._end(worker, "cancelled")
+        self._advance()
+
+    def _interrupt(self) -> None:
+        """Take a worker back from the slow render that has the least to lose."""
+        renders = self._busy
+        if candidates := [w for w in self._slow if not renders[w].call.interrupted]:
+            worker = max(candidates, key=lambda w: (renders[w].known_slow, renders[w].started))
+            renders[worker].call.interrupted = True
+            self._retry(worker, "interrupted")
+
+    def _retry(self, worker: Worker, reason: str) -> None:
+        call = self._busy[worker].call
+        self._end(worker, reason)
+        self._enqueue(call)
+
+    def _fail(self, worker: Worker, outcome: str, message: str) -> None:
+        call = self._busy[worker].call
+        self._end(worker, outcome)
+        self._backlog.note_slow(call)
+        self._keep_spare()
+        if not call.answer.done():
+            report = Report(outcome, call.origin.xr, call.origin.tag, message)
+            call.answer.set_result((fatal_response(call.request, message), report))
+        self._refuse(self._backlog.shed_like(call), RUNNING_AWAY)
+
+    @staticmethod
+    def _refuse(calls: Iterable[Call], message: str) -> None:
+        for call in calls:
+            if not call.answer.done():
+                report = Report("overloaded", call.origin.xr, call.origin.tag, message)
+                call.answer.set_result((b"", report))
+
+    def _release(self, worker: Worker) -> Render:
+        render = self._busy.pop(worker)
+        render.timer.cancel()
+        self._slow.discard(worker)
+        return render
+
+    def _spawn(self) -> None:
+        try:
+            worker = Worker(self._setup, scratch=self._settings.ytt_binary is not None)
+        except OSError as error:
+            self._cannot_spawn(str(error))
+        else:
+            self._starting.add(worker)
+            self._loop.add_reader(worker.channel.link, self._on_message, worker)
+
+    def _cannot_spawn(self, reason: str) -> None:
+        self._may_spawn = False
+        if self._started.done():
+            self._log.error("Cannot start a worker", reason=reason)
+            self._loop.call_later(RESPAWN_SECONDS, self._spawn_again)
+        else:
+            self._started.set_exception(StartupError(f"cannot start a worker process: {reason}"))
+
+    def _spawn_again(self) -> None:
+        self._may_spawn = True
+        self._advance()
+
+    def _end(self, worker: Worker, reason: str | None = None) -> None:
+        """Kill a worker. With a reason, `_advance` is to replace it."""
+        if worker in self._busy:
+            self._release(worker)
+        elif worker in self._idle:
+            self._idle.remove(worker)
+        self._starting.discard(worker)
+        self._loop.remove_reader(worker.channel.link)
+        worker.kill()
+        self._loop.run_in_executor(None, worker.reap)
+        if reason:
+            self._metrics.restarts.labels(reason).inc()
+
+    def _keep_spare(self) -> None:
+        if self._spare:
+            self._spare.cancel()
+        self._spare = self._loop.call_later(SPARE_SECONDS, self._drop_spare)
+
+    def _drop_spare(self) -> None:
+        if self._slow or self._starting or not self._idle or self._backlog.first(slow=True):
+            self._keep_spare()
+            return
+        self._spare = None
+        if len(self._idle) + len(self._busy) > self._settings.workers:
+            self._end(min(self._idle, key=_warmth))

@@ -1,0 +1,73 @@
+"""The server's handle on one worker process."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+
+from function.server.channel import Channel, Kind
+from function.server.malloc import MALLOC_ENVIRONMENT
+
+
+def _shared_file() -> int:
+    if sys.platform == "linux":
+        return os.memfd_create("function-ytt")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+class Worker:
+    """A worker leads its own process group, so that a ytt child can be ended with it."""
+
+    def __init__(self, setup: bytes, *, scratch: bool) -> None:
+        """With `scratch`, it gets a temporary folder that is removed however the worker ends."""
+        self.renders = 0
+        # The worker must find this same package, not a `function` in the current folder.
+        environment = {**MALLOC_ENVIRONMENT, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        self._scratch = tempfile.mkdtemp(prefix="function-ytt-") if scratch else None
+        if self._scratch:
+            environment["TMPDIR"] = self._scratch
+        ours, theirs = socket.socketpair()
+        self.channel = Channel(ours, _shared_file())
+        watched, self._lifeline = os.pipe()
+        passed = (theirs.fileno(), self.channel.file, watched)
+        try:
+            self.channel.send(Kind.CONFIG, setup)
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "function.server.worker", *map(str, passed)],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                pass_fds=passed,
+                start_new_session=True,
+            )
+        except OSError:
+            self._close()
+            raise
+        finally:
+            theirs.close()
+            os.close(watched)
+
+    def kill(self) -> None:
+        # macOS refuses to signal a group whose members have all exited.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._close()
+
+    def reap(self) -> None:
+        """Wait for the killed group. As a container's first process, we inherit its orphans."""
+        self._process.wait()
+        with suppress(ChildProcessError):
+            while True:
+                os.waitpid(-self._process.pid, 0)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _close(self) -> None:
+        self.channel.close()
+        os.close(self._lifeline)

@@ -1,0 +1,110 @@
+"""The program of a worker process: render one request at a time, within a memory limit."""
+
+from __future__ import annotations
+
+import fcntl
+import gc
+import marshal
+import os
+import pickle
+import resource
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from function import compose
+from function.server.channel import Channel, Kind
+
+# A render builds many containers and next to no cycles, so most collections would find nothing.
+GC_THRESHOLD = 50_000
+
+
+def die_with_server(lifeline: int) -> None:
+    """Have the kernel end this process group, a ytt child included, when the server's pipe closes.
+
+    On Linux no code of ours has to run for that, so it works in the midst of any render.
+    """
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    else:
+        signal.signal(signal.SIGIO, lambda *_: os.killpg(0, signal.SIGKILL))
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def limit_memory(limit: int) -> None:
+    """RLIMIT_AS would count reserved addresses too, of which a Go program has gigabytes."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def growth_meter() -> Callable[[], int]:
+    """A function that gives the bytes by which this process has grown since now."""
+    try:
+        statm = os.open("/proc/self/statm", os.O_RDONLY)
+    except OSError:
+        return lambda: 0
+
+    def size() -> int:
+        return int(os.pread(statm, 128, 0).split()[5]) * resource.getpagesize()
+
+    start = size()
+    return lambda: size() - start
+
+
+def locate(error: Exception) -> str:
+    """An exception's type and place. Its text is left out, since that can quote a secret."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
+
+
+def answer(channel: Channel, composer: compose.Composer, debug: bool) -> None:
+    outcome = composer.run(channel.receive()[1])
+    report = (
+        outcome.label,
+        outcome.xr,
+        outcome.tag,
+        outcome.message,
+        outcome.prints if debug else (),
+        outcome.cache_hits,
+        outcome.cache_misses,
+    )
+    channel.send(Kind.RESPONSE, outcome.response, marshal.dumps(report))
+
+
+def work(channel: Channel) -> None:
+    """Answer until the server hangs up or a render fails in a way that may have left damage."""
+    config, memory, debug = pickle.loads(channel.receive()[1])
+    composer = compose.Composer(config)
+    limit_memory(memory)
+    gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
+    growth = growth_meter()
+    channel.send(Kind.READY)
+
+    crowded = False
+    try:
+        while True:
+            answer(channel, composer, debug)
+            crowded = growth() > memory // 4
+    except MemoryError:
+        # Reported below, once the traceback has let go of what the render built.
+        kind, place = Kind.CROWDED if crowded else Kind.OUT_OF_MEMORY, ""
+    except Exception as error:
+        kind, place = Kind.BROKEN, locate(error)
+    channel.send(kind, place.encode())
+
+
+def main() -> None:
+    link, file, lifeline = map(int, sys.argv[1:])
+    die_with_server(lifeline)
+    with suppress(EOFError, ConnectionError):
+        work(Channel(socket.socket(fileno=link), file))
+
+
+if __name__ == "__main__":
+    main()
