@@ -1,0 +1,96 @@
+# Tests against the real programs. See docs/shipping.md.
+#
+# Each program is a variable. Left alone, it is installed under .tools/; set to a path, in the
+# environment or on the command line, it is used as it is. CROSSPLANE is in package/targets.mk.
+CROSSPLANE_CORE ?= .tools/bin/crossplane-core
+GO_TEMPLATING ?= .tools/bin/function-go-templating
+CRANE ?= .tools/bin/crane
+ETCD ?= .tools/kubernetes/bin/etcd
+KUBE_APISERVER ?= .tools/kubernetes/bin/kube-apiserver
+KUBECTL ?= .tools/kubernetes/bin/kubectl
+ACTIONLINT ?= .tools/actionlint/bin/actionlint
+CONDA ?= micromamba
+
+CROSSPLANE_CORE_VERSION := v2.4.3
+GO_TEMPLATING_VERSION := v0.13.3
+CRANE_VERSION := v0.21.9
+CROSSPLANE_CRDS ?= .tools/crossplane-crds
+IMAGES := build/e2e
+
+export CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS GO_TEMPLATING CRANE ETCD KUBE_APISERVER KUBECTL IMAGES
+
+# The paths among the named variables that are ours to install.
+ours = $(filter .tools/%,$(foreach name,$(1),$($(name))))
+
+# Several of the programs listen on every interface and have no flag against it, so the tests run
+# in a network namespace that holds only loopback.
+ISOLATED_PYTEST = unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user) \
+	sh -c 'ip link set lo up && exec "$$0" "$$@"' $(BIN)/pytest -q -rs $(PYTEST_FLAGS)
+
+.PHONY: e2e e2e-render e2e-mixed e2e-image e2e-package e2e-control-plane e2e-workflow
+
+e2e: e2e-workflow e2e-render e2e-mixed e2e-image e2e-package e2e-control-plane
+
+e2e-render: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_render.py
+
+e2e-mixed: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE GO_TEMPLATING) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_mixed_pipeline.py
+
+e2e-image: $(VENV) $(IMAGES)/runtime.tar $(YTT) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_image.py
+
+e2e-package: $(VENV) $(IMAGES)/runtime.tar $(call ours,CROSSPLANE CRANE) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_package.py
+
+e2e-control-plane: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS CRANE ETCD KUBE_APISERVER KUBECTL) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_manifests.py tests/e2e/test_controller.py
+
+# actionlint checks the steps' scripts too when it finds shellcheck.
+e2e-workflow: $(call ours,ACTIONLINT)
+	PATH="$(abspath $(dir $(ACTIONLINT))):$$PATH" $(ACTIONLINT) .github/workflows/*.yml
+
+$(IMAGES)/base.id: tests/e2e/build-image | debian-buildah debian-debootstrap
+	tests/e2e/build-image base $(IMAGES)
+
+$(IMAGES)/runtime.tar: $(IMAGES)/base.id Dockerfile .dockerignore requirements.txt pyproject.toml \
+		$(shell find function -type f -not -name '*.pyc')
+	tests/e2e/build-image image $(IMAGES)
+
+# `go install` refuses a module that has a replace directive, so a module of our own requires it.
+.tools/bin/crossplane-core .tools/crossplane-crds &:
+	rm -rf .tools/core .tools/crossplane-crds
+	mkdir -p .tools/core
+	cd .tools/core && $(PINNED_GO) mod init core && \
+		$(PINNED_GO) get -tool github.com/crossplane/crossplane/v2/cmd/crossplane@$(CROSSPLANE_CORE_VERSION) && \
+		$(PINNED_GO) build $(call stamp,$(CROSSPLANE_CORE_VERSION)) -o ../bin/crossplane-core \
+			github.com/crossplane/crossplane/v2/cmd/crossplane && \
+		cp -R --no-preserve=mode \
+			"$$($(PINNED_GO) list -m -f '{{.Dir}}' github.com/crossplane/crossplane/v2)/cluster/crds" \
+			../crossplane-crds
+
+# Built on the patch release of crossplane-runtime that the core uses, one later than its own.
+.tools/bin/function-go-templating:
+	rm -rf .tools/go-templating
+	mkdir -p .tools/go-templating
+	cd .tools/go-templating && $(PINNED_GO) mod init go-templating && \
+		$(PINNED_GO) get github.com/crossplane/crossplane-runtime/v2@$(CROSSPLANE_CORE_VERSION) \
+			github.com/crossplane-contrib/function-go-templating@$(GO_TEMPLATING_VERSION) && \
+		$(PINNED_GO) build -o ../bin/function-go-templating \
+			github.com/crossplane-contrib/function-go-templating
+
+.tools/bin/crane:
+	GOBIN=$(CURDIR)/$(@D) $(PINNED_GO) install \
+		github.com/google/go-containerregistry/cmd/crane@$(CRANE_VERSION)
+
+$(addprefix .tools/kubernetes/bin/,etcd kube-apiserver kubectl) &:
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools/kubernetes --channel conda-forge \
+		etcd=3.4 kubernetes-server=1.34 kubernetes-client=1.34
+
+.tools/actionlint/bin/actionlint:
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools/actionlint --channel conda-forge \
+		actionlint=1.7 shellcheck
+
+debian-%:
+	@command -v $(if $(filter iproute2,$*),ip,$*) >/dev/null || \
+		{ apt-get update -qq && apt-get install -y -qq --no-install-recommends $*; }
