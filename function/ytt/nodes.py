@@ -4,12 +4,16 @@ A tree is made of `dict`, `list`, `str`, `int`, `float`, `bool` and `None`, so a
 annotation costs what a dict entry costs. Where annotations or positions matter, the container is a
 `Map` or an `Array`, which keep a `Mark` beside each item.
 
+As in ytt, a fragment that is used twice is one subtree in two places.
+
 Strings are byte strings, as in Starlark: one character for each UTF-8 byte.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from types import NoneType
 from typing import Any, NamedTuple
 
 Tree = Any
@@ -17,7 +21,10 @@ Tree = Any
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """A map key that is neither a string nor an int. Python would take 1, 1.0 and True for one."""
+    """A map key other than a string or a written int.
+
+    Python would take 1, 1.0 and True for one key. To ytt, even a computed 1 is not a written 1.
+    """
 
     kind: type
     value: Tree
@@ -39,7 +46,6 @@ class Position(NamedTuple):
 
     file: str
     line: int = 0
-    text: str = ""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
@@ -60,6 +66,10 @@ class Mark(NamedTuple):
     annotations: dict[str, Annotation]
 
 
+NO_ANNOTATIONS: dict[str, Annotation] = {}
+UNKNOWN = Mark(Position("?"), NO_ANNOTATIONS)
+
+
 class Map(dict[Any, Tree]):
     """A map with a mark for some or all of its keys."""
 
@@ -68,21 +78,37 @@ class Map(dict[Any, Tree]):
 
 
 class Array(list[Tree]):
-    """An array with a mark, or None, for each of its items."""
+    """An array with a mark for each of its items."""
 
     __slots__ = ("marks",)
-    marks: list[Mark | None]
+    marks: list[Mark]
+
+
+class RawMap(Map):
+    """A dict that a node took. It has no marks, and reads back as a dict until it is settled."""
+
+    __slots__ = ()
+
+
+class RawArray(Array):
+    """A list that a node took. See `RawMap`."""
+
+    __slots__ = ()
 
 
 class Doc:
-    """A document. One that is `hidden` is left out of the output."""
+    """A document."""
 
-    __slots__ = ("hidden", "mark", "value")
+    __slots__ = ("mark", "value")
 
-    def __init__(self, value: Tree, mark: Mark, hidden: bool = False) -> None:
+    def __init__(self, value: Tree, mark: Mark) -> None:
         self.value = value
         self.mark = mark
-        self.hidden = hidden
+
+    def is_empty(self) -> bool:
+        """Whether ytt leaves it out: null, or an empty map or array that was not computed."""
+        value = self.value
+        return not value and (value is None or type(value) in WRITTEN)
 
 
 class DocSet:
@@ -92,3 +118,95 @@ class DocSet:
 
     def __init__(self, docs: list[Doc]) -> None:
         self.docs = docs
+
+
+SCALARS = frozenset((str, int, float, bool, NoneType))
+WRITTEN = frozenset((dict, list, Map, Array))
+_NOUNS = {
+    str: "string",
+    int: "integer",
+    float: "float",
+    bool: "boolean",
+    NoneType: "null",
+    dict: "map",
+    Map: "map",
+    list: "array",
+    Array: "array",
+    DocSet: "document set",
+    RawMap: "*orderedmap.Map",
+    RawArray: "[]interface {}",
+}
+
+
+def noun(tree: Tree) -> str:
+    """ytt's word for the type of a node's value."""
+    return _NOUNS[type(tree)]
+
+
+def marked_map(items: dict[Any, Tree], marks: dict[Any, Mark]) -> Map:
+    result = Map(items)
+    result.marks = marks.copy()
+    return result
+
+
+def marked_array(items: Iterable[Tree], marks: list[Mark]) -> Array:
+    result = Array(items)
+    result.marks = marks.copy()
+    return result
+
+
+def mark_at(container: Tree, key: Any) -> Mark:
+    """The mark of a map's key or an array's index."""
+    if type(container) is Map:
+        return container.marks.get(key, UNKNOWN)
+    return container.marks[key] if type(container) is Array else UNKNOWN
+
+
+def entries(container: Tree) -> Iterable[tuple[Any, Tree]]:
+    """A map's keys or an array's indexes, with their values. A scalar has none."""
+    if isinstance(container, dict):
+        return container.items()
+    return enumerate(container) if isinstance(container, list) else ()
+
+
+def copy_tree(tree: Tree, copies: dict[int, Tree] | None = None) -> Tree:
+    """A deep copy. With `copies`, a subtree that stands in several places is copied once."""
+    kind = type(tree)
+    if kind in SCALARS:
+        return tree
+    if kind is DocSet:
+        return DocSet([Doc(copy_tree(doc.value, copies), doc.mark) for doc in tree.docs])
+    if copies is not None and id(tree) in copies:
+        return copies[id(tree)]
+    result = kind(tree)
+    for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        if type(value) not in SCALARS:
+            result[key] = copy_tree(value, copies)
+    if kind is Map or kind is Array:
+        result.marks = tree.marks.copy()
+    if copies is not None:
+        copies[id(tree)] = result
+    return result
+
+
+def settle_top(tree: Tree) -> None:
+    """Turn a computed map or array into a written one, in place."""
+    if type(tree) is RawMap:
+        tree.__class__ = Map  # type: ignore[assignment]
+        tree.marks = {}
+    elif type(tree) is RawArray:
+        tree.__class__ = Array  # type: ignore[assignment]
+        tree.marks = [UNKNOWN] * len(tree)
+
+
+def settle(tree: Tree) -> Tree:
+    """`settle_top` at every depth, as an overlay does to both of its sides."""
+    if type(tree) is DocSet:
+        for doc in tree.docs:
+            settle(doc.value)
+    elif type(tree) not in SCALARS:
+        settle_top(tree)
+        for value in tree.values() if isinstance(tree, dict) else tree:
+            if type(value) not in SCALARS:
+                settle(value)
+    return tree

@@ -1,0 +1,124 @@
+"""Between Starlark values, YAML trees and plain Python data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from function.starlark import (
+    Dict,
+    List,
+    Set,
+    Struct,
+    dict_key,
+    key_value,
+    struct_fields,
+    to_repr,
+    type_name,
+)
+from function.starlark.values import FIELD
+from function.ytt.errors import Refusal
+from function.ytt.fragment import Fragment
+from function.ytt.nodes import SCALARS, DocSet, Key, RawArray, RawMap, Tree, from_key, to_key
+from function.ytt.strings import decode, encode
+
+_INTS = range(-(2**63), 2**64)
+
+
+def to_tree(value: Any) -> Tree:
+    """A Starlark value as YAML. Lists and dicts are copied, and a fragment gives its own tree."""
+    return value.tree if type(value) is Fragment else take(value)
+
+
+def take(value: Any) -> Tree:
+    """`to_tree` for the value of a node, which documents cannot be."""
+    kind = type(value)
+    if kind is Fragment:
+        tree = value.tree
+        if type(tree) is DocSet:
+            raise Refusal(
+                "a node can only contain arrays, maps, or scalars; this is a document set",
+                hint="add documents with `--- #@ template.replace(documents)`",
+            )
+        return tree
+    if kind is Dict:
+        result = RawMap()
+        for key, item in value.items():
+            name = key if type(key) is str else _computed_key(key_value(key))
+            result[name] = item if type(item) is str else take(item)
+        return result
+    if kind in SCALARS:
+        if kind is int and value not in _INTS:
+            raise Refusal("an integer in YAML must fit in 64 bits", hint="use str() for it")
+        return value
+    if kind is List or kind is tuple or kind is Set:
+        items = value.iterate() if kind is Set else value
+        return RawArray([item if type(item) is str else take(item) for item in items])
+    if hasattr(kind, "as_tree"):
+        return value.as_tree()
+    if isinstance(value, Struct):
+        return RawMap({name: take(item) for name, item in struct_fields(value).items()})
+    hint = "call it" if "function" in type_name(value) else None
+    if type_name(value) == "range":
+        hint = "use list() for it"
+    raise Refusal(f"a value of type {type_name(value)} cannot be written as YAML", hint=hint)
+
+
+def _computed_key(value: Any) -> Key:
+    take(value)
+    return Key(type(value), value)
+
+
+def to_value(tree: Tree) -> Any:
+    """A tree as Starlark's dicts and lists."""
+    if isinstance(tree, dict):
+        return Dict({dict_key(from_key(key)): to_value(value) for key, value in tree.items()})
+    return List([to_value(item) for item in tree]) if isinstance(tree, list) else tree
+
+
+def to_struct(tree: Tree) -> Any:
+    """A tree as structs and lists, the form of `data.values`."""
+    if isinstance(tree, dict):
+        struct = Struct()
+        fields = struct.__dict__
+        for key, value in tree.items():
+            if type(key) is not str:
+                raise not_a_field_name(key)
+            fields[FIELD + key] = value if type(value) in SCALARS else to_struct(value)
+        return struct
+    if isinstance(tree, list):
+        return List([item if type(item) in SCALARS else to_struct(item) for item in tree])
+    return tree
+
+
+def not_a_field_name(key: Any) -> Refusal:
+    return Refusal(
+        f"the key {to_repr(from_key(key))} is not a string, so it cannot name a struct's field",
+        hint="quote it; YAML reads y, n, yes, no, on and off as booleans",
+    )
+
+
+def to_plain(tree: Tree) -> Any:
+    """A tree as plain Python data. Bytes that are not UTF-8 become surrogate escapes."""
+    if type(tree) is str:
+        return decode(tree)
+    if isinstance(tree, dict):
+        return {to_plain(from_key(key)): to_plain(value) for key, value in tree.items()}
+    return [to_plain(item) for item in tree] if isinstance(tree, list) else tree
+
+
+def from_plain(data: Any) -> Tree:
+    """Plain Python data as a new tree."""
+    kind = type(data)
+    if kind is str:
+        return data if data.isascii() else encode(data)
+    if kind in SCALARS:
+        return data
+    if kind is dict or isinstance(data, Mapping):
+        return {
+            key if type(key) is str and key.isascii() else to_key(from_plain(key)): from_plain(item)
+            for key, item in data.items()
+        }
+    if isinstance(data, list | tuple):
+        return [from_plain(item) for item in data]
+    raise Refusal(f"a Python {kind.__name__} is not YAML data")

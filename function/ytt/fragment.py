@@ -1,0 +1,115 @@
+"""`yamlfragment`: how Starlark sees a map, an array or documents that were written as YAML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from function.starlark import (
+    MISSING,
+    Dict,
+    List,
+    StarlarkError,
+    Value,
+    dict_key,
+    suggestion,
+    to_repr,
+)
+from function.ytt.errors import Refusal
+from function.ytt.nodes import SCALARS, DocSet, Key, RawArray, RawMap, Tree, from_key
+
+_GO_TYPES = {
+    type(None): "<nil>",
+    bool: "bool",
+    int: "int64",
+    float: "float64",
+    str: "string",
+    List: "[]interface {}",
+    tuple: "[]interface {}",
+    Dict: "*orderedmap.Map",
+}
+
+
+def go_type(value: Any) -> str:
+    """How ytt's messages name the type of a Starlark value or of a fragment's content."""
+    if type(value) is Fragment:
+        return go_type(value.tree)
+    if type(value) in _GO_TYPES:
+        return _GO_TYPES[type(value)]
+    if isinstance(value, dict | list):
+        return "*yamlmeta.Map" if isinstance(value, dict) else "*yamlmeta.Array"
+    return "*yamlmeta.DocumentSet" if type(value) is DocSet else "*orderedmap.Map"
+
+
+class Fragment(Value):
+    """A read-only view of a tree. A function that made no nodes gives one of None."""
+
+    __slots__ = ("tree",)
+    type_name = "yamlfragment"
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+
+    def __bool__(self) -> bool:
+        return self.length() > 0
+
+    def text(self) -> str:
+        return f"yamlfragment({go_type(self.tree)})"
+
+    def compare(self, op: str, other: Any) -> bool:
+        raise StarlarkError(
+            "yamlfragment.CompareSameType: Not implemented",
+            "compare yaml.encode() of the two fragments",
+        )
+
+    def length(self) -> int:
+        return len(self._items())
+
+    def iterate(self) -> Iterable[Any]:
+        if isinstance(self.tree, dict):
+            return [from_key(key) for key in self.tree]
+        return [view(item) for item in self._items()]
+
+    def lookup(self, key: Any) -> Any:
+        tree = self.tree
+        if isinstance(tree, dict):
+            if type(key) is not str:
+                key = Key(type(key), key) if type(key) in SCALARS else MISSING
+            return view(tree[key]) if key in tree else MISSING
+        if tree is None:
+            return MISSING
+        items = self._items()
+        if type(key) is not int:
+            subject = "a.Get: Expected document set"
+            if type(tree) is not DocSet:
+                subject = "yamlfragment.Get: Expected array"
+            raise StarlarkError(f"{subject} index to be an int64, but was {go_type(key)}")
+        return view(items[key]) if 0 <= key < len(items) else MISSING
+
+    def index(self, key: Any) -> Any:
+        found = self.lookup(key)
+        if found is MISSING:
+            names = [name for name in self.iterate() if type(name) is str]
+            hint = suggestion(key, names) if type(key) is str else None
+            raise StarlarkError(f"key {to_repr(key)} not in yamlfragment", hint)
+        return found
+
+    def _items(self) -> Any:
+        tree = self.tree
+        if type(tree) is DocSet:
+            return [doc.value for doc in tree.docs]
+        if tree is not None and type(tree) in SCALARS:
+            raise Refusal("overlay.apply was given a scalar, and its result has no items")
+        return tree or ()
+
+
+def view(tree: Tree) -> Any:
+    """A node's value as a template reads it."""
+    kind = type(tree)
+    if kind in SCALARS:
+        return tree
+    if kind is RawMap:
+        return Dict({dict_key(from_key(key)): view(value) for key, value in tree.items()})
+    if kind is RawArray:
+        return List([view(item) for item in tree])
+    return Fragment(tree)
