@@ -1,19 +1,15 @@
 """What Crossplane and an operator's tools see of a running server."""
 
-import datetime
-import ipaddress
 import json
 
 import grpc
 import pytest
 from crossplane.function.proto.v1beta1 import run_function_pb2 as fnv1beta1
 from crossplane.function.proto.v1beta1 import run_function_pb2_grpc as grpcv1beta1
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
+from tests.server.certificates import certificate, pem
 from tests.server.running import CHANNEL_OPTIONS, Server, fatal, method, request, until
 from tests.server.templates import healthy, preceded_by, word
 
@@ -108,36 +104,6 @@ def test_print_stays_out_of_the_log_without_debug(server):
 
 def test_the_settings_are_logged_at_start(server):
     log_entry(server, msg="Serving", workers=1, render_timeout=8, render_memory=512 * 2**20)
-
-
-def certificate(name, issuer=None):
-    """A key and its certificate for 127.0.0.1, signed by another such pair or by itself."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    hosts = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    signer, issuer_name = (issuer[0], issuer[1].subject) if issuer else (key, subject)
-    return key, (
-        x509.CertificateBuilder(
-            issuer_name,
-            subject,
-            key.public_key(),
-            x509.random_serial_number(),
-            now - day,
-            now + day,
-        )
-        .add_extension(x509.BasicConstraints(ca=not issuer, path_length=None), critical=True)
-        .add_extension(hosts, critical=False)
-        .sign(signer, hashes.SHA256())
-    )
-
-
-def pem(pair):
-    encoding = serialization.Encoding.PEM
-    key = pair[0].private_bytes(
-        encoding, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    return key, pair[1].public_bytes(encoding)
 
 
 @pytest.fixture(scope="module")
