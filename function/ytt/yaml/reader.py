@@ -90,7 +90,7 @@ class _Reader:
         self.next_event()
         while type(start := self.next_event()) is not StreamEndEvent:
             if start.version not in (None, (1, 1)):
-                raise self.error("found incompatible YAML document: ytt reads YAML 1.1", start)
+                raise self.refusal("found incompatible YAML document: ytt reads YAML 1.1", start)
             if start.version or start.tags:
                 span = start.start_mark.index, start.end_mark.index
                 self.opaque += [m.span() for m in _DIRECTIVE.finditer(self.source.text, *span)]
@@ -130,12 +130,12 @@ class _Reader:
             self.last_quoted_line = event.end_mark.line if in_flow else 0
         try:
             if not text.isascii():
-                text = self.source.restore(text, style).encode().decode("latin-1")
+                text = self.source.restore(event).encode().decode("latin-1")
             if in_flow and not style and "?" in text:
-                raise ValueError("found '?' in a plain scalar inside [] or {}: quote the string")
+                raise self.refusal("a string with a '?' needs quotes inside [] or {}", event)
             if event.tag is not None:
                 if in_flow and self.ends_in_comma(event):
-                    raise ValueError("found a comma in a tag: put a value after the tag")
+                    raise self.refusal("a comma follows a tag: put a value between them", event)
                 return resolve_tagged(text, event.tag)
             return text if style else self.resolve(text)
         except ValueError as error:
@@ -153,7 +153,7 @@ class _Reader:
         while type(event := next_event()) is not MappingEndEvent:
             key = node(event, depth, in_flow)
             if type(key) is not str and isinstance(key, MapNode | ArrayNode):
-                raise self.error(
+                raise self.refusal(
                     "a map or an array cannot be a key: if this is text, such as {{ x }}, quote it",
                     event,
                 )
@@ -195,7 +195,7 @@ class _Reader:
         kind = type(value)
         self.alias_budget -= 1 + len(value) // 100 if kind is str else 1
         if self.alias_budget < 0:
-            raise self.error(f"aliases expand to more than {MAX_ALIAS_ITEMS:,} items", alias)
+            raise self.refusal(f"aliases expand to more than {MAX_ALIAS_ITEMS:,} items", alias)
         if kind is not MapNode and kind is not ArrayNode:
             return value
         if depth >= MAX_DEPTH:
@@ -208,10 +208,15 @@ class _Reader:
         return kind(items)
 
     def too_deep(self, event: Any) -> YamlError:
-        return self.error(f"maps and arrays nest more than {MAX_DEPTH} levels deep", event)
+        return self.refusal(f"maps and arrays nest more than {MAX_DEPTH} levels deep", event)
 
     def error(self, message: str, event: Any) -> YamlError:
-        return YamlError(message, self.source.path, event.start_mark.line + self.first_line)
+        """A fault that ytt reports in the same words."""
+        return self.refusal(message, event, message)
+
+    def refusal(self, message: str, event: Any, wording: str | None = None) -> YamlError:
+        line = event.start_mark.line + self.first_line
+        return YamlError(message, self.source.path, line, wording)
 
 
 def _is_merge(key: Any) -> bool:

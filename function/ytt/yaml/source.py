@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
@@ -41,7 +42,7 @@ class Source:
             text = content.decode()
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
-            wording = "invalid leading UTF-8 octet"
+            wording = _utf8_fault(content[error.start : error.start + 4])
             raise YamlError(
                 f"{wording}: save the file as UTF-8", self.path, line, wording
             ) from None
@@ -56,12 +57,18 @@ class Source:
         yield from (chr(code) for code in range(0xF0000, 0xFFFFE) if code not in used)
         raise YamlError("the file uses too many private use characters", self.path)
 
-    def restore(self, scalar: str, style: str) -> str:
-        """A scalar without the stand-ins, or a ValueError for an escape that ytt lacks."""
+    def restore(self, event: Any) -> str:
+        """A scalar's text without the stand-ins."""
+        scalar: str = event.value
         for original, stand_in in self._stand_ins.items():
-            if original == "\\" and style == '"':
+            if original == "\\" and event.style == '"':
                 if stand_in + "/" in scalar:
-                    raise ValueError("found unknown escape character")
+                    start = event.start_mark.index
+                    before = self.text[: self.parsable.index(stand_in + "/", start)]
+                    line = len(LINE_BREAK.findall(before)) + self.first_line
+                    problem = "found unknown escape character"
+                    wording = f"line {line}: {problem}" if line > self.first_line else problem
+                    raise YamlError(f"{problem}: write / for \\/", self.path, line, wording)
                 original = ""
             scalar = scalar.replace(stand_in, original)
         return scalar
@@ -90,3 +97,16 @@ class Source:
             line = error.context_mark.line + self.first_line
         last_line = self.text.count("\n", 0, -1) + self.first_line
         return YamlError(message, self.path, max(1, min(line, last_line)), wording)
+
+
+def _utf8_fault(sequence: bytes) -> str:
+    width = 8 - (sequence[0] ^ 0xFF).bit_length()
+    if not 2 <= width <= 4:
+        return "invalid leading UTF-8 octet"
+    if len(sequence) < width:
+        return "incomplete UTF-8 octet sequence"
+    if any(byte >> 6 != 2 for byte in sequence[1:width]):
+        return "invalid trailing UTF-8 octet"
+    if sequence[0] in b"\xc0\xc1\xe0\xf0":
+        return "invalid length of a UTF-8 sequence"
+    return "invalid Unicode character"

@@ -13,12 +13,15 @@ from typing import Any, NamedTuple
 class YamlError(Exception):
     """YAML that cannot be read or written. `line` is 0 when no line is at fault.
 
-    `wording` is how ytt puts it, for a template that reads the error as data.
+    `wording` is how ytt puts it, for a template that reads the error as data. It is None where
+    ytt would panic or go on, and then no template may catch the error.
     """
 
-    def __init__(self, message: str, path: str = "", line: int = 0, wording: str = "") -> None:
+    def __init__(
+        self, message: str, path: str = "", line: int = 0, wording: str | None = None
+    ) -> None:
         super().__init__(message, path, line, wording)
-        self.wording = wording or message
+        self.wording = wording
         self.message = message
         self.path = path
         self.line = line

@@ -93,10 +93,11 @@ def write_json(tree: Tree, indent: int = 0) -> bytes:
     return json_text(tree, indent).encode("latin-1")
 
 
-def json_text(tree: Tree, indent: int = 0) -> str:
+def json_text(tree: Tree, indent: int = 0, *, escape_html: bool = True) -> str:
     """`write_json` as a byte string."""
     text = _json(tree, "\n" if indent else "", " " * indent)
-    text = text.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
+    if escape_html:
+        text = text.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
     if text.isascii():
         return text
     text = text.encode("latin-1").decode(errors="surrogateescape")
@@ -131,7 +132,7 @@ def _describe(key: Any) -> str:
 def _json_float(value: float) -> str:
     if not math.isfinite(value):
         name = "NaN" if math.isnan(value) else "+Inf" if value > 0 else "-Inf"
-        raise YamlError(f"json: unsupported value: {name}")
+        raise YamlError(f"JSON cannot hold {name}", wording=f"json: unsupported value: {name}")
     if value == 0 or 1e-6 <= abs(value) < 1e21:
         return positional(value)
     return repr(value).replace("e-0", "e-")

@@ -1,0 +1,148 @@
+"""The files that `eval` reads and writes: `-f`, `--file-mark` and `--output-files`."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from function.cli.console import CommandError
+from function.ytt.inputs import File, FileType
+
+MARKS: dict[str, Sequence[str] | None] = {
+    "path": None,
+    "type": get_args(FileType),
+    "exclude": ["true"],
+    "for-output": ["true"],
+    "exclusive-for-output": ["true"],
+}
+
+
+@dataclass
+class Input:
+    """A file and the name that marks match, which no alias or `path` mark changes."""
+
+    name: str
+    file: File
+
+
+class Disk:
+    """Reads what a flag names: a file, a folder, `-`, or `alias=` before any of them."""
+
+    def __init__(
+        self, stdin: Callable[[], bytes], allowed_links: Sequence[str], allow_all_links: bool
+    ) -> None:
+        self._stdin: Callable[[], bytes] | None = stdin
+        self._allowed_links = allowed_links
+        self._allow_all_links = allow_all_links
+
+    def read(self, argument: str) -> list[Input]:
+        """The files of one argument, a folder's in path order."""
+        alias, _, path = argument.rpartition("=")
+        if re.search("(^|=)https?://", argument):
+            raise CommandError(f"{argument}: eval fetches no URLs. Download it, and name the file.")
+        if "=" in alias:
+            raise CommandError(f"{argument}: expected PATH or ALIAS=PATH, with only one '='")
+        if path == "-":
+            name, content = "stdin.yml", self._standard_input()
+        elif stat.S_ISDIR(os.lstat(path).st_mode):
+            found = sorted(self._walk(path, ""), key=lambda entry: os.fsencode(entry[0]))
+            return [Input(name, File(name, content)) for name, content in found]
+        else:
+            name, content = os.path.basename(path), self._content(path)
+        return [Input(name, File(alias or name, content))]
+
+    def _standard_input(self) -> bytes:
+        if self._stdin is None:
+            raise CommandError("standard input can be read once, but '-' is in more than one flag")
+        read, self._stdin = self._stdin, None
+        return read()
+
+    def _walk(self, folder: str, prefix: str) -> Iterator[tuple[str, bytes]]:
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                yield from self._walk(entry.path, f"{prefix}{entry.name}/")
+            else:
+                yield prefix + entry.name, self._content(entry.path)
+
+    def _content(self, path: str) -> bytes:
+        mode = os.stat(path).st_mode
+        if os.path.islink(path) and not stat.S_ISFIFO(mode):
+            self._check_link(path)
+            if stat.S_ISDIR(mode):
+                return b""  # ytt lists a link to a folder as a file, and never enters it.
+        elif not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+            raise CommandError(f"{path}: expected a regular file or a pipe")
+        with open(path, "rb") as stream:
+            return stream.read()
+
+    def _check_link(self, path: str) -> None:
+        target = os.path.realpath(path)
+        allowed = map(os.path.abspath, self._allowed_links)
+        if not self._allow_all_links and all(os.path.commonpath([a, target]) != a for a in allowed):
+            raise CommandError(
+                f"{path} is a symbolic link to {target}."
+                " To follow it, name its destination in --allow-symlink-destination."
+            )
+
+
+def mark_files(inputs: list[Input], marks: Sequence[str]) -> list[File]:
+    """The files after each `--file-mark PATTERN:KEY=VALUE`, in turn."""
+    exclusive: list[Input] = []
+    for mark in marks:
+        pattern, key, value = _parse_mark(mark)
+        matched = [each for each in inputs if pattern.fullmatch(each.name)]
+        if not matched:
+            raise CommandError(f"--file-mark {mark}: no file matches. See --files-inspect.")
+        if key == "exclude":
+            inputs = [each for each in inputs if not pattern.fullmatch(each.name)]
+        elif key == "exclusive-for-output":
+            exclusive += matched
+        else:
+            change: dict[str, Any] = {"for_output": True} if key == "for-output" else {key: value}
+            for each in matched:
+                each.file = replace(each.file, **change)
+    if chosen := set(map(id, exclusive)):
+        return [replace(each.file, for_output=id(each) in chosen) for each in inputs]
+    return [each.file for each in inputs]
+
+
+def _parse_mark(mark: str) -> tuple[re.Pattern[str], str, str]:
+    pattern, _, setting = mark.partition(":")
+    key, equals, value = setting.partition("=")
+    if not equals or key not in MARKS:
+        raise CommandError(
+            f"--file-mark {mark}: expected PATH:KEY=VALUE, where KEY is one of {', '.join(MARKS)}"
+        )
+    if (choices := MARKS[key]) and value not in choices:
+        raise CommandError(f"--file-mark {mark}: {key} takes {', '.join(choices)}")
+    expression = re.escape(pattern).replace(r"\*\*/\*", ".+").replace(r"\*", "[^/]+")
+    return re.compile(expression), key, value
+
+
+def write_files(files: Mapping[str, bytes], folder: str, *, empty_first: bool) -> bytes:
+    """Write the files under a folder, and give ytt's report of them."""
+    targets = {os.path.normpath(f"{folder}/{name}"): content for name, content in files.items()}
+    root = os.path.abspath(folder)
+    for target in targets:
+        if os.path.commonpath([root, os.path.abspath(target)]) != root:
+            raise CommandError(f"{target} would lie outside the output folder {folder}")
+    if empty_first and os.path.lexists(folder):
+        real = os.path.realpath(folder)
+        if os.path.commonpath([real, os.getcwd()]) == real:
+            raise CommandError(f"will not empty {folder}, which holds the current folder")
+        shutil.rmtree(folder)
+    # Rendered files may hold secrets, so only their owner can read them, as with ytt.
+    previous = os.umask(0o077)
+    try:
+        for target, content in targets.items():
+            os.makedirs(os.path.dirname(target) or ".", exist_ok=True)
+            with open(target, "wb") as stream:
+                stream.write(content)
+    finally:
+        os.umask(previous)
+    return b"".join(b"creating: %s\n" % os.fsencode(target) for target in targets)

@@ -1,0 +1,51 @@
+"""`@ytt:yaml`."""
+
+from typing import Any
+
+from function.starlark import Dict, List, StarlarkError, dict_key, to_repr
+from function.ytt.convert import to_tree
+from function.ytt.errors import Refusal
+from function.ytt.modules.arguments import exported, exports, string
+from function.ytt.nodes import UNKNOWN, Doc, DocSet
+from function.ytt.strings import encode
+from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
+from function.ytt.yaml.writer import yaml_text
+
+
+@exported("yaml.encode", 1)
+def _encode(value: Any) -> str:
+    tree = to_tree(value)
+    documents = tree.docs if type(tree) is DocSet else [Doc(tree, UNKNOWN)]
+    return "---\n".join([yaml_text(doc.value) for doc in documents if not doc.is_empty()])
+
+
+@exported("yaml.decode", 1)
+def _decode(text: Any) -> Any:
+    try:
+        documents = parse(string(text).encode("latin-1"), "", comments=False)
+    except YamlError as error:
+        if error.wording is None:
+            raise Refusal(encode(f"yaml.decode: line {error.line}: {error.message}")) from None
+        hint = encode(f"line {error.line} of the text: {error.message}")
+        raise StarlarkError(encode(f"yaml: {error.wording}"), hint) from None
+    if len(documents) != 1:
+        raise StarlarkError("Expected to find exactly one YAML document")
+    return _to_value(documents[0].value)
+
+
+def _to_value(node: Any) -> Any:
+    if type(node) is ArrayNode:
+        return List([_to_value(item.value) for item in node.items])
+    if type(node) is not MapNode:
+        return node
+    result = Dict()
+    seen = set()
+    for item in node.items:
+        if (typed := (type(item.key), item.key)) in seen and item.key == item.key:
+            raise Refusal(f"yaml.decode: line {item.line} repeats the key {to_repr(item.key)}")
+        seen.add(typed)
+        result[dict_key(item.key)] = _to_value(item.value)
+    return result
+
+
+EXPORTS = exports("yaml", _encode, _decode)
