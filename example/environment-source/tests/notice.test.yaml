@@ -1,0 +1,7 @@
+# The environment holds a template and a Starlark file.
+apiVersion: test.ytt.fn.crossplane.io/v1alpha1
+kind: Case
+xr: ../xr.yaml
+composition: ../composition.yaml
+contextFiles:
+  apiextensions.crossplane.io/environment: ../environment.yaml

@@ -1,0 +1,5 @@
+# The subnet is held.
+apiVersion: test.ytt.fn.crossplane.io/v1alpha1
+kind: Case
+xr: ../xr.yaml
+composition: ../composition.yaml

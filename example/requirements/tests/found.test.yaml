@@ -1,0 +1,6 @@
+# The named ConfigMap gives the URL.
+apiVersion: test.ytt.fn.crossplane.io/v1alpha1
+kind: Case
+xr: ../xr.yaml
+composition: ../composition.yaml
+requiredResources: ../required.yaml

@@ -1,0 +1,21 @@
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata:
+  name: webapps.example.org
+spec:
+  scope: Namespaced
+  group: example.org
+  names:
+    kind: WebApp
+    plural: webapps
+  versions:
+  - name: v1alpha1
+    served: true
+    referenceable: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties: {}

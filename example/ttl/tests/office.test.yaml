@@ -1,0 +1,6 @@
+# The policy admits the office's range.
+apiVersion: test.ytt.fn.crossplane.io/v1alpha1
+kind: Case
+xr: ../xr.yaml
+composition: ../composition.yaml
+requiredResources: ../required.yaml

@@ -1,0 +1,7 @@
+# It follows them when they change.
+apiVersion: test.ytt.fn.crossplane.io/v1alpha1
+kind: Case
+xr: ../xr.yaml
+composition: ../composition.yaml
+contextFiles:
+  apiextensions.crossplane.io/environment: ../environment-grown.yaml

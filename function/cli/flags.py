@@ -1,0 +1,59 @@
+"""The flags and flag types that several commands share."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+import click
+import durationpy
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def pairs(_: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """The callback of a repeatable KEY=VALUE flag."""
+    result = {}
+    for text in given:
+        key, equals, value = text.partition("=")
+        if not key or not equals:
+            raise click.BadParameter(f"expected {flag.metavar}, not {text!r}")
+        result[key] = value
+    return result
+
+
+def _seconds(_: click.Context, __: click.Parameter, text: str) -> float:
+    try:
+        seconds = float(durationpy.from_str(text).total_seconds())
+    except (ValueError, OverflowError):
+        seconds = 0
+    if not 0 < seconds <= 86400:
+        raise click.BadParameter(f"expected a duration such as 30s or 2m, up to 24h, not {text!r}")
+    return seconds
+
+
+def program(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    """The callback of a flag that names a program, by path or on PATH."""
+    if name is None:
+        return None
+    if not (path := shutil.which(name)):
+        raise click.BadParameter(f"{name} is not an executable program")
+    return str(Path(path).absolute())
+
+
+timeout = click.option(
+    "--timeout",
+    default="8s",
+    show_default=True,
+    metavar="DURATION",
+    callback=_seconds,
+    help="How long one call of the function may take.",
+)
+ytt_binary = click.option(
+    "--ytt-binary",
+    metavar="PATH",
+    callback=program,
+    help="Render with this official ytt in place of the embedded engine.",
+)

@@ -1,0 +1,78 @@
+"""Writes YAML as Kubernetes' tools do, so that output can be diffed against theirs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from function.ytt.yaml.scalars import is_timestamp, resolve
+
+FOLD_AT = 80
+_SEXAGESIMAL = re.compile(r"[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?")
+_KEY_PART = re.compile(r"([0-9]+)|(.)", re.DOTALL)
+
+
+def dump(document: Any, *, sort: bool = True, fold: bool = True) -> str:
+    """One document of JSON's types, with no `---`."""
+    events = [
+        yaml.StreamStartEvent(),
+        yaml.DocumentStartEvent(explicit=False),
+        *_events(document, sort),
+        yaml.DocumentEndEvent(explicit=False),
+        yaml.StreamEndEvent(),
+    ]
+    width = FOLD_AT if fold else -1
+    text: str = yaml.emit(events, Dumper=yaml.CBaseDumper, allow_unicode=True, width=width)
+    # libyaml ends the stream with a marker after a block that keeps its blank lines.
+    return text[:-4] if text.endswith("\n...\n") else text
+
+
+def scalar_text(value: str | float | None) -> str:
+    """A scalar with no quotes. It is also what a key that is not a string becomes in JSON."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, float):
+        return str(value)
+    number = Decimal(repr(value)).normalize()
+    if -4 <= number.adjusted() < 6:
+        return f"{number:f}"
+    return f"{number.scaleb(-number.adjusted()):f}e{number.adjusted():+03d}"
+
+
+def _events(value: Any, sort: bool) -> Iterator[yaml.Event]:
+    if isinstance(value, dict):
+        yield yaml.MappingStartEvent(None, None, True, flow_style=False)
+        for key in sorted(value, key=_natural) if sort else value:
+            yield from _events(key, sort)
+            yield from _events(value[key], sort)
+        yield yaml.MappingEndEvent()
+    elif isinstance(value, list):
+        yield yaml.SequenceStartEvent(None, None, True, flow_style=False)
+        for item in value:
+            yield from _events(item, sort)
+        yield yaml.SequenceEndEvent()
+    else:
+        style = _style(value) if isinstance(value, str) else None
+        yield yaml.ScalarEvent(None, None, (True, True), scalar_text(value), style=style)
+
+
+def _style(text: str) -> str | None:
+    if "\n" in text:
+        return "|"
+    if not isinstance(resolve(text), str) or is_timestamp(text) or _SEXAGESIMAL.fullmatch(text):
+        return '"'
+    return '"' if text == "<<" else None
+
+
+def _natural(key: str) -> list[tuple[bool, int, int, str]]:
+    """Punctuation, then numbers by their value, then letters."""
+    return [
+        (other.isalpha(), int(digits[:100] or 0), len(digits), other)
+        for digits, other in _KEY_PART.findall(key)
+    ]
