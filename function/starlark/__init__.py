@@ -4,10 +4,14 @@ A file passes through `scanner`, `parser`, `resolver` and `compiler`, and become
 Every string here, source text included, holds one character per UTF-8 byte.
 """
 
+from function.starlark.builtins import print_handler
 from function.starlark.calls import call
 from function.starlark.comparison import compare, equal
+from function.starlark.debug import Frame, frames, translate
 from function.starlark.errors import CompileError, LimitError, StarlarkError
+from function.starlark.module import Module, compile_module
 from function.starlark.nodes import HOST_PREFIX, HostExpr, HostStmt
+from function.starlark.parser import parse
 from function.starlark.structs import LazyStruct, Namespace, Struct, make_struct, struct_fields
 from function.starlark.text import quote, to_repr, to_str
 from function.starlark.values import (
@@ -35,11 +39,13 @@ __all__ = [
     "MISSING",
     "CompileError",
     "Dict",
+    "Frame",
     "HostExpr",
     "HostStmt",
     "LazyStruct",
     "LimitError",
     "List",
+    "Module",
     "Namespace",
     "Range",
     "Set",
@@ -49,9 +55,11 @@ __all__ = [
     "builtin",
     "call",
     "compare",
+    "compile_module",
     "dict_key",
     "elements",
     "equal",
+    "frames",
     "freeze",
     "is_callable",
     "iterate",
@@ -59,10 +67,13 @@ __all__ = [
     "length",
     "make_struct",
     "mapping_items",
+    "parse",
+    "print_handler",
     "quote",
     "struct_fields",
     "to_repr",
     "to_str",
+    "translate",
     "truth",
     "type_name",
 ]

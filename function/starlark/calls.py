@@ -72,7 +72,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if problem := mismatch(signature, len(args), tuple(kwargs)):
             raise StarlarkError(*problem)
         if kwargs:
-            named = _Signature(signature).named
+            named = Signature(signature).named
             kwargs = {local_name(k) if k in named else k: v for k, v in kwargs.items()}
     return enter(function, args, kwargs)
 
@@ -143,7 +143,7 @@ def _settle_repeats(
     return kwargs
 
 
-class _Signature:
+class Signature:
     """Reads the Python name of a template function, such as "f(a,b=,*rest,k,**more)".
 
     The name spells the parameters because it is all that Python's TypeError tells of a callee.
@@ -168,7 +168,7 @@ class _Signature:
 @lru_cache(maxsize=1024)
 def mismatch(text: str, count: int, keywords: tuple[str, ...]) -> tuple[str, str | None] | None:
     """The message and hint for a call that does not fit the signature `text`, or None."""
-    signature = _Signature(text)
+    signature = Signature(text)
     named, most = signature.named, signature.positional
     subject = f"function {signature.name}"
     if text.endswith("()") and (count or keywords):

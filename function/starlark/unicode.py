@@ -1,7 +1,7 @@
 """Code points within byte strings, classed and mapped as ytt does."""
 
 import re
-from unicodedata import category
+from unicodedata import category as category
 
 REPLACEMENT = "\ufffd"
 SPACES = (

@@ -109,6 +109,8 @@ class Dict(dict[Any, Any]):
     """Keys are stored as `dict_key` gives them."""
 
     lock = 0
+    was_filled = False
+    """Set on removal. ytt's `pop` does not look at its key if the dict never held anything."""
 
 
 class Set(Value):

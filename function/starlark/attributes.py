@@ -1,0 +1,91 @@
+"""`value.name`: the methods of built-in types, and the fields of the others."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from function.starlark import containers, strings
+from function.starlark.arguments import Primitive
+from function.starlark.calls import call
+from function.starlark.errors import StarlarkError
+from function.starlark.formatting import format_string
+from function.starlark.spelling import nearest
+from function.starlark.values import FIELD, MISSING, Dict, List, Set, Value, type_name
+
+
+def _table(functions: dict[str, Callable[..., Any]]) -> dict[str, Primitive]:
+    return {name: Primitive(name, functions[name], receivers=1) for name in sorted(functions)}
+
+
+METHODS: dict[type, dict[str, Primitive]] = {
+    str: _table({**strings.METHODS, "format": format_string}),
+    List: _table(containers.LIST_METHODS),
+    Dict: _table({**containers.DICT_METHODS, "update": containers.update}),
+    Set: _table({"union": containers.union}),
+}
+_REPEATED_KEYWORD = {"format": "first", "update": "duplicate keyword arg:"}
+
+
+class BoundMethod(Value):
+    __slots__ = ("__name__", "method", "receiver", "repeated")
+    type_name = "builtin_function_or_method"
+
+    def __init__(self, method: Primitive, receiver: Any) -> None:
+        self.method, self.receiver = method, receiver
+        self.__name__ = method.name
+        self.repeated = _REPEATED_KEYWORD.get(method.name, "first")
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        self.method.check(len(args), kwargs)
+        return self.method.function(self.receiver, *args, **kwargs)
+
+    def text(self) -> str:
+        return f"<built-in method {self.method.name} of {type_name(self.receiver)} value>"
+
+    def key(self) -> Any:
+        return self
+
+    def freeze(self) -> Iterable[Any]:
+        return (self.receiver,)
+
+
+def find_attribute(value: Any, name: str) -> Any:
+    """`value.name`, or MISSING."""
+    if methods := METHODS.get(type(value)):
+        return BoundMethod(methods[name], value) if name in methods else MISSING
+    return getattr(value, FIELD + name, MISSING)
+
+
+def attribute(value: Any, name: str) -> Any:
+    """`value.name` where `name` may be a method. Compiled code reads other names natively."""
+    found = find_attribute(value, name)
+    if found is MISSING:
+        raise no_attribute(value, name)
+    return found
+
+
+def method(value: Any, name: str, count: int) -> Callable[..., Any]:
+    """`value.name` as a function of `value` and `count` arguments, after a wrong guess."""
+    methods = METHODS.get(type(value))
+    if methods and name in methods and methods[name].takes(count):
+        return methods[name].function
+    found = attribute(value, name)
+    return lambda _, *args: call(found, *args)
+
+
+def attribute_names(value: Any) -> list[str]:
+    if methods := METHODS.get(type(value)):
+        return list(methods)
+    return list(value.attr_names()) if isinstance(value, Value) else []
+
+
+def no_attribute(value: Any, name: str) -> StarlarkError:
+    message = f"{type_name(value)} has no .{name} field or method"
+    if near := nearest(name, attribute_names(value)):
+        message += f" (did you mean .{near}?)"
+    is_key = type(value) is Dict and name in value
+    return StarlarkError(message, f'read the key of a dict with ["{name}"]' if is_key else None)
+
+
+def set_attribute(item: Any, value: Any, name: str) -> None:
+    """No type in ytt lets a field be assigned."""
+    raise StarlarkError(f"can't assign to .{name} field of {type_name(value)}")

@@ -1,0 +1,80 @@
+"""Turns Python's exceptions and tracebacks back into a template's terms."""
+
+import re
+from collections.abc import Iterator
+from types import TracebackType
+from typing import NamedTuple
+
+from function.starlark.attributes import no_attribute
+from function.starlark.calls import RENAMED, Signature, mismatch, not_callable
+from function.starlark.errors import StarlarkError
+from function.starlark.pyast import INLINE
+from function.starlark.values import FIELD, TEMPLATE, TYPE_NAMES
+
+
+class Frame(NamedTuple):
+    path: str
+    line: int
+    function: str
+    """A byte string: the function's name, "lambda" or "<toplevel>"."""
+
+
+def frames(error: BaseException) -> list[Frame]:
+    """The template calls that were under way, outermost first."""
+    stack: list[Frame] = []
+    for entry in _entries(error):
+        if TEMPLATE in entry.tb_frame.f_globals:
+            code = entry.tb_frame.f_code
+            name = code.co_name.partition("(")[0]
+            if name.startswith(INLINE) and stack:
+                name = stack.pop().function
+            stack.append(Frame(code.co_filename, entry.tb_lineno, name))
+    return stack
+
+
+def translate(error: BaseException) -> StarlarkError | None:
+    """The template error that `error` is or stands for. None if templates must not catch it."""
+    if isinstance(error, StarlarkError):
+        return error
+    translated = None
+    if isinstance(error, AttributeError):
+        if error.name and error.name[0] == FIELD:
+            translated = no_attribute(error.obj, error.name[1:])
+    elif isinstance(error, NameError | TypeError) and _raised_by_template(error):
+        translated = _unbound(str(error)) if isinstance(error, NameError) else _bad_call(str(error))
+    return translated and translated.with_traceback(error.__traceback__)
+
+
+def _entries(error: BaseException) -> Iterator[TracebackType]:
+    entry = error.__traceback__
+    while entry:
+        yield entry
+        entry = entry.tb_next
+
+
+def _raised_by_template(error: BaseException) -> bool:
+    return any(e.tb_next is None and TEMPLATE in e.tb_frame.f_globals for e in _entries(error))
+
+
+def _unbound(message: str) -> StarlarkError | None:
+    match = re.search(f"(?:local|free) variable '([^':{RENAMED}]+)(:global)?", message)
+    if not match:
+        return None
+    scope = "global" if match[2] else "local"
+    return StarlarkError(f"{scope} variable {match[1]} referenced before assignment")
+
+
+def _bad_call(message: str) -> StarlarkError | None:
+    """Only a call with no keywords fails natively, so the count of arguments tells all."""
+    for kind, name in TYPE_NAMES.items():
+        if message == f"'{kind.__name__}' object is not callable":
+            return not_callable(name)
+    match = re.search(r"\.([^.]+\))\(\) (?:takes .* but (\d+)|missing (\d+) required (.))", message)
+    if not match:
+        return None
+    text, given, missing, sort = match.groups()
+    signature = Signature(text)
+    required = list(signature.named.values())[: signature.positional].count(False)
+    count = int(given) if given else required - (int(missing) if sort == "p" else 0)
+    problem = mismatch(text, count, ())
+    return StarlarkError(*problem) if problem else None

@@ -1,0 +1,237 @@
+"""Binds each name to its variable, and refuses what the grammar alone lets through."""
+
+from collections.abc import Collection, Iterable
+
+from function.starlark import nodes
+from function.starlark.builtins import UNIVERSE
+from function.starlark.errors import MAX_NESTING, CompileError
+from function.starlark.expression_parser import TOO_DEEP
+from function.starlark.nodes import Binding, Expr, Node, Stmt
+from function.starlark.spelling import suggestion
+
+_HINTS = {
+    "true": "did you mean True?",
+    "false": "did you mean False?",
+    "null": "did you mean None?",
+    "nil": "did you mean None?",
+    "data": 'add load("@ytt:data", "data")',
+    "xp": 'add load("@crossplane:crossplane.star", "xp")',
+}
+_MODULES = (
+    "assert base64 ip json library math md5 overlay regexp sha256 struct template toml url yaml"
+)
+
+
+class _Scope:
+    """The variables of a function or a comprehension."""
+
+    __slots__ = ("kind", "names", "parent")
+
+    def __init__(self, kind: str, parent: "_Scope | None") -> None:
+        self.kind, self.parent = kind, parent
+        self.names: dict[str, Binding] = {}
+
+
+def resolve(program: list[Stmt], path: str, predeclared: Collection[str]) -> list[Binding]:
+    """Sets the binding of every name in `program`, and gives its globals."""
+    resolver = _Resolver(path, predeclared)
+    resolver.visit(program)
+    for name, scope in resolver.deferred:
+        resolver.look_up(name, scope)
+    return list(resolver.globals.values())
+
+
+class _Resolver:
+    def __init__(self, path: str, predeclared: Collection[str]) -> None:
+        self.path, self.predeclared = path, predeclared
+        self.globals: dict[str, Binding] = {}
+        self.loaded: dict[str, Binding] = {}
+        self.scope: _Scope | None = None
+        self.loops = self.depth = 0
+        self.deferred: list[tuple[nodes.Name, _Scope]] = []
+        """A name at top level means what it has meant so far. Any other sees the whole file."""
+
+    def error(self, node: Node, message: str, hint: str | None = None) -> CompileError:
+        return CompileError(message, self.path, node.line, hint=hint)
+
+    def visit(self, children: Iterable[Node | None]) -> None:
+        self.depth += 1
+        for node in children:
+            if type(node) is nodes.Name:
+                if self.scope:
+                    self.deferred.append((node, self.scope))
+                else:
+                    self.look_up(node, None)
+            elif node is not None and type(node) is not nodes.Literal:
+                if self.depth > MAX_NESTING:
+                    raise self.error(node, TOO_DEEP)
+                if isinstance(node, Expr):
+                    self.expression(node)
+                else:
+                    self.statement(node)
+        self.depth -= 1
+
+    def expression(self, node: Expr) -> None:
+        match node:
+            case nodes.HostExpr():
+                self.visit(node.children)
+            case nodes.Dot():
+                self.visit((node.value,))
+            case nodes.Call():
+                keywords = [value for _, value in node.keywords]
+                self.visit((node.function, *node.args, *keywords, node.star, node.star_star))
+            case nodes.Binary():
+                self.visit((node.left, node.right))
+            case nodes.Index():
+                self.visit((node.value, node.key))
+            case nodes.ListExpr() | nodes.TupleExpr():
+                self.visit(node.items)
+            case nodes.DictExpr():
+                self.visit([part for entry in node.entries for part in entry])
+            case nodes.Unary():
+                self.visit((node.operand,))
+            case nodes.Conditional():
+                self.visit((node.condition, node.then, node.otherwise))
+            case nodes.Slice():
+                self.visit((node.value, *node.bounds))
+            case nodes.Comprehension():
+                self.comprehension(node)
+            case nodes.Lambda():
+                self.function(node.parameters, [node.value])
+
+    def statement(self, node: Node) -> None:
+        match node:
+            case nodes.HostStmt():
+                self.visit(node.children)
+                for block in node.blocks:
+                    self.visit(block)
+            case nodes.ExprStmt():
+                self.visit((node.value,))
+            case nodes.Assign():
+                self.visit((node.value,))
+                if node.op and isinstance(node.target, nodes.TupleExpr | nodes.ListExpr):
+                    raise self.error(node, f"can't use several targets with {node.op}=")
+                self.assign(node.target)
+            case nodes.If():
+                self.visit((node.condition, *node.body, *node.otherwise))
+            case nodes.For():
+                self.visit((node.value,))
+                self.assign(node.target)
+                self.loop(node.body)
+            case nodes.While():
+                self.visit((node.condition,))
+                self.loop(node.body)
+            case nodes.Def():
+                self.assign(node.target)
+                self.function(node.parameters, node.body)
+            case nodes.Return():
+                if not self.scope:
+                    raise self.error(node, "return statement not within a function")
+                self.visit((node.value,))
+            case nodes.Branch() if not self.loops:
+                raise self.error(node, f"{node.keyword} not in a loop")
+            case nodes.Load():
+                self.load(node)
+
+    def loop(self, body: list[Stmt]) -> None:
+        self.loops += 1
+        self.visit(body)
+        self.loops -= 1
+
+    def comprehension(self, node: nodes.Comprehension) -> None:
+        self.visit((node.clauses[0].value,))
+        self.scope = scope = _Scope("comprehension", self.scope)
+        self.depth += len(node.clauses)
+        for clause in node.clauses:
+            if clause.target:
+                self.assign(clause.target)
+        self.visit((*[clause.value for clause in node.clauses[1:]], node.key, node.value))
+        self.depth -= len(node.clauses)
+        self.scope = scope.parent
+        node.variables = list(scope.names.values())
+
+    def function(self, parameters: list[nodes.Parameter], body: Iterable[Node]) -> None:
+        self.visit([parameter.default for parameter in parameters])
+        scope = _Scope("local", self.scope)
+        for position, parameter in enumerate(parameters):
+            if complaint := _misplaced(parameters, position):
+                raise self.error(parameter, complaint)
+            if parameter.name in scope.names:
+                raise self.error(parameter, f"duplicate parameter: {parameter.name}")
+            scope.names[parameter.name] = Binding(parameter.name, "local")
+        self.scope, loops, self.loops = scope, self.loops, 0
+        self.visit(body)
+        self.scope, self.loops = scope.parent, loops
+
+    def load(self, node: nodes.Load) -> None:
+        if self.scope:
+            raise self.error(node, "load statement within a function")
+        for target, name in node.names:
+            if not name:
+                raise self.error(target, "load: empty identifier")
+            if name[0] == "_":
+                message = f"load: names with leading underscores are not exported: {name}"
+                raise self.error(target, message)
+            target.binding = self.loaded.setdefault(target.name, Binding(target.name, "loaded"))
+
+    def assign(self, target: Expr) -> None:
+        if isinstance(target, nodes.Name):
+            name = target.name
+            if self.scope:
+                target.binding = self.scope.names.setdefault(name, Binding(name, self.scope.kind))
+            elif name in self.loaded:
+                target.binding = self.loaded[name]
+            else:
+                target.binding = self.globals.setdefault(name, Binding(name, "global"))
+        elif isinstance(target, nodes.Index | nodes.Dot):
+            self.visit((target,))
+        elif isinstance(target, nodes.TupleExpr | nodes.ListExpr) and target.items:
+            for item in target.items:
+                self.assign(item)
+        else:
+            raise self.error(target, "can't assign to this expression")
+
+    def look_up(self, node: nodes.Name, innermost: _Scope | None) -> None:
+        name, scope, left_function = node.name, innermost, False
+        while scope:
+            if binding := scope.names.get(name):
+                binding.captured |= left_function
+                node.binding = binding
+                return
+            left_function |= scope.kind == "local"
+            scope = scope.parent
+        if binding := self.loaded.get(name) or self.globals.get(name):
+            node.binding = binding
+        elif name in self.predeclared:
+            node.binding = Binding(name, "predeclared")
+        elif name in UNIVERSE:
+            node.binding = Binding(name, "builtin")
+        else:
+            raise self.error(node, f"undefined: {name}", self.hint(name, innermost))
+
+    def hint(self, name: str, scope: _Scope | None) -> str | None:
+        if name in _MODULES.split():
+            return f'add load("@ytt:{name}", "{name}")'
+        known: list[str] = []
+        while scope:
+            known += scope.names
+            scope = scope.parent
+        return _HINTS.get(name) or suggestion(
+            name, [*known, *self.loaded, *self.globals, *UNIVERSE]
+        )
+
+
+def _misplaced(parameters: list[nodes.Parameter], position: int) -> str | None:
+    parameter = parameters[position]
+    if not parameter.name and [p.kind for p in parameters[position + 1 :]][:1] != ["keyword"]:
+        return "bare * must be followed by keyword-only parameters"
+    if not position:
+        return None
+    before = parameters[position - 1]
+    if before.kind == "**":
+        return f"no parameter may follow **{before.name}"
+    if parameter.kind == "*" and before.kind:
+        return "multiple * parameters not allowed"
+    if not parameter.kind and before.default and not parameter.default:
+        return "required parameter may not follow optional"
+    return None
