@@ -5,16 +5,18 @@ Every string here, source text included, holds one character per UTF-8 byte.
 """
 
 from function.starlark.builtins import print_handler
-from function.starlark.calls import call
+from function.starlark.calls import call, enter, mismatch
 from function.starlark.comparison import compare, equal
 from function.starlark.debug import Frame, frames, translate
 from function.starlark.errors import CompileError, LimitError, StarlarkError
 from function.starlark.module import Module, compile_module
 from function.starlark.nodes import HOST_PREFIX, HostExpr, HostStmt
 from function.starlark.parser import parse
+from function.starlark.spelling import suggestion
 from function.starlark.structs import LazyStruct, Namespace, Struct, make_struct, struct_fields
 from function.starlark.text import quote, to_repr, to_str
 from function.starlark.values import (
+    FIELD,
     MISSING,
     Dict,
     List,
@@ -35,6 +37,7 @@ from function.starlark.values import (
 )
 
 __all__ = [
+    "FIELD",
     "HOST_PREFIX",
     "MISSING",
     "CompileError",
@@ -58,6 +61,7 @@ __all__ = [
     "compile_module",
     "dict_key",
     "elements",
+    "enter",
     "equal",
     "frames",
     "freeze",
@@ -67,10 +71,12 @@ __all__ = [
     "length",
     "make_struct",
     "mapping_items",
+    "mismatch",
     "parse",
     "print_handler",
     "quote",
     "struct_fields",
+    "suggestion",
     "to_repr",
     "to_str",
     "translate",

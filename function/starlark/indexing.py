@@ -16,6 +16,7 @@ from function.starlark.values import (
     elements,
     length,
     locked_error,
+    no_item_assignment,
     type_name,
 )
 
@@ -62,8 +63,10 @@ def set_index(item: Any, container: Any, key: Any) -> None:
         if container.lock:
             raise locked_error(container, "assign to element of")
         container[number] = item
+    elif isinstance(container, Value):
+        container.assign(key, item)
     else:
-        raise StarlarkError(f"{type_name(container)} value does not support item assignment")
+        raise no_item_assignment(container)
 
 
 def set_entry(comprehension: Dict, key: Any, item: Any) -> None:

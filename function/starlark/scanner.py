@@ -26,7 +26,7 @@ RESERVED = frozenset(
 )
 
 _TOKEN = re.compile(
-    rf"""[ \t]*+(?:\#[^\n]*+)?(?:
+    rf"""[ \t]*+(?:\#[^\n\0]*+)?(?:
       (r?(?:"{{3}}(?:[^"\\]++|\\.|"(?!""))*+"{{3}} | '{{3}}(?:[^'\\]++|\\.|'(?!''))*+'{{3}}
           | "(?!"")(?:[^"\\\n]++|\\.)*+" | '(?!'')(?:[^'\\\n]++|\\.)*+'))
     | ((?:[A-Za-z_{HOST_PREFIX}]|[^\0-\x7f])(?:[A-Za-z0-9_]++|[^\0-\x7f])*+)
@@ -107,7 +107,7 @@ def _join(lines: Sequence[tuple[str, int]]) -> tuple[str, list[int]]:
     numbers: list[int] = []
     continued = False
     for text, number in lines:
-        row = text if continued else text.lstrip(" \t")
+        row = text if continued else unicode.encode(unicode.decode(text).lstrip(unicode.SPACES))
         continued = text.endswith("\\")
         if "\r" in row:
             row = row.removesuffix("\r").replace("\r", "\n")
@@ -141,8 +141,6 @@ def _string(text: str) -> str:
     raw = text[0] == "r"
     quotes = 3 if text.startswith(text[-1] * 3, raw) else 1
     body = text[raw + quotes : -quotes]
-    if not body.isascii():
-        body = unicode.encode(unicode.code_points(body))
     return body if raw or "\\" not in body else _ESCAPE.sub(_unescape, body)
 
 

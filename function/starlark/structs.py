@@ -38,7 +38,7 @@ class Struct(Value):
         found = self.lookup(key)
         if found is MISSING:
             raise StarlarkError(
-                f"key {quote(key)} not in struct", suggestion(key, self.attr_names())
+                f"key {quote(key)} not in {self.type_name}", suggestion(key, self.attr_names())
             )
         return found
 

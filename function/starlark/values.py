@@ -73,6 +73,10 @@ class Value:
         """`self[key]`."""
         raise StarlarkError(f"unhandled index operation {self.type_name}[{type_name(key)}]")
 
+    def assign(self, key: Any, value: Any) -> None:
+        """`self[key] = value`."""
+        raise no_item_assignment(self)
+
     def lookup(self, key: Any) -> Any:
         """The value for `key`, or MISSING. A type that overrides this is a mapping.
 
@@ -91,6 +95,10 @@ class Value:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         raise StarlarkError(f"invalid call of non-function ({self.type_name})")
+
+
+def no_item_assignment(container: Any) -> StarlarkError:
+    return StarlarkError(f"{type_name(container)} value does not support item assignment")
 
 
 def _computed_attribute(value: Value, name: str) -> Any:
