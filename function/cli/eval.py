@@ -77,8 +77,7 @@ class YttCommand(click.Command):
         try:
             return super().parse_args(ctx, [name for name, on in switches.items() if on] + plain)
         except click.UsageError as error:
-            error.exit_code = 1
-            raise
+            raise CommandError(f"{error.format_message()} See --help.") from None
 
 
 @click.command(

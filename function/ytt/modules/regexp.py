@@ -12,6 +12,7 @@ import re2
 
 from function.starlark import StarlarkError, call, is_callable
 from function.starlark.unicode import code_points, decode, encode
+from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string
 
 # Quoted text, an escape, a character class, or the opening of a group that captures.
@@ -60,6 +61,10 @@ def _compile(source: str, capture: bool) -> _Pattern:
         return _Pattern(re2.compile(source.encode("latin-1"), options), names)
     except re2.error as error:
         problem, _, part = error.args[0].decode("latin-1").partition(": ")
+        if part.startswith(("\\p{", "\\P{")) or "too large" in problem:  # Go may take these.
+            hint = "name a Unicode class as RE2 does, such as \\p{Lu} or \\p{Greek}"
+            message = f"regexp: RE2 cannot compile `{source}`: {problem}"
+            raise Refusal(message, hint=hint if part else None) from None
         if part in ("(?<=", "(?<!"):
             problem, part = (
                 "invalid named capture",
@@ -91,19 +96,19 @@ def _match(source: Any, text: Any) -> bool:
 @exported("regexp.replace", 3)
 def _replace(source: Any, text: Any, replacement: Any) -> str:
     pattern = _compile(string(source), True)
-    string(text)
+    subject = string(text)
     template = None if is_callable(replacement) else decode(string(replacement))
     parts = []
     copied = 0
-    for spans in _matches(pattern.compiled, text):
+    for spans in _matches(pattern.compiled, subject):
         start, end = spans[0]
-        parts.append(text[copied:start])
+        parts.append(subject[copied:start])
         if template is None:
-            parts.append(string(call(replacement, text[start:end])))
+            parts.append(string(call(replacement, subject[start:end])))
         else:
-            parts.append(_expand(template, text, spans, pattern.names))
+            parts.append(_expand(template, subject, spans, pattern.names))
         copied = end
-    return "".join(parts) + text[copied:]
+    return "".join(parts) + subject[copied:]
 
 
 def _matches(compiled: Any, text: str) -> Iterator[list[tuple[int, int]]]:

@@ -16,6 +16,7 @@ _STRING_OR_COMMENT = re.compile(
     r"""#[^\n]*|'''(.*?'{0,2})'''(?!')|"{3}(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'""",
     re.DOTALL,
 )
+_BACKSLASH_RETURN = re.compile(r"\0[ \t]*\r\Z")
 
 
 @exported("toml.encode", 1, keywords=True)
@@ -28,17 +29,26 @@ def _encode(options: dict[str, Any], value: Any) -> str:
 def _decode(text: Any) -> Any:
     try:
         source = string(text).encode("latin-1").decode()
-        if "\r\n" in source:
-            source = _STRING_OR_COMMENT.sub(_keep_returns, source)
+        if "'''" in source or '"""' in source:
+            source = _STRING_OR_COMMENT.sub(_multi_line_string, source)
         return _to_value(tomllib.loads(source, parse_float=_parse_float))
     except ValueError as error:
         raise StarlarkError(f"toml: {encode(str(error))}") from None
 
 
-def _keep_returns(token: re.Match[str]) -> str:
-    """ytt keeps CRLF in a '''literal''' string. tomllib does only if the CR is an escape."""
+def _multi_line_string(token: re.Match[str]) -> str:
+    """The token, written so that tomllib reads it as ytt does."""
+    if token[0].startswith('"""'):
+        lines = token[0].replace("\\\\", "\0").split("\n")[:-1]
+        continued = [line.rstrip(" \t\r").endswith("\\") for line in lines]
+        if continued != sorted(continued) or any(map(_BACKSLASH_RETURN.search, lines)):
+            raise Refusal(
+                "toml.decode: ytt misreads a string's line breaks after a line that ends in \\",
+                hint="write those line breaks as \\n",
+            )
     if token[1] is None:
         return token[0]
+    # ytt keeps CRLF in a literal string. tomllib does only if the CR is an escape.
     escaped = re.sub(r'["\\]', r"\\\g<0>", re.sub(r"\A\r\n", "\n", token[1]))
     return '"""' + escaped.replace("\r\n", "\\r\n") + '"""'
 

@@ -151,4 +151,5 @@ def gamma(x: float) -> float:
         return first * second
     part, whole = math.modf(-x)
     reflection = abs(x * sin(pi * (part - 1 if part > 0.5 else part)))
-    return (1 if whole % 2 else -1) * pi / (reflection * first * second)
+    signed_pi, product = pi if whole % 2 else -pi, reflection * first * second
+    return signed_pi / product if isfinite(product) else signed_pi / reflection / first / second

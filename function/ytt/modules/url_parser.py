@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from urllib import parse as urllib
 
 from function.starlark import StarlarkError, quote
+from function.ytt.errors import Refusal
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2}).{0,2}", re.DOTALL)
@@ -123,6 +124,8 @@ def _parse_host(text: str) -> str:
     try:
         version = ip_address(address + (mark and "%" + (zone and "zone"))).version
     except ValueError:
+        if re.search("[.:%]", literal):  # ytt says more than we can of what is wrong with it.
+            raise Refusal(f"url.parse: the host [{literal}] is not an IPv6 address") from None
         message = f"invalid host: ParseAddr({quote(literal)}): unable to parse IP"
         raise StarlarkError(message) from None
     if version == 4:

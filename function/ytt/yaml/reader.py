@@ -31,7 +31,8 @@ MAX_ALIAS_ITEMS = 500_000
 
 _PROPERTIES = re.compile(f"(?:&[-0-9A-Za-z_]+|![^ \t{BREAKS}]*|#[^{BREAKS}]*|[ \t{BREAKS}]+)*+")
 _DIRECTIVE = re.compile(f"(?<![^{BREAKS}])%[^{BREAKS}]*")
-_UNFINISHED = object()
+_ABSENT = object()
+_TOO_DEEP = f"maps and arrays nest more than {MAX_DEPTH} levels deep"
 
 
 def parse(content: bytes, path: str, *, strict: bool = False, comments: bool = True) -> list[Item]:
@@ -48,6 +49,10 @@ def parse(content: bytes, path: str, *, strict: bool = False, comments: bool = T
         if comments and b"#" in content:
             attach_comments(documents, find_comments(source.text, reader.opaque, source.first_line))
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(
+            error.problem
+        ):  # A newer libyaml looks ahead, and has a limit too.
+            raise YamlError(_TOO_DEEP, path, source.syntax_error(error).line) from None
         raise source.syntax_error(error) from None
     finally:
         if collecting:
@@ -79,11 +84,15 @@ class _Reader:
         self.lines = LINE_BREAK.split(source.text)
         self.next_event: Any = CParser(source.parsable).get_event
         self.resolve = resolve_strictly if strict else resolve
+        # Most plain scalars, keys above all, occur many times.
+        self.plain: dict[str, Any] = {}
         self.anchors: dict[str, list[Any]] = {}
         self.alias_budget = MAX_ALIAS_ITEMS
         # The spans of text in which a `#` starts no comment.
         self.opaque: list[tuple[int, int]] = []
         self.last_quoted_line = 0
+        # ytt reports a document's bad syntax before its bad values.
+        self.faults: list[YamlError] = []
 
     def documents(self) -> list[Item]:
         documents = []
@@ -98,20 +107,29 @@ class _Reader:
             line = start.start_mark.line + self.first_line
             documents.append(Item(line, None, self.node(self.next_event(), 0, False)))
             self.next_event()
+            if self.faults:
+                raise self.faults[0]
         self.source.check_line(_last_line(documents[-1]))
         return documents
 
     def node(self, event: Any, depth: int, in_flow: bool) -> Any:
         kind = type(event)
+        if kind is ScalarEvent and not (event.style or event.tag or event.anchor):
+            value = self.plain.get(event.value, _ABSENT)
+            if value is _ABSENT:
+                value = self.scalar(event, in_flow)
+                if "#" not in event.value and "?" not in event.value:
+                    self.plain[event.value] = value
+            return value
         if kind is AliasEvent:
             return self.alias(event, depth)
         if event.anchor is not None:
             # A cell, since an anchor of the same name inside this node takes over from this one.
-            cell = self.anchors[event.anchor] = [_UNFINISHED]
+            cell = self.anchors[event.anchor] = [_ABSENT]
         if kind is ScalarEvent:
             value = self.scalar(event, in_flow)
         elif depth >= MAX_DEPTH:
-            raise self.too_deep(event)
+            raise self.refusal(_TOO_DEEP, event)
         elif kind is MappingStartEvent:
             value = self.map(depth + 1, event.flow_style)
         else:
@@ -139,7 +157,8 @@ class _Reader:
                 return resolve_tagged(text, event.tag)
             return text if style else self.resolve(text)
         except ValueError as error:
-            raise self.error(str(error).encode("latin-1").decode(), event) from None
+            self.faults.append(self.error(str(error).encode("latin-1").decode(), event))
+            return None
 
     def ends_in_comma(self, event: Any) -> bool:
         """Whether a bare tag touches a comma, which ytt would read as part of the tag."""
@@ -163,7 +182,8 @@ class _Reader:
             elif type(value) is MapNode:
                 items += value.items
             elif value != ArrayNode([]):
-                raise self.error("map merge requires map or sequence of maps as the value", event)
+                problem = "map merge requires map or sequence of maps as the value"
+                self.faults.append(self.refusal(f"{problem}; `<<` takes one map", event, problem))
         return MapNode(items)
 
     def array(self, depth: int, in_flow: bool) -> ArrayNode:
@@ -176,7 +196,8 @@ class _Reader:
     def indicator_line(self, mark: Any) -> int:
         """The line of the `-`, `[` or `,` before an array item, which ytt takes for the item's."""
         line: int = mark.line
-        if mark.column > _indent(self.lines[line]):
+        text = self.lines[line]
+        if mark.column > len(text) - len(text.lstrip(" \t")):
             return line
         line -= 1
         while line > self.last_quoted_line and self.lines[line].lstrip(" \t")[:1] in ("", "#"):
@@ -187,8 +208,9 @@ class _Reader:
         if event.anchor not in self.anchors:
             raise self.error(f"unknown anchor '{event.anchor}' referenced", event)
         [value] = self.anchors[event.anchor]
-        if value is _UNFINISHED:
-            raise self.error(f"anchor '{event.anchor}' value contains itself", event)
+        if value is _ABSENT:
+            self.faults.append(self.error(f"anchor '{event.anchor}' value contains itself", event))
+            return None
         return self.copy(value, depth, event)
 
     def copy(self, value: Any, depth: int, alias: Any) -> Any:
@@ -199,16 +221,13 @@ class _Reader:
         if kind is not MapNode and kind is not ArrayNode:
             return value
         if depth >= MAX_DEPTH:
-            raise self.too_deep(alias)
+            raise self.refusal(_TOO_DEEP, alias)
         items = []
         for item in value.items:
             if type(item.key) is str:
                 self.alias_budget -= len(item.key) // 100
             items.append(Item(item.line, item.key, self.copy(item.value, depth + 1, alias)))
         return kind(items)
-
-    def too_deep(self, event: Any) -> YamlError:
-        return self.refusal(f"maps and arrays nest more than {MAX_DEPTH} levels deep", event)
 
     def error(self, message: str, event: Any) -> YamlError:
         """A fault that ytt reports in the same words."""
@@ -227,7 +246,3 @@ def _last_line(item: Item) -> int:
     if isinstance(item.value, MapNode | ArrayNode) and item.value.items:
         return max(item.line, _last_line(item.value.items[-1]))
     return item.line
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t"))

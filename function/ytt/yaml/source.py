@@ -89,6 +89,8 @@ class Source:
         if error.problem_mark.line:
             # ytt names the line above for a fault of structure.
             wording = f"line {line - isinstance(error, yaml.parser.ParserError)}: {wording}"
+        if message == "found unexpected ':'":  # ytt reads `[a :]`, and libyaml cannot.
+            return YamlError(f"{message}: quote the string", self.path, line)
         if "\ufeff" in self.text:
             message += " (ytt takes a byte order mark for text: save the file without one)"
         elif self.text[error.problem_mark.index :][:1] == "\t":
