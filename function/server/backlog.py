@@ -1,7 +1,7 @@
 """The calls that wait for a worker, and whose turn it is.
 
-Compositions take turns. A call is *slow* if its XR's last render was, or if the last renders of
-two XRs of its Composition were. The pool gives slow calls only some of its workers.
+Compositions share the workers' time equally. A call is *slow* if its XR's last render was, or if
+the last renders of two XRs of its Composition were. The pool gives those only some of its workers.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import asyncio
 from dataclasses import dataclass
 from functools import cached_property
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 
 from function.server.channel import Report
 from function.server.peek import Origin, peek
@@ -44,6 +44,8 @@ class Backlog:
         self._slow_jobs: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._strikes: TTLCache[int, int] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._any_slow = False
+        self._spent: LRUCache[int, float] = LRUCache(REMEMBERED)
+        self._clock = 0.0
 
     def add(self, call: Call) -> list[Call]:
         """Queue a call, and give the calls that no longer fit: the newest of the longest line."""
@@ -70,31 +72,43 @@ class Backlog:
             if not line:
                 del self._lines[call.origin.composition]
 
-    def first(self, *, slow: bool) -> Call | None:
-        """The slow call, or the ordinary one, whose turn it is."""
-        if slow and not self._any_slow:
-            return None
-        for composition, line in self._lines.items():
-            if self._any_slow and self._strikes.get(composition, 0) >= STRIKES:
-                if slow:
-                    # An XR with a clean record may yet clear its Composition's.
-                    return min(line, key=self._has_record)
-                continue
-            for call in line:
-                if self._has_record(call) == slow:
-                    return call
+    def first_ordinary(self) -> Call | None:
+        """The next call of the Composition that has had the least of the workers' time."""
+        for composition in sorted(self._lines, key=self._due):
+            if not self._is_marked(composition):
+                for call in self._lines[composition]:
+                    if not self._has_record(call):
+                        return call
+        return None
+
+    def first_slow(self) -> Call | None:
+        """Here Compositions simply take turns."""
+        for composition, line in self._lines.items() if self._any_slow else ():
+            if self._is_marked(composition):
+                # An XR with a clean record may yet clear its Composition's.
+                return min(line, key=self._has_record)
+            for call in filter(self._has_record, line):
+                return call
         return None
 
     def take(self, call: Call) -> None:
         """Remove a call that is about to run, and send its Composition to the back."""
+        composition = call.origin.composition
+        if not self.is_slow(call):
+            self._clock = self._due(composition)
         self.remove(call)
-        if line := self._lines.pop(call.origin.composition, None):
-            self._lines[call.origin.composition] = line
+        if line := self._lines.pop(composition, None):
+            self._lines[composition] = line
+
+    def charge(self, call: Call, seconds: float) -> None:
+        """Count a render's time against its Composition, if it kept others waiting."""
+        if self.size:
+            self._spent[call.origin.composition] = self._due(call.origin.composition) + seconds
 
     def is_slow(self, call: Call) -> bool:
-        return self._any_slow and (
-            self._has_record(call) or self._strikes.get(call.origin.composition, 0) >= STRIKES
-        )
+        if not self._any_slow:
+            return False
+        return self._has_record(call) or self._is_marked(call.origin.composition)
 
     def note_slow(self, call: Call) -> None:
         composition, job = call.origin[:2]
@@ -119,6 +133,13 @@ class Backlog:
         for call in dropped:
             self.remove(call)
         return dropped
+
+    def _due(self, composition: int) -> float:
+        """Start-time fair queueing: a Composition that was idle has saved nothing up."""
+        return max(self._spent.get(composition, 0), self._clock)
+
+    def _is_marked(self, composition: int) -> bool:
+        return self._any_slow and self._strikes.get(composition, 0) >= STRIKES
 
     def _has_record(self, call: Call) -> bool:
         return self._any_slow and call.origin.job in self._slow_jobs

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.message import DecodeError
-from google.protobuf.struct_pb2 import Struct, Value
+from google.protobuf.struct_pb2 import Struct
+
+from function.compose.request import Composite
 
 _META = fnv1.RunFunctionRequest.META_FIELD_NUMBER
 _OBSERVED = fnv1.RunFunctionRequest.OBSERVED_FIELD_NUMBER
@@ -50,29 +52,23 @@ def _field(message: memoryview, number: int) -> memoryview:
     return message[:0]
 
 
-def _struct(content: memoryview) -> Struct:
-    """Empty if malformed or very deep. The worker is the one to judge that."""
+def _fingerprint(struct: bytes) -> int:
+    """Go writes a map's entries in a new order each time, so the bytes as they came won't do."""
     try:
-        return Struct.FromString(bytes(content))
+        return hash(Struct.FromString(struct).SerializeToString(deterministic=True))
     except DecodeError:
-        return Struct()
-
-
-def _fingerprint(message: Struct | Value) -> int:
-    """Go writes a map's entries in a new order each time, so the request's own bytes won't do."""
-    return hash(message.SerializeToString(deterministic=True))
+        return len(struct)  # It is too deep to parse whole.
 
 
 def peek(request: bytes) -> Origin:
+    """What cannot be read is left empty. The worker is the one to judge a malformed request."""
     view = memoryview(request)
-    xr = _struct(_field(_field(_field(view, _OBSERVED), _COMPOSITE), _RESOURCE)).fields
-    metadata = xr["metadata"].struct_value.fields
-    kind = xr["kind"].string_value
-    name = "/".join(
-        filter(None, (kind, metadata["namespace"].string_value, metadata["name"].string_value))
-    )
-    composition = hash((kind, _fingerprint(_struct(_field(view, _INPUT)))))
-    tag = ""
+    tag, kind, name, spec = "", "", "", b""
     with suppress(DecodeError):
         tag = fnv1.RequestMeta.FromString(bytes(_field(view, _META))).tag
-    return Origin(composition, hash((composition, name, _fingerprint(xr["spec"]))), name, tag)
+        xr = Composite.parse(bytes(_field(_field(_field(view, _OBSERVED), _COMPOSITE), _RESOURCE)))
+        kind, name = xr.kind, str(xr)
+        if "spec" in xr.fields:
+            spec = xr.fields["spec"].struct_value
+    composition = hash((kind, _fingerprint(bytes(_field(view, _INPUT)))))
+    return Origin(composition, hash((composition, name, _fingerprint(spec))), name, tag)

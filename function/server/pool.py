@@ -107,15 +107,15 @@ class Pool:
         """Start every call that may start, and keep the right number of processes."""
         backlog = self._backlog
         while backlog.size:
-            if self._has_slow_room() and (call := backlog.first(slow=True)):
+            if self._has_slow_room() and (call := backlog.first_slow()):
                 backlog.take(call)
                 self._begin(call, slow=True)
-            elif self._has_room() and (call := backlog.first(slow=False)):
+            elif self._has_room() and (call := backlog.first_ordinary()):
                 backlog.take(call)
                 self._begin(call, slow=False)
             else:
                 break
-        if len(self._slow) > self._settings.workers and backlog.first(slow=False):
+        if len(self._slow) > self._settings.workers and backlog.first_ordinary():
             self._interrupt()
         wanted = self._settings.workers + (self._spare is not None)
         while self._may_spawn and len(self._starting) + len(self._idle) + len(self._busy) < wanted:
@@ -183,6 +183,7 @@ class Pool:
         self._idle.append(worker)
         if not render.overdue:
             self._backlog.note_quick(render.call)
+            self._backlog.charge(render.call, self._loop.time() - render.started)
         if not render.call.answer.done():
             render.call.answer.set_result((response, report))
 
@@ -307,7 +308,7 @@ class Pool:
         self._spare = self._loop.call_later(SPARE_SECONDS, self._drop_spare)
 
     def _drop_spare(self) -> None:
-        if self._slow or self._starting or not self._idle or self._backlog.first(slow=True):
+        if self._slow or self._starting or not self._idle or self._backlog.first_slow():
             self._keep_spare()
             return
         self._spare = None

@@ -30,7 +30,7 @@ def word(response):
     return response.desired.resources["settings"].resource["data"]["word"]
 
 
-LOOP = ("for i in range(1000000000):", "for j in range(1000000000):", "pass", "end", "end")
+LOOP = ("for i in range(1000000000):", "for j in range(1000000000):", "k = j", "end", "end")
 ENDLESS_LOOP = preceded_by(*LOOP)
 DOUBLING_STRING = preceded_by(
     "def grow():", "s = 'x'", "for i in range(64):", "s = s + s", "end", "end", "grow()"

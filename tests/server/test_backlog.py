@@ -19,7 +19,7 @@ def filled(calls):
 
 def drain(backlog, *, slow):
     order = []
-    while each := backlog.first(slow=slow):
+    while each := backlog.first_slow() if slow else backlog.first_ordinary():
         backlog.take(each)
         order.append(each)
     return order
@@ -28,6 +28,17 @@ def drain(backlog, *, slow):
 def test_compositions_take_turns():
     a1, a2, a3, b1, b2 = calls = [call(name) for name in "aaabb"]
     assert drain(filled(calls), slow=False) == [a1, b1, a2, b2, a3]
+
+
+def test_a_costly_composition_gets_equal_time_not_equal_turns():
+    costly, cheap = [call("a") for _ in range(3)], [call("b") for _ in range(20)]
+    backlog = filled(costly + cheap)
+    order = ""
+    while each := backlog.first_ordinary():
+        backlog.take(each)
+        backlog.charge(each, 0.5 if each in costly else 0.0625)
+        order += "A" if each in costly else "b"
+    assert order == "AbbbbbbbbAbbbbbbbbAbbbb"
 
 
 def test_one_slow_xr_marks_only_itself_however_often_it_fails():

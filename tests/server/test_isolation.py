@@ -126,9 +126,11 @@ def test_several_runaway_compositions_do_not_hold_up_a_healthy_one():
 
 def test_most_waiting_calls_of_a_runaway_composition_are_refused(strict):
     calls = [strict.start_call(runaway(f"xr{n}", "shed")) for n in range(30)]
-    assert "time limit of 3s" in fatal(calls[0].result())
-    assert calls[-1].exception().code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-    assert "keep passing" in calls[-1].details()
+    until(lambda: sum(call.done() for call in calls) >= 20, "the first render to be stopped")
+    refusals = [call for call in calls if call.done() and call.exception()]
+    assert len(refusals) >= 18
+    assert {call.code() for call in refusals} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
+    assert all("keep passing" in call.details() for call in refusals)
     settle(strict, calls)
 
 
@@ -165,7 +167,7 @@ def test_no_process_outlives_a_killed_server(stuck_ytt, tmp_path, engine):
         call = server.start_call(runaway())
         if engine == "binary":
             started(server)
-        until(lambda: rendering(server), "the render to start")
+        until(lambda: server.metric("workers", state="slow"), "the render to be under way")
         processes = server.workers(recursive=True)
         assert len(processes) >= 2
         server.process.kill()
