@@ -1,0 +1,290 @@
+"""Measures the server beside its peers, and prints the results as Markdown tables."""
+
+import os
+import platform
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+import psutil
+
+from benchmarks import contenders, scenarios
+from benchmarks.contenders import CALLERS, WrongAnswer, resident_mb
+from tests.server.running import Server, fatal, request
+
+OURS, BINARY, PROCESS = "function-ytt", "function-ytt --ytt-binary", "ytt process"
+GO, ECHO, FLOOR = "function-go-templating", "echo", "echo, filling Structs"
+ROUNDS = 10
+
+
+@dataclass
+class Run:
+    ytt: str
+    go: str | None
+    workloads: list[scenarios.Workload]
+    source: str
+    seconds: float
+    starts: int
+    verdicts: list[list[str]]
+
+    def judge(self, what, value, unit, *, at_least=None, under=None):
+        holds = value >= at_least if under is None else value <= under
+        target = f"at least {at_least}{unit}" if under is None else f"at most {under}{unit}"
+        self.verdicts.append([what, f"{figure(value)}{unit}", target, "yes" if holds else "NO"])
+
+    def expected(self, workload):
+        return scenarios.composed(workload.ytt_output(self.ytt))
+
+
+def figure(value):
+    if isinstance(value, float):
+        return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
+    return "" if value is None else str(value)
+
+
+def table(title, head, rows):
+    rows = [head, *([figure(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    print(f"\n### {title}\n")
+    for row in rows:
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+@dataclass
+class Latency:
+    """In milliseconds."""
+
+    p50: float
+    p99: float
+    cpu: float
+    calls: int
+
+
+def latencies(field, seconds):
+    """The contenders take turns, so that a change in the machine's load touches all alike."""
+    for contender in field.values():
+        contender.one_by_one(seconds / ROUNDS)
+    cpu = {name: contender.cpu_seconds() for name, contender in field.items()}
+    times = {name: [] for name in field}
+    for _ in range(ROUNDS):
+        for name, contender in field.items():
+            times[name] += contender.one_by_one(seconds / ROUNDS)
+    return {
+        name: Latency(
+            1000 * statistics.median(each),
+            1000 * statistics.quantiles(each, n=100, method="inclusive")[98],
+            1000 * (field[name].cpu_seconds() - cpu[name]) / len(each),
+            len(each),
+        )
+        for name, each in times.items()
+    }
+
+
+def throughputs(field, latency, seconds):
+    """Calls a second: the median of three turns."""
+    rates = {name: [] for name in field}
+    for _ in range(3):
+        for name, contender in field.items():
+            calls = min(4000, max(2 * CALLERS, int(1000 * seconds / 3 / latency[name].p50)))
+            rates[name].append(calls / contender.all_at_once(calls))
+    return {name: statistics.median(each) for name, each in rates.items()}
+
+
+def compare(run):
+    """Every contender on every workload."""
+    for workload in run.workloads:
+        expected, message = run.expected(workload), workload.request(run.source)
+        starters = {
+            OURS: (contenders.ours, message),
+            BINARY: (contenders.ours, message, "--ytt-binary", run.ytt),
+            FLOOR: (contenders.echo, message, expected, "--fill"),
+            ECHO: (contenders.echo, message, expected),
+        }
+        if run.go and workload.go_template.exists():
+            starters[GO] = (contenders.go_templating, workload.as_go_request(message), run.go)
+
+        field, cold = {}, {}
+        with ExitStack() as running:
+            for name, (start, *arguments) in starters.items():
+                firsts = []
+                for _ in range(0 if start is contenders.echo else run.starts - 1):
+                    with start(*arguments) as contender:
+                        contender.first_call(expected)
+                        firsts.append(contender.first_seconds)
+                field[name] = running.enter_context(start(*arguments))
+                field[name].first_call(expected)
+                cold[name] = 1000 * statistics.median([*firsts, field[name].first_seconds])
+            field[PROCESS] = contenders.ytt_process(workload, run.ytt)
+            latency = latencies(field, run.seconds)
+            rate = throughputs(field, latency, run.seconds)
+            memory = {name: resident_mb(field[name].pid) for name in starters}
+
+        table(
+            f"{workload.name}: {len(expected)} resources",
+            ["", "p50 ms", "p99 ms", "CPU ms", "calls/s", "first call ms", "MB", "calls timed"],
+            [
+                [
+                    name,
+                    at.p50,
+                    at.p99,
+                    at.cpu,
+                    rate[name],
+                    cold.get(name),
+                    memory.get(name),
+                    at.calls,
+                ]
+                for name, at in latency.items()
+            ],
+        )
+        name, own = workload.name, latency[OURS]
+        quicker = latency[PROCESS].p50 / own.p50
+        run.judge(f"{name}: ytt process ÷ RPC", quicker, "x", at_least=workload.target)
+        if name == "network":
+            if GO in latency:
+                run.judge(f"{name}: CPU ÷ {GO}'s", own.cpu / latency[GO].cpu, "x", under=1)
+            run.judge(f"{name}: RPC ÷ {FLOOR}", own.p50 / latency[FLOOR].p50, "x", under=2)
+            run.judge(f"{name}: first call", cold[OURS], " ms", under=150)
+
+
+def steady(run):
+    """A first reconcile, and a later one in which every resource is observed and three are read."""
+    rows, sizing = [], []
+    for workload in run.workloads:
+        if workload.folder.name != "network":
+            continue
+        expected = run.expected(workload)
+        first = workload.request(run.source, files={"status.yml": scenarios.STATUS_TEMPLATE})
+        later = scenarios.steady_state(first, workload, expected)
+        read_back = {
+            "first": ["pending"] * len(scenarios.READ_BACK),
+            "steady": [f"id-{name}" for name in scenarios.READ_BACK],
+        }
+        field = {}
+        with ExitStack() as running:
+            for state, message in (("first", first), ("steady", later)):
+                field[OURS, state] = running.enter_context(contenders.ours(message))
+                status = (
+                    field[OURS, state].first_call(expected).desired.composite.resource["status"]
+                )
+                if list(status["ids"]) != read_back[state]:
+                    raise WrongAnswer(f"the XR's status is {status}")
+                others = {ECHO: contenders.echo(message, expected)}
+                if run.go:
+                    others[GO] = contenders.go_templating(workload.as_go_request(message), run.go)
+                for name, other in others.items():
+                    field[name, state] = running.enter_context(other)
+                    field[name, state].first_call(expected)
+            latency = latencies(field, run.seconds)
+        for name in (OURS, *others):
+            one, two = latency[name, "first"], latency[name, "steady"]
+            size = len(field[name, "steady"].content) / 1e6
+            rows.append([workload.name, name, size, one.p50, two.p50, one.cpu, two.cpu])
+        one, two = latency[OURS, "first"], latency[OURS, "steady"]
+        run.judge(f"{workload.name}: steady ÷ first, p50", two.p50 / one.p50, "x", under=1.3)
+        run.judge(f"{workload.name}: steady ÷ first, CPU", two.cpu / one.cpu, "x", under=1.3)
+        sizing.append([len(expected), two.cpu, int(round(60_000 / two.cpu, -1))])
+    head = ["", "", "request MB", "first p50 ms", "steady p50 ms", "first CPU ms", "steady CPU ms"]
+    table("Steady state", head, rows)
+    table("Sizing", ["resources per XR", "CPU ms", "XRs per core at a 60 s ttl"], sizing)
+
+
+def workers(run):
+    """One worker against two, on the large workload."""
+    workload = scenarios.ALL["network-large"]
+    expected, message = run.expected(workload), workload.request(run.source)
+    with (
+        contenders.ours(message, "--workers", 1) as one,
+        contenders.ours(message, "--workers", 2) as two,
+    ):
+        field = {1: one, 2: two}
+        for contender in field.values():
+            contender.first_call(expected)
+            contender.all_at_once(8)
+        rate = throughputs(field, latencies(field, run.seconds / 5), 2 * run.seconds)
+    table(f"Workers: {workload.name}", ["workers", "calls/s"], rate.items())
+    run.judge("two workers ÷ one", rate[2] / rate[1], "x", at_least=1.5)
+
+
+def size(run):
+    """An idle server, and what a project ten times the size costs to compile."""
+    rows = []
+    for files in (23, 230):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Server("--workers", 1, "--render-timeout", "50s") as server,
+        ):
+            time.sleep(0.5)
+            idle = resident_mb(server.process.pid)
+            (worker,) = server.workers()
+            before = worker.memory_info().rss
+            megabytes = scenarios.write_project(Path(folder), files) / 1e6
+            seconds = []
+            for name in ("cold", "warm"):
+                source = {"source": "FileSystem", "fileSystem": {"dirPath": folder}}
+                message = request(**source, spec={"name": name, "everything": False})
+                start = time.perf_counter()
+                response = server.call(message)
+                seconds.append(time.perf_counter() - start)
+                if len(response.desired.resources) != files or f"{name}-6" not in str(response):
+                    raise WrongAnswer(fatal(response) or "resources are missing")
+            rows.append([files, megabytes, *seconds, (worker.memory_info().rss - before) / 1e6])
+    head = ["files", "MB", "first call s", "second call s", "worker's growth MB"]
+    table("Project size", head, rows)
+    run.judge("a 5 MB project's first call", rows[1][2], " s", under=8)
+    run.judge("an idle server with one worker", idle, " MB", under=130)
+
+
+PARTS = {part.__name__: part for part in (compare, steady, workers, size)}
+
+
+def describe(run):
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    model = next((x.partition(": ")[2] for x in lines if "model name" in x), platform.machine())
+    version = subprocess.run(
+        [run.ytt, "version"], capture_output=True, text=True, check=True
+    ).stdout
+    print(f"{os.cpu_count()} cores of {model}, load {os.getloadavg()[0]:.1f} at the start.")
+    print(f"Python {platform.python_version()}, {version.strip()}, source: {run.source}.")
+    if not run.go:
+        print(f"{GO} is left out: no --go-templating was given.")
+
+
+PROGRAM = click.Path(exists=True, dir_okay=False, executable=True, resolve_path=True)
+
+
+@click.command()
+@click.option("--ytt", type=PROGRAM, required=True, help="The official ytt.")
+@click.option("--go-templating", type=PROGRAM, help="function-go-templating, to measure it too.")
+@click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, help="Repeatable.")
+@click.option(
+    "--workload", "names", type=click.Choice(list(scenarios.ALL)), multiple=True, help="Repeatable."
+)
+@click.option("--source", type=click.Choice(["folder", "inline"]), default="folder")
+@click.option(
+    "--seconds", type=click.FloatRange(0.1, 60), default=4, help="Per contender and measure."
+)
+@click.option("--short", is_flag=True, help="A rough run: half a second each, and one cold start.")
+def main(ytt, go_templating, parts, names, source, seconds, short):
+    """Measure all parts on all workloads, or those named. A wrong answer ends the run."""
+    if go_templating and set(psutil.net_if_addrs()) != {"lo"}:
+        raise click.ClickException(
+            f"{GO} opens port 8080 on every interface; use `make bench`, which isolates it"
+        )
+    workloads = [scenarios.ALL[name] for name in names or scenarios.ALL]
+    run = Run(ytt, go_templating, workloads, source, *((0.5, 1) if short else (seconds, 3)), [])
+    describe(run)
+    for part in parts or PARTS:
+        PARTS[part](run)
+    table("Targets", ["", "measured", "target", "holds"], run.verdicts)
+
+
+if __name__ == "__main__":
+    main()

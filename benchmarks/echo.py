@@ -1,0 +1,46 @@
+"""The floor: a Python gRPC server that ignores the request and sends a fixed response."""
+
+import asyncio
+
+import click
+import grpc
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf import json_format
+
+from function.server.malloc import tune_malloc
+
+
+async def serve(address, respond):
+    async def run_function(request, context):
+        return respond()
+
+    server = grpc.aio.server(options=[("grpc.max_receive_message_length", -1)])
+    methods = {"RunFunction": grpc.unary_unary_rpc_method_handler(run_function)}
+    service = fnv1.DESCRIPTOR.services_by_name["FunctionRunnerService"].full_name
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, methods)])
+    server.add_insecure_port(address)
+    await server.start()
+    await server.wait_for_termination()
+
+
+@click.command()
+@click.argument("response", type=click.File("rb"))
+@click.option("--fill", is_flag=True, help="Fill the response's Structs from dicts on every call.")
+@click.option("--address", required=True)
+def main(response, fill, address):
+    content = response.read()
+    desired = fnv1.RunFunctionResponse.FromString(content).desired.resources
+    resources = {name: json_format.MessageToDict(desired[name].resource) for name in desired}
+
+    def filled():
+        message = fnv1.RunFunctionResponse()
+        for name, resource in resources.items():
+            message.desired.resources[name].resource.update(resource)
+        return message.SerializeToString()
+
+    tune_malloc()
+    asyncio.run(serve(address, filled if fill else lambda: content))
+
+
+if __name__ == "__main__":
+    main()
