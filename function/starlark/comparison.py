@@ -1,5 +1,6 @@
 """Equality and order."""
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -42,7 +43,10 @@ def compare(op: str, left: Any, right: Any, depth: int = _DEPTH) -> bool:
         if kind is Dict and op in ("==", "!="):
             return _equal_dicts(left, right, depth - 1) is (op == "==")
     elif (kind is int and other is float) or (kind is float and other is int):
-        # Between an int and NaN, even != is false.
+        # Two slips of ytt's: an infinity on the left of an int has the wrong sign, and between
+        # an int and NaN even != is false.
+        if kind is float and math.isinf(left):
+            left = -left
         return left == left and right == right and _NATIVE[op](left, right)
     if isinstance(left, Value) and isinstance(right, Value) and left.type_name == right.type_name:
         return left.compare(op, right)

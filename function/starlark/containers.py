@@ -116,7 +116,9 @@ def popitem(entries: Dict) -> tuple[Any, Any]:
         raise StarlarkError("popitem: empty dict")
     _prepare_removal("popitem", "delete from", entries)
     oldest = next(iter(entries))
-    return key_value(oldest), entries.pop(oldest)
+    key = key_value(oldest)
+    # ytt removes the entry by looking up its key, and never finds one that holds NaN.
+    return key, entries.pop(dict_key(key), None)
 
 
 def clear_dict(entries: Dict) -> None:

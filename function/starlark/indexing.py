@@ -8,6 +8,7 @@ from function.starlark.errors import StarlarkError
 from function.starlark.spelling import suggestion
 from function.starlark.text import to_repr
 from function.starlark.values import (
+    FROZEN,
     Dict,
     List,
     Range,
@@ -116,5 +117,7 @@ def unpack(value: Any, count: int) -> tuple[Any, ...]:
     if len(taken) < count:
         raise StarlarkError(f"too few values to unpack (got {len(taken)}, want {count})")
     if len(taken) > count:
+        if type(value) in (List, Dict) and value.lock != FROZEN:
+            value.lock += 1  # ytt forgets to end its loop, which shows after `assert.try_to`.
         raise StarlarkError(f"too many values to unpack (got {length(value) or -1}, want {count})")
     return taken

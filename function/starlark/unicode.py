@@ -1,7 +1,13 @@
 """Code points within byte strings, classed and mapped as ytt does."""
 
 import re
-from unicodedata import category as category
+import unicodedata
+from bisect import bisect
+from itertools import accumulate
+
+from function.starlark.unicode_table import ADDED, PRINTABLE_RUNS
+
+_PRINTABLE_EDGES = list(accumulate(map(int, PRINTABLE_RUNS.split())))
 
 REPLACEMENT = "\ufffd"
 SPACES = (
@@ -40,7 +46,19 @@ def is_digit(point: str) -> bool:
 
 
 def is_printable(point: str) -> bool:
-    return point == " " or category(point)[0] in "LMNPS"
+    return bisect(_PRINTABLE_EDGES, ord(point)) % 2 == 1
+
+
+def category(point: str) -> str:
+    """The general category, which is right for letters and digits."""
+    if not is_printable(point):
+        return "Cn"
+    found = unicodedata.category(point)
+    if found == "Cn":
+        for name, ranges in ADDED.items():
+            if any(low <= ord(point) <= high for low, high in ranges):
+                return name
+    return found
 
 
 def is_cased(point: str) -> bool:
@@ -52,13 +70,18 @@ def is_cased(point: str) -> bool:
 
 def to_upper(point: str) -> str:
     upper = point.upper()
-    return upper if len(upper) == 1 else to_title(point)
+    return _if_known(upper, point) if len(upper) == 1 else to_title(point)
 
 
 def to_title(point: str) -> str:
     title = point.title()
-    return title if len(title) == 1 else point
+    return _if_known(title, point) if len(title) == 1 else point
 
 
 def to_lower(point: str) -> str:
-    return point.lower()[0]
+    return _if_known(point.lower()[0], point)
+
+
+def _if_known(mapped: str, point: str) -> str:
+    """`mapped`, unless the pair comes from a later Unicode than ytt's."""
+    return mapped if mapped == point or (is_printable(mapped) and is_printable(point)) else point
