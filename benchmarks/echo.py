@@ -1,9 +1,8 @@
 """The floor: a Python gRPC server that ignores the request and sends a fixed response."""
 
-import asyncio
-
 import click
 import grpc
+import uvloop
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf import json_format
 
@@ -39,7 +38,7 @@ def main(response, fill, address):
         return message.SerializeToString()
 
     tune_malloc()
-    asyncio.run(serve(address, filled if fill else lambda: content))
+    uvloop.run(serve(address, filled if fill else lambda: content))
 
 
 if __name__ == "__main__":

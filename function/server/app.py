@@ -8,6 +8,8 @@ import os
 import signal
 
 import grpc
+import structlog
+import uvloop
 from crossplane.function import logging, runtime
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
@@ -38,6 +40,16 @@ def _config(settings: Settings) -> compose.Config:
         secret_paths=(os.path.abspath(settings.tls_certs_dir),) if settings.tls_certs_dir else (),
         overrides=overrides,
         ytt_binary=settings.ytt_binary,
+    )
+
+
+def _configure_logging(debug: bool) -> None:
+    """The SDK's formats, without the steps that search the stack for every line."""
+    logging.configure(logging.Level.DEBUG if debug else logging.Level.INFO)
+    costly = (structlog.processors.CallsiteParameterAdder, structlog.processors.ExceptionRenderer)
+    structlog.configure(
+        [step for step in structlog.get_config()["processors"] if not isinstance(step, costly)],
+        logger_factory=structlog.WriteLoggerFactory(),
     )
 
 
@@ -95,5 +107,5 @@ async def _serve(settings: Settings, config: compose.Config) -> None:
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Raises StartupError before the first call, or never."""
     tune_malloc()
-    logging.configure(logging.Level.DEBUG if settings.debug else logging.Level.INFO)
-    asyncio.run(_serve(settings, _config(settings)))
+    _configure_logging(settings.debug)
+    uvloop.run(_serve(settings, _config(settings)))

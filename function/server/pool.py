@@ -12,6 +12,7 @@ import asyncio
 import marshal
 import math
 import pickle
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
@@ -132,7 +133,7 @@ class Pool:
         worker = (min if slow else max)(self._idle, key=_warmth)
         self._idle.remove(worker)
         timer = self._loop.call_later(self._slow_after, self._on_overdue, worker)
-        self._busy[worker] = Render(call, timer, self._loop.time(), slow)
+        self._busy[worker] = Render(call, timer, time.monotonic(), slow)
         if slow:
             self._slow.add(worker)
         try:
@@ -183,7 +184,7 @@ class Pool:
         self._idle.append(worker)
         if not render.overdue:
             self._backlog.note_quick(render.call)
-            self._backlog.charge(render.call, self._loop.time() - render.started)
+            self._backlog.charge(render.call, time.monotonic() - render.started)
         if not render.call.answer.done():
             render.call.answer.set_result((response, report))
 
@@ -206,8 +207,8 @@ class Pool:
     def _on_overdue(self, worker: Worker) -> None:
         render = self._busy[worker]
         render.overdue = True
-        deadline = render.started + self._settings.render_timeout
-        render.timer = self._loop.call_at(deadline, self._on_timeout, worker)
+        left = render.started + self._settings.render_timeout - time.monotonic()
+        render.timer = self._loop.call_later(left, self._on_timeout, worker)
         self._slow.add(worker)
         self._backlog.note_slow(render.call)
         self._keep_spare()
