@@ -1,7 +1,7 @@
 """One RunFunction request to one response, both as bytes. v1 and v1beta1 share the wire format.
 
 The server's main process renders nothing, so the input model and the engine are imported only
-when `Composer` or `load_overrides` is first used.
+when a name that needs them is first used.
 """
 
 from __future__ import annotations

@@ -1,15 +1,120 @@
-"""Writes responses."""
+"""A RunFunctionResponse: built up by the steps of a render, then written as bytes."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf.message import DecodeError
+
+from function.compose import wire
+from function.compose.request import Request
+from function.compose.structs import canonical
+from function.compose.wire import delimited, prefix
+
+Details = tuple[tuple[str, bytes], ...]
+
+
+class Resource(NamedTuple):
+    """A desired resource. `struct` is its Struct, and `details` its sorted connection details."""
+
+    struct: bytes = b""
+    ready: int = fnv1.READY_UNSPECIFIED
+    details: Details = ()
+
+    @classmethod
+    def passed_on(cls, resource: Any) -> Resource:
+        """What an earlier step desired."""
+        details = resource.connection_details
+        pairs = tuple(sorted(details.items())) if details else ()
+        return cls(canonical(resource.resource), resource.ready, pairs)
+
+    def serialize(self) -> bytes:
+        if not self.details and not self.ready:
+            return _prefix(b"\x0a", len(self.struct)) + self.struct
+        message = wire.Resource(
+            resource=self.struct, ready=self.ready, connection_details=dict(self.details)
+        )
+        return bytes(message.SerializeToString(deterministic=True))
+
+
+@dataclass(slots=True)
+class Response:
+    tag: str = ""
+    ttl: float | None = 0
+    composite: Resource = field(default_factory=Resource)
+    resources: dict[str, Resource] = field(default_factory=dict)
+    context: bytes = b""
+    has_context: bool = False
+    output: bytes = b""
+    results: list[fnv1.Result] = field(default_factory=list)
+    conditions: list[fnv1.Condition] = field(default_factory=list)
+    requirements: fnv1.Requirements | None = None
+
+    @classmethod
+    def to(cls, request: Request) -> Response:
+        """A response that changes nothing. Each one replaces desired state and context whole."""
+        desired = request.desired
+        return cls(
+            tag=request.tag,
+            composite=Resource.passed_on(request.message.desired.composite),
+            resources={name: Resource.passed_on(desired[name]) for name in sorted(desired)},
+            context=canonical(request.context),
+            has_context=bool(request.message.context),
+        )
+
+    def set_condition(self, condition_type: str, status: bool, reason: str, message: str) -> None:
+        """One of this function's own. Crossplane keeps a condition until it is set again."""
+        condition = fnv1.Condition(
+            type=condition_type,
+            status=fnv1.STATUS_CONDITION_TRUE if status else fnv1.STATUS_CONDITION_FALSE,
+            reason=reason,
+            message=message or None,
+            target=fnv1.TARGET_COMPOSITE_AND_CLAIM,
+        )
+        self.conditions.append(condition)
+
+    def fatal(self) -> fnv1.Result | None:
+        return next((r for r in self.results if r.severity == fnv1.SEVERITY_FATAL), None)
+
+    def serialize(self) -> bytes:
+        message = fnv1.RunFunctionResponse(
+            results=self.results, conditions=self.conditions, requirements=self.requirements
+        )
+        message.meta.tag = self.tag
+        if self.ttl is not None:
+            ttl = message.meta.ttl
+            ttl.seconds, ttl.nanos = divmod(round(self.ttl * 1e9), 10**9)
+        # Crossplane v1 keeps what it does not know of the requirements as bytes, and compares them.
+        parts = [message.SerializeToString(deterministic=True), delimited(b"\x12", self._desired())]
+        if self.context or self.has_context:
+            parts.append(delimited(b"\x22", self.context))
+        if self.output:
+            parts.append(delimited(b"\x3a", self.output))
+        return b"".join(parts)
+
+    def _desired(self) -> bytes:
+        parts = [delimited(b"\x0a", self.composite.serialize())] if any(self.composite) else []
+        for name, resource in self.resources.items():
+            key, value = name.encode(), resource.serialize()
+            head = _prefix(b"\x0a", len(key)) + key + _prefix(b"\x12", len(value))
+            parts += _prefix(b"\x12", len(head) + len(value)), head, value
+        return b"".join(parts)
+
+
+_prefix = lru_cache(maxsize=4096)(prefix)
+
+
+def fatal_result(message: str) -> fnv1.Result:
+    return fnv1.Result(severity=fnv1.SEVERITY_FATAL, message=message)
 
 
 def fatal_response(request: bytes, message: str) -> bytes:
     """A response that stops the pipeline, and so changes nothing in the cluster."""
-    tag = fnv1.RunFunctionRequest.FromString(request).meta.tag
-    response = fnv1.RunFunctionResponse(
-        meta=fnv1.ResponseMeta(tag=tag),
-        results=[fnv1.Result(severity=fnv1.SEVERITY_FATAL, message=message)],
-    )
-    return bytes(response.SerializeToString())
+    try:
+        tag = wire.Header.FromString(request).meta.tag
+    except DecodeError:
+        tag = ""
+    return Response(tag=tag, results=[fatal_result(message)]).serialize()
