@@ -1,5 +1,6 @@
 """The entry point. A subcommand is imported only when it runs, so `eval` never loads gRPC."""
 
+import functools
 import importlib
 import sys
 
@@ -12,6 +13,12 @@ HELP_FLAGS = ("-h", "--help")
 with_version = click.version_option(__version__, prog_name="function-ytt")
 
 
+@functools.cache
+def _command(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"function.cli.{name}").command
+    return with_version(command)
+
+
 class Commands(click.Group):
     """Finds each subcommand as `command` in the module of its name."""
 
@@ -19,10 +26,7 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = importlib.import_module(f"function.cli.{cmd_name}").command
-        return with_version(command)
+        return _command(cmd_name) if cmd_name in COMMANDS else None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": HELP_FLAGS})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from function.starlark import LimitError, StarlarkError
+from function.starlark import CompileError, LimitError, StarlarkError
 from function.ytt.nodes import Position
 
 
@@ -61,3 +61,10 @@ class Refusal(LimitError):
         super().__init__(message)
         self.position = position
         self.hint = hint
+
+    @staticmethod
+    def of(error: StarlarkError) -> Refusal:
+        position = error.position if isinstance(error, Mistake) else None
+        if isinstance(error, CompileError):
+            position = Position(error.path, error.line)
+        return Refusal(error.message, position, error.hint)

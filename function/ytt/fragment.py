@@ -12,9 +12,9 @@ from function.starlark import (
     StarlarkError,
     Value,
     dict_key,
-    suggestion,
     to_repr,
 )
+from function.starlark.spelling import suggestion
 from function.ytt.errors import Refusal
 from function.ytt.nodes import SCALARS, DocSet, Key, RawArray, RawMap, Tree, from_key
 
@@ -70,6 +70,11 @@ class Fragment(Value):
             return [from_key(key) for key in self.tree]
         return [view(item) for item in self._items()]
 
+    def items(self) -> list[tuple[Any, Any]] | None:
+        if self.tree is not None and not isinstance(self.tree, dict):
+            raise Refusal("only a fragment that is a map has keys and values")
+        return [(from_key(key), view(value)) for key, value in (self.tree or {}).items()]
+
     def lookup(self, key: Any) -> Any:
         tree = self.tree
         if isinstance(tree, dict):
@@ -93,6 +98,10 @@ class Fragment(Value):
             hint = suggestion(key, names) if type(key) is str else None
             raise StarlarkError(f"key {to_repr(key)} not in yamlfragment", hint)
         return found
+
+    def assign(self, key: Any, value: Any) -> None:
+        hint = "copy it with dict(**fragment) or list(fragment), or use overlay.apply"
+        raise StarlarkError("yamlfragment.SetKey: Not implemented", hint)
 
     def _items(self) -> Any:
         tree = self.tree

@@ -1,0 +1,84 @@
+"""Turns what a caller offers as a module into values that templates can use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from function.starlark import (
+    Dict,
+    LazyStruct,
+    List,
+    StarlarkError,
+    builtin,
+    dict_key,
+    is_callable,
+    mapping_items,
+)
+from function.starlark.values import FROZEN
+from function.ytt.convert import to_plain, to_tree
+from function.ytt.errors import HostError
+from function.ytt.inputs import Lazy, Record
+from function.ytt.nodes import SCALARS
+from function.ytt.strings import decode, encode
+
+
+class _Opaque:
+    """A template's function, on its way through the host."""
+
+    __slots__ = ("function",)
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+
+
+def from_host(value: Any) -> Any:
+    """Dicts and lists come out frozen."""
+    kind = type(value)
+    if kind is str:
+        return value if value.isascii() else encode(value)
+    if kind in SCALARS:
+        return value
+    if kind is _Opaque:
+        return value.function
+    if kind is Lazy:
+        return from_host(value.compute())
+    if kind is Record:
+        fields = {encode(name): field for name, field in value.fields.items()}
+        return LazyStruct(fields, lambda name: from_host(fields[name]))
+    result: Dict | List
+    if kind is dict or isinstance(value, Mapping):
+        result = Dict({dict_key(from_host(key)): from_host(item) for key, item in value.items()})
+    elif isinstance(value, list | tuple):
+        result = List([from_host(item) for item in value])
+    elif callable(value):
+        return _function(value)
+    else:
+        raise TypeError(f"a host module cannot hold a {kind.__name__}")
+    result.lock = FROZEN
+    return result
+
+
+def _to_host(value: Any) -> Any:
+    kind = type(value)
+    if kind is str:
+        return decode(value)
+    if kind is Dict:
+        return {_to_host(key): _to_host(item) for key, item in mapping_items(value) or ()}
+    if kind is List:
+        return [_to_host(item) for item in value]
+    if kind is tuple:
+        return tuple([_to_host(item) for item in value])
+    return _Opaque(value) if is_callable(value) else to_plain(to_tree(value))
+
+
+def _function(function: Callable[..., Any]) -> Any:
+    @builtin("host function")
+    def call(*args: Any, **kwargs: Any) -> Any:
+        keywords = {decode(name): _to_host(value) for name, value in kwargs.items()}
+        try:
+            return from_host(function(*[_to_host(arg) for arg in args], **keywords))
+        except HostError as error:
+            raise StarlarkError(encode(str(error))) from None
+
+    return call

@@ -1,0 +1,178 @@
+"""`@ytt:assert`."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from function.starlark import (
+    StarlarkError,
+    Struct,
+    Value,
+    builtin,
+    call,
+    frames,
+    is_callable,
+    translate,
+    type_name,
+)
+from function.starlark.calls import mismatch
+from function.starlark.values import FIELD
+from function.ytt.errors import Refusal
+from function.ytt.modules.arguments import exported, exports, go_type, string
+from function.ytt.modules.yaml import EXPORTS as YAML
+from function.ytt.schema import rules
+from function.ytt.state import CURRENT
+
+
+class _Assertion(Struct):
+    type_name = "@ytt:assert.assertion"
+
+    def __init__(self, check: Any) -> None:
+        self.__dict__[FIELD + "check"] = check
+
+    def as_tree(self) -> NoReturn:
+        raise StarlarkError(
+            f"Unable to convert value: {self.type_name} does not encode"
+            " (did you mean to call check()?)"
+        )
+
+
+class _Lambda(Value):
+    """A check that ytt wrote in Starlark, which shows in its type and its errors."""
+
+    __slots__ = ("check", "parameter")
+    type_name = "function"
+
+    def __init__(self, parameter: str, check: rules.Check) -> None:
+        self.parameter = parameter
+        self.check = check
+
+    def text(self) -> str:
+        return "<function lambda>"
+
+    def key(self) -> Any:
+        return self
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> bool:
+        if problem := mismatch(f"lambda({self.parameter})", len(args), tuple(kwargs)):
+            raise StarlarkError(*problem)
+        return self.check(*args, *kwargs.values())
+
+
+def _count(args: tuple[Any, ...], wanted: int, qualifier: str = "") -> NoReturn:
+    raise StarlarkError(f"got {len(args)} arguments, want {qualifier}{wanted}")
+
+
+def _one(args: tuple[Any, ...]) -> Any:
+    return args[0] if len(args) == 1 else _count(args, 1)
+
+
+@exported("assert.equals", None)
+def _equals(*args: Any) -> None:
+    if len(args) != 2:
+        _count(args, 2)
+    texts = []
+    for value in args:
+        if is_callable(value):
+            raise StarlarkError(f"expected argument not to be a function, but was {go_type(value)}")
+        texts.append(getattr(YAML["yaml"], FIELD + "encode")(value))
+    if texts[0] != texts[1]:
+        raise StarlarkError(
+            f"Not equal:\n(expected type: {type_name(args[0])})\n{texts[0]}\n\n"
+            f"(was type: {type_name(args[1])})\n{texts[1]}"
+        )
+
+
+@exported("assert.fail", None)
+def _fail(*args: Any) -> NoReturn:
+    raise StarlarkError(f"fail: {string(_one(args))}")
+
+
+@exported("assert.try_to", None)
+def _try_to(*args: Any) -> tuple[Any, str | None]:
+    function = _one(args)
+    if not is_callable(function):
+        raise StarlarkError(f"expected argument to be a function, but was {go_type(function)}")
+    try:
+        return call(function), None
+    except Exception as exception:
+        error = translate(exception)
+        if error is None:
+            raise
+        running = {file.path: file.collectors for file in CURRENT.get().running}
+        if any(frame.function in running.get(frame.path, ()) for frame in frames(exception)):
+            raise Refusal(
+                f"{error.message}\nytt crashes when it catches an error from a function that"
+                " holds YAML or text and is in the same file",
+                hint="move that function to a .lib.yml or .lib.txt file",
+            ).with_traceback(exception.__traceback__) from None
+        return None, error.message
+
+
+def _bound(name: str, op: str) -> Any:
+    @exported(name, None)
+    def make(*args: Any) -> _Assertion:
+        return _Assertion(_Lambda("val", rules.bound(op, _one(args))))
+
+    return make
+
+
+def _length_bound(name: str, op: str) -> Any:
+    @exported(name, None)
+    def make(*args: Any) -> _Assertion:
+        limit = rules.as_length(_one(args))
+        if limit is None:
+            raise StarlarkError(f"expected value to be an number, but was {type_name(args[0])}")
+        return _Assertion(_Lambda("sequence", rules.length_bound(op, limit)))
+
+    return make
+
+
+@exported("assert.not_null", None)
+def _not_null(*args: Any) -> Any:
+    if len(args) > 1:
+        _count(args, 1, "at most ")
+    return rules.not_null(args[0]) if args else _Assertion(_Lambda("value", rules.not_null))
+
+
+@exported("assert.one_of", None)
+def _one_of(*args: Any) -> _Assertion:
+    if not args:
+        _count(args, 1, "at least ")
+    choices = args[0] if len(args) == 1 else args
+    if not rules.is_sequence(choices):
+        raise StarlarkError(f"expected a sequence, but was a '{type_name(choices)}'")
+    return _Assertion(_Lambda("val", rules.one_of(choices)))
+
+
+@exported("assert.one_not_null", None)
+def _one_not_null(*args: Any) -> _Assertion:
+    keys = _one(args or (True,))
+    if keys is False:
+        raise StarlarkError("one_not_null() cannot be False")
+    if keys is not True and not rules.is_sequence(keys):
+        raise StarlarkError(f"expected a sequence of keys, but was a '{type_name(keys)}'")
+    rule = rules.one_not_null(keys)
+
+    @builtin("assert.one_not_null")
+    def check(*values: Any, **_: Any) -> bool:
+        if len(values) != 1:
+            raise StarlarkError(f"check: got {len(values)} arguments, want 1")
+        return rule(values[0])
+
+    return _Assertion(check)
+
+
+EXPORTS = exports(
+    "assert",
+    _equals,
+    _fail,
+    _try_to,
+    _bound("assert.min", ">="),
+    _bound("assert.max", "<="),
+    _length_bound("assert.min_len", ">="),
+    _length_bound("assert.max_len", "<="),
+    _not_null,
+    _one_of,
+    _one_not_null,
+)

@@ -1,0 +1,1 @@
+"""Overlays: `edits` reads the annotations, `matchers` finds nodes, and `engine` changes them."""

@@ -1,0 +1,338 @@
+"""Applies overlays. The left side changes in place, and the right side is only read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from function.starlark import List, StarlarkError, call, to_str, translate
+from function.ytt.convert import take
+from function.ytt.errors import Refusal
+from function.ytt.fragment import view
+from function.ytt.nodes import (
+    SCALARS,
+    UNKNOWN,
+    Array,
+    Doc,
+    DocSet,
+    Map,
+    Mark,
+    Position,
+    RawArray,
+    RawMap,
+    Tree,
+    copy_tree,
+    entries,
+    from_key,
+    mark_at,
+    noun,
+    settle,
+    settle_top,
+)
+from function.ytt.overlay.edits import Edit
+from function.ytt.overlay.matchers import Matcher, as_bool, mismatch, prefixed
+from function.ytt.twins import Twins
+
+
+def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> None:
+    """Apply overlay documents, in order, to the documents of these files."""
+    engine = _Engine(twins, lambda: settle(DocSet([doc for docs in files for doc in docs])))
+    for doc in overlays:
+        if engine.made_raw:
+            engine.settled = engine.made_raw = False
+        engine.edit_documents(files, Edit(DocSet, None, settle(doc.value), doc.mark).read({}))
+        for docs in files:
+            for left in docs:
+                settle_top(left.value)
+
+
+def overlay_tree(left: Tree, right: Tree, twins: Twins) -> None:
+    """`overlay.apply`. A scalar on the right changes nothing."""
+    engine = _Engine(twins, lambda: None)
+    settle(left)
+    if type(right) not in SCALARS:
+        engine.merge(left, Edit(dict, None, settle(right), UNKNOWN))
+    _forget_annotations(left)
+
+
+def overlay_document(left: Doc, right: Doc, twins: Twins) -> Doc:
+    """Apply one data values or schema document to another. Its matcher is not asked."""
+    edit = Edit(DocSet, None, settle(right.value), right.mark).read({}, needs_matcher=False)
+    if edit.action in ("overlay/remove", "overlay/insert"):
+        raise Refusal(f"@{edit.action} cannot be used on this document", right.mark.position)
+    docs = [left]
+    settle(left.value)
+    _Engine(twins, lambda: None).edit_documents([docs], edit, exact=True)
+    return docs[0]
+
+
+class _Engine:
+    """ytt settles the whole left side before each overlay. Only a template's function could
+    tell, so `settle_left` waits until one is called."""
+
+    def __init__(self, twins: Twins, settle_left: Callable[[], Any]) -> None:
+        self.twins = twins
+        self.settle_left = settle_left
+        self.settled = False
+        # Whether a `via` gave a dict or list during this overlay.
+        self.made_raw = False
+
+    def merge(self, left: Tree, edit: Edit) -> None:
+        """Apply the edits below `edit`, whose value is not a scalar."""
+        right = edit.value
+        if not self.settled and (type(left) is RawMap or type(left) is RawArray):
+            settle_top(left)
+        if isinstance(right, dict) and (type(left) is dict or type(left) is Map):
+            apply = self._edit_map
+        elif noun(left) != noun(right):
+            raise StarlarkError(
+                f"Expected {noun(right)}, but was {noun(left)}",
+                "put `#@overlay/replace` above a node to change its type",
+            )
+        elif type(left) is DocSet:
+            for child in edit.children():
+                self.edit_documents([left.docs], child)
+            return
+        else:
+            apply = self._edit_array
+        for child in edit.children():
+            try:
+                apply(left, child)
+            except Exception as error:
+                raise _blamed(child, error) from None
+
+    def _edit_map(self, left: Tree, edit: Edit) -> None:
+        key = edit.key
+        if edit.merges_by_key:
+            if key in left:
+                return self._merge_items(left, (key,), edit)
+            if edit.may_be_missing:
+                return _add_key(left, key, copy_tree(edit.value), edit.mark)
+        if edit.by is None:
+            found = [key] if key in left else []
+        else:
+            found = [k for k, v in list(left.items()) if self._matches(edit, from_key(k), v)]
+        if not edit.accepts(len(found), lambda: _positions(left, found)):
+            return
+        if edit.action == "overlay/merge":
+            self._merge_items(left, found, edit)
+        for match in found:
+            if edit.action == "overlay/assert":
+                self._check(edit, left[match])
+            elif edit.action == "overlay/remove":
+                del left[match]
+                self.twins.unlink(left, match)
+            elif edit.action == "overlay/replace":
+                _replace_key(left, match, edit, self._new_value(edit, left[match]))
+                self.twins.unlink(left, match)
+        if not found and _adds(edit):
+            _add_key(left, key, self._new_value(edit, None), edit.mark)
+
+    def _edit_array(self, left: Tree, edit: Edit) -> None:
+        found = []
+        if edit.by is not None:
+            found = [n for n, item in enumerate(left[:]) if self._matches(edit, n, item)]
+            if not edit.accepts(len(found), lambda: _positions(left, found)):
+                return
+        if not found:
+            if _adds(edit):
+                left.append(self._new_value(edit, None))
+                if type(left) is Array:
+                    left.marks.append(edit.mark)
+        elif edit.action == "overlay/merge":
+            self._merge_items(left, found, edit)
+        else:
+            order = self._rearrange(edit, left, set(found))
+            if type(left) is Array:
+                left.marks = [edit.mark if old is None else left.marks[old] for old, _ in order]
+            left[:] = [value for _, value in order]
+            self.twins.move(left, [old for old, _ in order])
+
+    def edit_documents(self, files: list[list[Doc]], edit: Edit, exact: bool = False) -> None:
+        """With `exact`, every document matches."""
+        try:
+            docs = [doc for docs in files for doc in docs]
+            found = []
+            if edit.action != "overlay/append":
+                found = [n for n, d in enumerate(docs) if exact or self._matches(edit, n, d.value)]
+                if not edit.accepts(len(found), lambda: [docs[n].mark.position for n in found]):
+                    return
+            if edit.action == "overlay/merge":
+                self._merge_documents([docs[n] for n in found], edit)
+            elif found:
+                self._rearrange_documents(files, set(found), edit)
+            elif _adds(edit):
+                if not files:
+                    raise Refusal("there are no documents to add this one to", edit.mark.position)
+                files[-1].append(Doc(self._new_value(edit, None), edit.mark))
+        except Exception as error:
+            raise _blamed(edit, error) from None
+
+    def _merge_documents(self, docs: list[Doc], edit: Edit) -> None:
+        fresh = None
+        for doc in docs:
+            if type(edit.value) in SCALARS or doc.value is None:
+                doc.value = fresh = copy_tree(edit.value) if fresh is None else fresh
+            else:
+                self.merge(doc.value, edit)
+
+    def _rearrange_documents(self, files: list[list[Doc]], found: set[int], edit: Edit) -> None:
+        first = 0
+        for docs in files:
+            here = {n for n in range(len(docs)) if first + n in found}
+            first += len(docs)
+            order = self._rearrange(edit, [doc.value for doc in docs], here)
+            marks = [edit.mark] * len(order)
+            if edit.action == "overlay/replace":
+                # It keeps its position, so that callers can tell which document it was.
+                marks = [Mark(doc.mark.position, edit.mark.annotations) for doc in docs]
+            docs[:] = [
+                Doc(value, marks[n]) if old is None else docs[old]
+                for n, (old, value) in enumerate(order)
+            ]
+
+    def _rearrange(
+        self, edit: Edit, values: list[Tree], found: set[int]
+    ) -> list[tuple[int | None, Tree]]:
+        """The values after any edit but a merge, each with its old index, or None if it is new."""
+        order: list[tuple[int | None, Tree]] = []
+        for number, value in enumerate(values):
+            if number not in found:
+                order.append((number, value))
+            elif edit.action == "overlay/assert":
+                self._check(edit, value)
+                order.append((number, value))
+            elif edit.action == "overlay/replace":
+                order.append((None, self._new_value(edit, value)))
+            elif edit.action == "overlay/insert":
+                if edit.options.get("before"):
+                    order.append((None, self._new_value(edit, value)))
+                order.append((number, value))
+                if edit.options.get("after"):
+                    order.append((None, self._new_value(edit, value)))
+        return order
+
+    def _merge_items(self, left: Tree, keys: Iterable[Any], edit: Edit) -> None:
+        value = edit.value
+        is_scalar = type(value) in SCALARS
+        for key in keys:
+            if not is_scalar:
+                if left[key] is not None:
+                    self.merge(left[key], edit)
+                    continue
+                if value is edit.value:  # As in ytt, the matches of one edit share one copy.
+                    value = copy_tree(value)
+            left[key] = value
+            if type(left) is Map or type(left) is Array:
+                left.marks[key] = Mark(edit.mark.position, mark_at(left, key).annotations)
+            if self.twins:
+                self.twins.spread(left, key)
+
+    def _matches(self, edit: Edit, key: Any, left: Tree) -> bool:
+        by = edit.by
+        if isinstance(by, Matcher) and by.test and not self.made_raw:
+            try:
+                return by.test(key, left, edit.value)
+            except StarlarkError as error:
+                raise prefixed(by.name, error) from None
+        self._settle()
+        return as_bool(call(by, key, view(left), view(edit.value)))
+
+    def _settle(self) -> None:
+        if not self.settled:
+            self.settled = True
+            self.settle_left()
+
+    def _ask_via(self, edit: Edit, left: Tree) -> Any:
+        self._settle()
+        return call(edit.via(), view(copy_tree(left)), view(copy_tree(edit.value)))
+
+    def _new_value(self, edit: Edit, left: Tree) -> Tree:
+        if edit.via() is None:
+            return copy_tree(edit.value)
+        value = take(self._ask_via(edit, left))
+        self.made_raw = self.made_raw or type(value) not in SCALARS
+        return value
+
+    def _check(self, edit: Edit, left: Tree) -> None:
+        """After an assertion holds, the nodes below it apply as in a merge."""
+        self._assert(edit, left)
+        if type(edit.value) not in SCALARS:
+            self.merge(left, edit)
+
+    def _assert(self, edit: Edit, left: Tree) -> None:
+        if edit.via() is None:
+            self._settle()
+            if reason := mismatch(left, edit.value):
+                raise StarlarkError(f"Expected objects to equal, but did not: {reason}")
+            return
+        answer = self._ask_via(edit, left)
+        detail = ""
+        if type(answer) in (tuple, List) and list(map(type, answer)) == [bool, str]:
+            answer, detail = answer[0], f" with message: {answer[1]}"
+        if answer is False:
+            raise StarlarkError(f"Expected via invocation to return true, but was false{detail}")
+        if answer is not True and answer is not None:
+            raise StarlarkError(
+                "Expected via invocation to return NoneType, Bool or Tuple(Bool,String),"
+                " but returned neither of those"
+            )
+
+
+def _adds(edit: Edit) -> bool:
+    """Whether an edit that matched nothing adds its node."""
+    return edit.action in ("overlay/merge", "overlay/append") or edit.options.get("or_add", False)
+
+
+def _add_key(left: Tree, key: Any, value: Tree, mark: Mark) -> None:
+    if key in left:
+        raise _repeated(key, mark)
+    left[key] = value
+    if type(left) is Map:
+        left.marks[key] = mark
+
+
+def _replace_key(left: Tree, old: Any, edit: Edit, value: Tree) -> None:
+    """The item takes the overlay's key too, and keeps its place."""
+    if edit.key != old:
+        if edit.key in left:
+            raise _repeated(edit.key, edit.mark)
+        items = [(edit.key if key == old else key, item) for key, item in left.items()]
+        left.clear()
+        left.update(items)
+    left[edit.key] = value
+    if type(left) is Map:
+        left.marks[edit.key] = edit.mark
+
+
+def _repeated(key: Any, mark: Mark) -> Refusal:
+    message = f"this overlay would give a map the key '{to_str(from_key(key))}' twice"
+    return Refusal(message, mark.position, "match the item by its key, or give it another")
+
+
+def _positions(left: Tree, keys: list[Any]) -> list[Position]:
+    return [mark_at(left, key).position for key in keys]
+
+
+def _blamed(edit: Edit, error: Exception) -> Exception:
+    if type(error) is Refusal and error.position is None and edit.mark.position.line:
+        error.position = edit.mark.position
+    mistake = translate(error)
+    return error if mistake is None else edit.blame(mistake)
+
+
+def _forget_annotations(tree: Tree) -> None:
+    if type(tree) is DocSet:
+        for doc in tree.docs:
+            doc.mark = _without_overlay(doc.mark)
+            _forget_annotations(doc.value)
+    for key, value in entries(tree):
+        if (mark := mark_at(tree, key)).annotations:
+            tree.marks[key] = _without_overlay(mark)
+        if type(value) not in SCALARS:
+            _forget_annotations(value)
+
+
+def _without_overlay(mark: Mark) -> Mark:
+    kept = {k: v for k, v in mark.annotations.items() if not k.startswith("overlay/")}
+    return Mark(mark.position, kept)

@@ -1,0 +1,77 @@
+"""What a run gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+from function.ytt.convert import to_plain
+from function.ytt.folders import Folder
+from function.ytt.library import Output
+from function.ytt.nodes import Doc, Tree
+from function.ytt.yaml.writer import write_json, write_yaml
+
+Guard = Callable[[Callable[[], Any]], Any]
+
+
+class Document:
+    """A document, and the file and line that it starts at.
+
+    `tree` is the engine's own form (see `function.ytt.nodes`). Read it, and never change it.
+    """
+
+    __slots__ = ("file", "line", "tree")
+
+    def __init__(self, tree: Tree, file: str, line: int) -> None:
+        self.tree = tree
+        self.file = file
+        self.line = line
+
+    @property
+    def data(self) -> Any:
+        """A new copy of the document, as plain Python data."""
+        return to_plain(self.tree)
+
+
+def printed(docs: Iterable[Doc]) -> list[Document]:
+    return [Document(doc.value, *doc.mark.position) for doc in docs if not doc.is_empty()]
+
+
+def _yaml(documents: list[Document]) -> bytes:
+    return b"---\n".join([write_yaml(document.tree) for document in documents])
+
+
+class Result:
+    """`documents` are those that ytt prints. `used` names the files rendered, loaded or read."""
+
+    def __init__(
+        self, output: Output, values: Tree, used: list[str], root: Folder, guard: Guard
+    ) -> None:
+        self.documents = printed([doc for _, docs in output.documents for doc in docs])
+        self.used = set(used)
+        self._output = output
+        self._values = values
+        self._root = root
+        self._guard = guard
+
+    def yaml(self) -> bytes:
+        """ytt's standard output."""
+        return bytes(self._guard(lambda: _yaml(self.documents)))
+
+    def json(self) -> bytes:
+        """ytt's standard output with `-o json`."""
+        return b"".join(self._guard(lambda: [write_json(doc.tree) for doc in self.documents]))
+
+    @cached_property
+    def values(self) -> Any:
+        """The final data values, as plain Python data."""
+        return self._guard(lambda: to_plain(self._values))
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """What `--output-files` writes, in ytt's order."""
+        texts = self._output.texts
+        files = {s.path: texts[s].encode("latin-1") for _, s in self._root.walk() if s in texts}
+        documents = self._output.documents
+        return files | dict(self._guard(lambda: [(p, _yaml(printed(d))) for p, d in documents]))

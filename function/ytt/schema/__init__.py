@@ -1,0 +1,1 @@
+"""Data values schemas: their types, validations and OpenAPI form."""

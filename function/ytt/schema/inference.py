@@ -1,0 +1,146 @@
+"""Reads a schema document: a value's type follows from its default and its annotations."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from function.ytt.convert import take
+from function.ytt.errors import Refusal
+from function.ytt.nodes import (
+    NO_ANNOTATIONS,
+    SCALARS,
+    WRITTEN,
+    Annotation,
+    Doc,
+    Mark,
+    Position,
+    Tree,
+    copy_tree,
+    entries,
+    mark_at,
+    noun,
+    settle,
+)
+from function.ytt.schema.problems import path_text
+from function.ytt.schema.types import Checker, Type
+from function.ytt.schema.validation import Validation
+from function.ytt.strings import encode
+
+_TYPE, _NULLABLE, _DEFAULT = "schema/type", "schema/nullable", "schema/default"
+_TEXTS = {"schema/title": "title", "schema/deprecated": "deprecated", "schema/desc": "description"}
+
+
+def infer(doc: Doc) -> Type:
+    return _infer(doc.value, doc.mark, doc.mark.position)
+
+
+def _infer(value: Tree, mark: Mark, near: Position) -> Type:
+    position = mark.position if mark.position.line else near
+    annotations = mark.annotations
+    nullable = annotations.get(_NULLABLE)
+    if nullable and nullable.kwargs:
+        raise _misused(_NULLABLE, nullable, position, "takes no keyword arguments")
+    kind = "any" if _is_any(annotations.get(_TYPE), position) else _kind(value, position)
+    result = Type(kind, Mark(position, NO_ANNOTATIONS), bool(nullable))
+    if kind == "any":
+        _refuse_types_within(value)
+    elif kind == "map":
+        for key, item in value.items():
+            result.fields[key] = _infer(item, mark_at(value, key), position)
+    elif kind == "array":
+        result.item = _item(value, position)
+    if nullable:
+        result.default = None
+    elif kind == "any" or type(value) in SCALARS:
+        result.default = copy_tree(value)
+    if default := annotations.get(_DEFAULT):
+        if len(default.args) != 1 or default.kwargs:
+            raise _misused(_DEFAULT, default, position, "takes one value")
+        result.default = _conforming(result, default.args[0], _DEFAULT, default)
+    _read_notes(result, annotations)
+    if rules := annotations.get("schema/validation"):
+        result.validation = Validation(rules, "schema/validation")
+    within = [result.item] if result.item else result.fields.values()
+    result.has_validations = bool(rules) or any(inner.has_validations for inner in within)
+    return result
+
+
+def _kind(value: Tree, position: Position) -> str:
+    if value is None:
+        raise Refusal(
+            "Invalid schema: null gives a data value no type",
+            position,
+            f"give a value of its type and add `#@{_NULLABLE}`, or add `#@{_TYPE} any=True`",
+        )
+    if type(value) not in SCALARS and type(value) not in WRITTEN:
+        raise Refusal(
+            "Invalid schema: a computed dict or list gives a data value no type",
+            position,
+            f"write it as YAML, or add `#@{_TYPE} any=True`",
+        )
+    return noun(value)
+
+
+def _item(array: Tree, position: Position) -> Type:
+    if len(array) != 1:
+        raise Refusal(
+            f"Invalid schema: an array needs exactly 1 item, to give its type, not {len(array)}",
+            position,
+            f"an array's default is empty unless `#@{_DEFAULT} [...]` sets it",
+        )
+    mark = mark_at(array, 0)
+    if default := mark.annotations.get(_DEFAULT):
+        raise _misused(_DEFAULT, default, mark.position, "belongs on the array, not on its item")
+    return _infer(array[0], mark, position)
+
+
+def _is_any(annotation: Annotation | None, position: Position) -> bool:
+    if annotation is None:
+        return False
+    if list(annotation.kwargs) != ["any"] or type(annotation.kwargs["any"]) is not bool:
+        raise _misused(_TYPE, annotation, position, "takes any=True or any=False")
+    return annotation.kwargs["any"]
+
+
+def _refuse_types_within(tree: Tree) -> None:
+    for key, value in entries(tree):
+        position, annotations = mark_at(tree, key)
+        for name in _TYPE, _NULLABLE, _DEFAULT:
+            if name in annotations:
+                raise _misused(name, annotations[name], position, "cannot stand within any=True")
+        _refuse_types_within(value)
+
+
+def _conforming(wanted: Type, value: Any, name: str, annotation: Annotation) -> Tree:
+    """The value as a tree, with the defaults that it lacks."""
+    tree = settle(copy_tree(take(value)))
+    checker = Checker({})
+    checker.check(wanted, tree)
+    for path, message, _ in checker.problems:
+        at = f" at {path_text(path)}" if path else ""
+        raise _misused(name, annotation, wanted.mark.position, f"has the wrong type{at}: {message}")
+    return tree
+
+
+def _read_notes(result: Type, annotations: dict[str, Annotation]) -> None:
+    position = result.mark.position
+    for name, note in _TEXTS.items():
+        if annotation := annotations.get(name):
+            if annotation.kwargs or list(map(type, annotation.args)) != [str]:
+                raise _misused(name, annotation, position, "takes one string")
+            if text := note == "deprecated" or annotation.args[0]:
+                result.notes[note] = text
+    name = "schema/examples"
+    if examples := annotations.get(name):
+        pairs = [e for e in examples.args if type(e) is tuple and len(e) == 2 and type(e[0]) is str]
+        if examples.kwargs or not pairs or len(pairs) < len(examples.args):
+            raise _misused(name, examples, position, "takes pairs of a description and a value")
+        for _, value in pairs:
+            _conforming(result, value, name, examples)
+        result.notes["x-example-description"] = pairs[0][0]
+        result.notes["example"] = copy_tree(take(pairs[0][1]))
+
+
+def _misused(name: str, annotation: Annotation, node: Position, problem: str) -> Refusal:
+    message = f"Invalid schema: @{name} {problem} (for the value at {encode(str(node))})"
+    return Refusal(message, annotation.position)

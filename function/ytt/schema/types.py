@@ -1,0 +1,118 @@
+"""The type of a data value, and the check that fills in defaults as it goes."""
+
+from __future__ import annotations
+
+from types import NoneType
+from typing import TYPE_CHECKING, Any
+
+from function.starlark import MISSING
+from function.starlark.spelling import suggestion
+from function.ytt.nodes import (
+    SCALARS,
+    Array,
+    Map,
+    Mark,
+    Position,
+    RawArray,
+    RawMap,
+    Tree,
+    copy_tree,
+    marked_array,
+    noun,
+)
+from function.ytt.schema.problems import Path
+
+if TYPE_CHECKING:
+    from function.ytt.schema.validation import Validation
+
+_LEAVES: dict[str, frozenset[type]] = {
+    "string": frozenset((str,)),
+    "integer": frozenset((int,)),
+    "float": frozenset((float, int)),
+    "boolean": frozenset((bool,)),
+    "map": frozenset(),
+    "array": frozenset(),
+    "any": SCALARS | {dict, list, Map, Array, RawMap, RawArray},
+}
+
+
+class Type:
+    """`kind` is a key of `_LEAVES`. A map has `fields`, and an array an `item`."""
+
+    def __init__(self, kind: str, mark: Mark, nullable: bool) -> None:
+        self.kind = kind
+        self.mark = mark
+        self.nullable = nullable
+        # The Python types that pass with no look inside.
+        self.leaves = _LEAVES[kind] | {NoneType} if nullable else _LEAVES[kind]
+        self.fields: dict[Any, Type] = {}
+        self.item: Type | None = None
+        # MISSING for a map or an array whose default follows from its type.
+        self.default: Tree = MISSING
+        # What OpenAPI says of it, by OpenAPI's names.
+        self.notes: dict[str, Tree] = {}
+        self.validation: Validation | None = None
+        self.has_validations = False
+
+    def default_value(self, shared: dict[Type, Tree]) -> Tree:
+        """`shared` keeps the one copy of each written default that is a map or an array."""
+        default = self.default
+        if type(default) in SCALARS:
+            return default
+        if default is not MISSING:
+            if self not in shared:
+                shared[self] = copy_tree(default)
+            return shared[self]
+        if self.item:
+            return marked_array((), [])
+        result = Map({key: field.default_value(shared) for key, field in self.fields.items()})
+        result.marks = {key: field.mark for key, field in self.fields.items()}
+        return result
+
+
+class Checker:
+    """Collects each wrong value's path, what is wrong with it, and where it is declared."""
+
+    def __init__(self, defaults: dict[Type, Tree]) -> None:
+        self.defaults = defaults
+        self.problems: list[tuple[Path, str, Position]] = []
+
+    def check(self, wanted: Type, value: Tree, path: Path = ()) -> None:
+        kind = type(value)
+        if kind in wanted.leaves:
+            return
+        if wanted.kind == "map" and (kind is Map or kind is dict):
+            self._check_map(wanted, value, path)
+        elif wanted.item and (kind is list or kind is Array):
+            for number, item in enumerate(value):
+                if type(item) not in wanted.item.leaves:
+                    self.check(wanted.item, item, (*path, number))
+        else:
+            found = {RawMap: "a computed dict", RawArray: "a computed list"}.get(kind) or noun(
+                value
+            )
+            self.problems.append((path, f"found {found}, expected {wanted.kind}", wanted.mark[0]))
+
+    def _check_map(self, wanted: Type, value: Tree, path: Path) -> None:
+        fields = wanted.fields
+        complete = len(value) == len(fields)
+        for key, item in value.items():
+            field = fields.get(key)
+            if field is None:
+                complete = False
+                self.problems.append(((*path, key), _undeclared(key, wanted), wanted.mark.position))
+            elif type(item) not in field.leaves:
+                self.check(field, item, (*path, key))
+        if not complete:
+            for key, field in fields.items():
+                if key not in value:
+                    value[key] = field.default_value(self.defaults)
+                    if type(value) is Map:
+                        value.marks[key] = field.mark
+
+
+def _undeclared(key: Any, holder: Type) -> str:
+    names = [name for name in holder.fields if type(name) is str]
+    advice = suggestion(key, names) if type(key) is str else None
+    listed = ", ".join(names[:20]) + (", ..." if names[20:] else "") or "no keys"
+    return f"not declared in the schema; {advice or f'it declares {listed}'}"

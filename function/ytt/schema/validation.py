@@ -1,0 +1,178 @@
+"""`@schema/validation` and `@assert/validate`: reading them, and running them on final values."""
+
+from __future__ import annotations
+
+from functools import partial
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from function.starlark import (
+    MISSING,
+    Struct,
+    call,
+    is_callable,
+    make_struct,
+    to_repr,
+    translate,
+    type_name,
+)
+from function.ytt.errors import Refusal
+from function.ytt.fragment import view
+from function.ytt.nodes import SCALARS, Annotation, Doc, Mark, Tree, entries, mark_at
+from function.ytt.schema import rules
+from function.ytt.schema.problems import (
+    FailedValidations,
+    Path,
+    Problem,
+    heading,
+    origin,
+    path_text,
+)
+from function.ytt.schema.types import Type
+from function.ytt.strings import encode
+
+_ASSERT = "assert/validate"
+_STARRED = 0x04 | 0x08  # The flags of a code object that has *args, and **kwargs.
+_NAMED = ("min_len", "max_len", "min", "max", "not_null", "one_not_null", "one_of")
+
+
+class Rule(NamedTuple):
+    description: str
+    check: rules.Check
+
+
+class Validation:
+    """One annotation's rules. `named` holds the arguments of the named ones."""
+
+    def __init__(self, annotation: Annotation, name: str) -> None:
+        self.position = annotation.position
+        self.name = name
+        keywords = annotation.kwargs
+        if not annotation.args and not keywords:
+            raise self._invalid("it needs a rule")
+        for keyword in keywords:
+            if keyword not in (*_NAMED, "when"):
+                raise self._invalid(f"{keyword}= is not one of {', '.join(_NAMED)} and when")
+        self.rules = [self._custom(pair) for pair in annotation.args]
+        self.named = {keyword: keywords[keyword] for keyword in _NAMED if keyword in keywords}
+        self.not_null = self.named.pop("not_null", False)
+        if type(self.not_null) is not bool:
+            raise self._invalid("not_null= must be True or False")
+        self.rules += [self._named(keyword, value) for keyword, value in self.named.items()]
+        self.when = keywords.get("when")
+        if "when" in keywords and not is_callable(self.when):
+            raise self._invalid("when= must be a function")
+
+    def _custom(self, pair: Any) -> Rule:
+        if type(pair) is tuple and len(pair) == 2 and type(pair[0]) is str:
+            description, check = pair
+            if isinstance(check, Struct):
+                check = check.lookup("check")
+            if check is not MISSING and is_callable(check):
+                return Rule(description, partial(call, check))
+        raise self._invalid(
+            f"a rule is a pair of a description and a function, not {to_repr(pair)}"
+        )
+
+    def _named(self, keyword: str, value: Any) -> Rule:
+        op = ">=" if keyword.startswith("min") else "<="
+        if keyword.endswith("_len"):
+            limit = self.named[keyword] = rules.as_length(value)
+            if limit is None:
+                raise self._invalid(f"{keyword}= must be a number, not {type_name(value)}")
+            return Rule(f"length {op} {limit}", rules.length_bound(op, limit))
+        if keyword in ("min", "max"):
+            return Rule(f"a value {op} {to_repr(value)}", rules.bound(op, value))
+        if not rules.is_sequence(value) and (keyword == "one_of" or value is not True):
+            raise self._invalid(f"{keyword}= must be a sequence, not {to_repr(value)}")
+        if keyword == "one_of":
+            return Rule(f"one of {to_repr(value)}", rules.one_of(value))
+        keys = "all children" if value is True else to_repr(value)
+        return Rule(f"exactly one of {keys} to be not null", rules.one_not_null(value))
+
+    def _invalid(self, problem: str) -> Refusal:
+        return Refusal(f"Invalid @{self.name} annotation: {problem}", self.position)
+
+    def failures(self, tree: Tree, parent: Tree, root: Tree, path: Path) -> list[tuple[str, str]]:
+        """What each broken rule wants, and what it found."""
+        if tree is None and not self.not_null:
+            return []
+        value = tree if type(tree) in SCALARS else view(tree)
+        if self.when is not None and not self._applies(value, parent, root, path):
+            return []
+        if tree is None:
+            return [("not null", "value is null")]
+        failures = []
+        for description, check in self.rules:
+            try:
+                if check(value) is not True:
+                    failures.append((description, ""))
+            except Exception as exception:
+                error = translate(exception)
+                if error is None:
+                    raise
+                found = error.message.removeprefix("fail: ").removeprefix("check: ")
+                failures.append((description, found))
+        return failures
+
+    def _applies(self, value: Any, parent: Tree, root: Tree, path: Path) -> bool:
+        count = 0
+        if type(self.when) is FunctionType and type_name(self.when) == "function":
+            code = self.when.__code__
+            starred = code.co_flags & _STARRED
+            count = code.co_argcount + code.co_kwonlyargcount + starred.bit_count()
+        if count not in (1, 2):
+            raise self._invalid("when= must be a `def` or a lambda with one or two parameters")
+        context = [make_struct({"parent": view(parent), "root": view(root)})] if count == 2 else []
+        answer = call(self.when, value, *context)
+        if type(answer) is not bool:
+            kind = type_name(answer)
+            raise self._invalid(f"when= gave {kind} for {path_text(path)}, but must give a bool")
+        return answer
+
+
+def validate(doc: Doc, schema: Type | None, asserts: bool) -> None:
+    """`asserts` says whether to look for `@assert/validate` on the values themselves."""
+    problems: list[Problem] = []
+    report = ["Validating final data values:\n"]
+
+    def run(validation: Validation, tree: Tree, parent: Tree, path: Path) -> None:
+        if not (failures := validation.failures(tree, parent, doc.value, path)):
+            return
+        source, by = origin(doc, path), encode(str(validation.position))
+        report.append(heading(path, source) + "\n")
+        for wanted, found in failures:
+            report.append(f"    - must be: {wanted} (by: {by})\n")
+            report.append(f"      found: {found}\n" if found else "")
+            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
+            problems.append(Problem(path, message, source, validation.position))
+        report.append("\n")
+
+    def visit_declared(wanted: Type, tree: Tree, parent: Tree, path: Path) -> None:
+        if wanted.validation:
+            run(wanted.validation, tree, parent, path)
+        if type(tree) in SCALARS:
+            return
+        if wanted.item and wanted.item.has_validations:
+            for number, item in enumerate(tree):
+                visit_declared(wanted.item, item, tree, (*path, number))
+        elif fields := wanted.fields:
+            for key, item in tree.items():
+                if fields[key].has_validations:
+                    visit_declared(fields[key], item, tree, (*path, key))
+
+    def visit(wanted: Type | None, mark: Mark, tree: Tree, parent: Tree, path: Path) -> None:
+        if wanted and wanted.validation:
+            run(wanted.validation, tree, parent, path)
+        if _ASSERT in mark.annotations:
+            run(Validation(mark.annotations[_ASSERT], _ASSERT), tree, parent, path)
+        for key, item in entries(tree):
+            inner = wanted and (wanted.item or wanted.fields.get(key))
+            visit(inner, mark_at(tree, key), item, tree, (*path, key))
+
+    if asserts:
+        visit(schema, doc.mark, doc.value, None, ())
+    elif schema:
+        visit_declared(schema, doc.value, None, ())
+    if problems:
+        raise FailedValidations("".join(report), problems)

@@ -1,0 +1,318 @@
+"""Places a template's nodes as its code runs, and is the rest of what that code calls."""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Collection
+from typing import Any, NamedTuple, NoReturn
+
+from function.starlark import Value, builtin, to_str
+from function.ytt.convert import take, to_tree
+from function.ytt.errors import Mistake, Refusal
+from function.ytt.fragment import Fragment, go_type
+from function.ytt.nodes import (
+    NO_ANNOTATIONS,
+    UNKNOWN,
+    Annotation,
+    Array,
+    Doc,
+    DocSet,
+    Map,
+    Mark,
+    Position,
+    RawArray,
+    RawMap,
+    Tree,
+    copy_tree,
+    entries,
+    from_key,
+    mark_at,
+    marked_array,
+    marked_map,
+    noun,
+    settle,
+)
+from function.ytt.state import State
+
+OVERRIDE = "yaml/map-key-override"
+
+_NOUNS = {dict: "map", list: "array", DocSet: "document set"}
+
+
+class Shape:
+    """A map, an array or a file's documents, as written. `outer` holds it."""
+
+    __slots__ = ("depth", "kind", "outer")
+
+    def __init__(self, kind: type, outer: Shape | None) -> None:
+        self.kind = kind
+        self.outer = outer
+        self.depth: int = outer.depth + 1 if outer else 0
+
+
+class Site(NamedTuple):
+    """An item of `shape` with its key and mark, or several with all of their marks."""
+
+    shape: Shape
+    key: Any
+    marks: Any
+
+
+class Replacement(Value):
+    """What `template.replace` gives: items to put in the place of the node that takes it."""
+
+    __slots__ = ("value",)
+    type_name = "noop"
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def as_tree(self) -> NoReturn:
+        raise stray_replacement()
+
+
+def stray_replacement() -> Refusal:
+    return Refusal(
+        "the result of template.replace did not become a node's value",
+        hint="write it as `_: #@ template.replace(items)`, or after `- #@` or `--- #@`",
+    )
+
+
+class FileRun:
+    """One run of a file. `collectors` names its functions that collect nodes or text."""
+
+    __slots__ = ("collectors", "overrides_keys", "path", "state")
+
+    def __init__(
+        self, path: str, state: State, overrides_keys: bool, collectors: Collection[str]
+    ) -> None:
+        self.path = path
+        self.state = state
+        self.overrides_keys = overrides_keys
+        self.collectors = collectors
+
+    def early_return(self, value: Any = None) -> Any:
+        if self in self.state.running:
+            raise Refusal(
+                "ytt crashes when a function returns before its first YAML node or text",
+                hint="put the nodes in an `if`, and leave out the `return`",
+            )
+        return value
+
+
+class Builder:
+    """The nodes of one call of a function, or of a file's top level.
+
+    Blocks need not nest as nodes do. A node goes into the innermost container that encloses, as
+    written, both it and the node before it.
+    """
+
+    __slots__ = ("annotations", "file", "key", "last", "next_key", "root", "shape", "stack", "top")
+
+    def __init__(self, file: FileRun) -> None:
+        self.file = file
+        self.root: Tree = None
+        self.stack: list[tuple[Shape, Tree]] = []
+        self.shape: Shape | None = None
+        self.top: Tree = None
+        # Where the last node was written, and its key.
+        self.last: Shape | None = None
+        self.key: Any = None
+        self.annotations = NO_ANNOTATIONS
+        self.next_key: str | None = None
+
+    def annotate_next(self, name: str, position: Position, arguments: Any) -> None:
+        self.annotations = {**self.annotations, name: Annotation(position, *arguments)}
+
+    def name_next(self, key: str) -> None:
+        self.next_key = key
+
+    def add(self, site: Site, value: Tree = None) -> None:
+        shape, key, mark = site
+        top = self._container(shape)
+        if self.annotations:
+            mark = Mark(mark.position, self.annotations)
+            self.annotations = NO_ANNOTATIONS
+        if shape.kind is dict:
+            if self.next_key is not None:
+                key, self.next_key = self.next_key, None
+            self._put(key, value, mark)
+            self.key = key
+        elif shape.kind is list:
+            top.append(value)
+            top.marks.append(mark)
+        else:
+            top.docs.append(Doc(value, mark))
+
+    def extend(self, site: Site, items: Any) -> None:
+        shape, _, marks = site
+        top = self._container(shape)
+        if shape.kind is DocSet:
+            top.docs += map(Doc, items, marks)
+        elif shape.kind is list:
+            top += items
+            top.marks += marks
+        elif top.keys().isdisjoint(items):
+            top.update(items)
+            top.marks.update(marks)
+        else:
+            for key, value in items.items():
+                self._put(key, value, marks[key])
+
+    def open(self, site: Site, inner: Shape) -> None:
+        """Add an item whose own items follow."""
+        container = _empty(inner.kind)
+        self.add(site, container)
+        self._push(inner, container)
+
+    def take(self, value: Any) -> None:
+        """Give the last item its value."""
+        if type(value) is Replacement:
+            self._replace(value)
+        elif type(self.top) is DocSet:
+            self.top.docs[-1].value = take(value)
+        else:
+            self.top[self.key if type(self.top) is Map else -1] = take(value)
+
+    def take_replacement(self, value: Any) -> None:
+        """On a line of its own, `template.replace` replaces the item before it."""
+        if type(value) is Replacement:
+            if not Fragment(self.top) or (type(self.top) is Map and self.key not in self.top):
+                raise stray_replacement()
+            self._replace(value)
+
+    def finish(self) -> Fragment:
+        return Fragment(self.root)
+
+    def _push(self, shape: Shape, container: Tree) -> None:
+        self.stack.append((shape, container))
+        self.shape = self.last = shape
+        self.top = container
+
+    def _container(self, shape: Shape) -> Tree:
+        if self.file.state.replacement is not None:
+            raise stray_replacement()
+        if self.shape is shape and self.last is shape:
+            return self.top
+        if self.last is None:
+            self.root = _empty(shape.kind)
+            self._push(shape, self.root)
+            return self.top
+        common = _enclosing(self.last, shape)
+        while self.stack and self.stack[-1][0] is not common:
+            self.stack.pop()
+        if not self.stack or common.kind is not shape.kind:
+            raise Refusal(
+                f"the {_NOUNS[shape.kind]} that this node belongs to was never started",
+                hint="open and close each `if`, `for` and `def` at the same level of the YAML",
+            )
+        self.shape, self.top = self.stack[-1]
+        self.last = shape
+        return self.top
+
+    def _put(self, key: Any, value: Tree, mark: Mark, overrides: bool = False) -> None:
+        top = self.top
+        if key in top:
+            if not (overrides or self.file.overrides_keys or OVERRIDE in mark.annotations):
+                raise Refusal(
+                    f"the key '{to_str(from_key(key))}' is specified again",
+                    mark.position if mark.position.line else None,
+                    f"remove one, or put `#@{OVERRIDE}` above the later one",
+                )
+            del top[key]
+            self.file.state.twins.unlink(top, key)
+        top[key] = value
+        top.marks[key] = mark
+
+    def _replace(self, replacement: Replacement) -> None:
+        state, top, value = self.file.state, self.top, replacement.value
+        state.replacement = None
+        items = to_tree(value)
+        computed = type(items) is RawMap or type(items) is RawArray
+        kind = _NOUNS[DocSet if type(top) is DocSet else dict if type(top) is Map else list]
+        if type(top) is DocSet and type(items) is RawArray:
+            mark = Mark(top.docs[-1].mark.position, NO_ANNOTATIONS)
+            items = DocSet([Doc(item, mark) for item in items])
+        elif computed and isinstance(items, dict) == (type(top) is Map):
+            settle(items)
+        if noun(items) != kind:
+            raise Mistake(
+                f"template.replace: expected value to be {kind}, but was {noun(items)}",
+                None,
+                "a document takes a list of documents, an array item a list, and a map item a map",
+            )
+        if type(top) is DocSet:
+            top.docs[-1:] = items.docs
+            return
+        placeholder = top.marks[self.key if type(top) is Map else -1]
+        if type(top) is Array:
+            del top[-1], top.marks[-1]
+        elif self.key in items:
+            raise Refusal(
+                f"template.replace brings the key '{to_str(from_key(self.key))}' that it replaces",
+                hint="name the placeholder `_`",
+            )
+        else:
+            del top[self.key]
+        for key, item in entries(items):
+            mark = mark_at(items, key)
+            if mark is UNKNOWN:
+                mark = Mark(placeholder.position, NO_ANNOTATIONS)
+            if type(top) is Map:
+                self._put(key, item, mark, computed)
+            else:
+                top.append(item)
+                top.marks.append(mark)
+            if not computed:
+                state.twins.link(items, key, top, key if type(top) is Map else len(top) - 1)
+
+
+def _empty(kind: type) -> Tree:
+    if kind is DocSet:
+        return DocSet([])
+    return marked_map({}, {}) if kind is dict else marked_array((), [])
+
+
+def _enclosing(one: Shape, other: Shape) -> Shape:
+    while one is not other:
+        if one.depth < other.depth:
+            one, other = other, one
+        assert one.outer
+        one = one.outer
+    return one
+
+
+def _not_text(value: Any) -> NoReturn:
+    raise Refusal(
+        f"a text template cannot print a non-string value ({go_type(value)})",
+        hint="convert it with str(...)",
+    )
+
+
+def _finish_text(pieces: list[str]) -> str:
+    if not pieces:
+        raise Refusal("ytt crashes when a text function skips all of its text")
+    return "".join(pieces)
+
+
+@builtin("annotation")
+def _arguments(*args: Any, **kwargs: Any) -> Any:
+    return args, kwargs
+
+
+RUNTIME = {
+    "h_arguments": _arguments,
+    "h_array": marked_array,
+    "h_builder": Builder,
+    "h_copy": copy_tree,
+    "h_finish_nodes": Builder.finish,
+    "h_finish_text": _finish_text,
+    "h_fragment": Fragment,
+    "h_join": "".join,
+    "h_map": marked_map,
+    "h_not_text": _not_text,
+    "h_str": str,
+    "h_take": take,
+    "h_type": type,
+    "h_unmarshal": marshal.loads,
+}

@@ -1,0 +1,109 @@
+"""Writes a subtree that holds no code as one Python expression."""
+
+from __future__ import annotations
+
+import ast
+import marshal
+from collections.abc import Iterator
+from typing import Any
+
+from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
+from function.ytt.template.outline import Branch, Code
+
+# A constant subtree with more items than this is kept as data, which spares Python's compiler.
+_LARGE = 40
+_LOAD, _STORE = ast.Load(), ast.Store()
+
+
+def name(identifier: str) -> ast.Name:
+    return ast.Name(identifier, _LOAD)
+
+
+def call(function: str, *args: ast.expr) -> ast.Call:
+    """A call of `name` or `name.method`."""
+    owner, _, method = function.partition(".")
+    callee = ast.Attribute(name(owner), method, _LOAD) if method else name(owner)
+    return ast.Call(callee, list(args), [])
+
+
+def assign(identifier: str, value: ast.expr) -> ast.stmt:
+    return ast.Assign([ast.Name(identifier, _STORE)], value)
+
+
+def unless_string(function: str, value: ast.expr) -> ast.expr:
+    """`function(value)`, skipped for a string."""
+    held = ast.NamedExpr(ast.Name("h_v", _STORE), value)
+    is_string = ast.Compare(call("h_type", held), [ast.Is()], [name("h_str")])
+    return ast.IfExp(is_string, name("h_v"), call(function, name("h_v")))
+
+
+def expressions(value: Any) -> Iterator[tuple[str, Code]]:
+    """The expressions in a closed value, in order, each as "value" or "text"."""
+    if type(value) is Code:
+        yield "value", value
+    elif type(value) is list:
+        yield from (("text", Code(p.content, p.line)) for p in value if p.kind == "value")
+    elif type(value) is Branch and not value.constant:
+        for part in value.parts:
+            yield from expressions(part.value)
+
+
+class Literals:
+    """`marked` says whether maps and arrays keep the positions of their items."""
+
+    def __init__(self, path: str, marked: bool) -> None:
+        self.path = path
+        self.marked = marked
+        self.table: list[Any] = []
+
+    def constant(self, value: Any) -> ast.expr:
+        if type(value) in SCALARS:
+            return ast.Constant(value)
+        self.table.append(value)
+        return ast.Subscript(name("h_table"), ast.Constant(len(self.table) - 1), _LOAD)
+
+    def value(self, value: Any, computed: Iterator[ast.expr]) -> ast.expr:
+        """`computed` gives the Python of what `expressions` lists."""
+        if type(value) is Code:
+            return next(computed)
+        if type(value) is list:
+            pieces = [
+                next(computed) if piece.kind == "value" else ast.Constant(piece.content)
+                for piece in value
+            ]
+            return call("h_join", ast.Tuple(pieces, _LOAD))
+        if type(value) is not Branch:
+            return ast.Constant(value)
+        items = self.items(value, computed)
+        if not self.marked:
+            return items
+        maker = "h_map" if value.kind is dict else "h_array"
+        return call(maker, items, self.constant(self.marks(value)))
+
+    def items(self, branch: Branch, computed: Iterator[ast.expr]) -> ast.expr:
+        """A dict or list of the branch's values."""
+        if branch.constant and branch.size > _LARGE:
+            tree = self.tree(branch)
+            try:
+                return call("h_unmarshal", ast.Constant(marshal.dumps(tree)))
+            except ValueError:  # It holds marks, or a `Key`.
+                return call("h_copy", self.constant(tree))
+        values = [self.value(part.value, computed) for part in branch.parts]
+        if branch.kind is dict:
+            return ast.Dict([self.constant(part.key) for part in branch.parts], values)
+        return ast.List(values, _LOAD)
+
+    def marks(self, branch: Branch) -> Any:
+        if branch.kind is dict:
+            return {part.key: part.mark(self.path) for part in branch.parts}
+        return [part.mark(self.path) for part in branch.parts]
+
+    def tree(self, value: Any) -> Tree:
+        """A constant value. Of a repeated key, the first place and the last value count."""
+        if type(value) is not Branch:
+            return value
+        if value.kind is dict:
+            items = {part.key: self.tree(part.value) for part in value.parts}
+            return marked_map(items, self.marks(value)) if self.marked else items
+        values = [self.tree(part.value) for part in value.parts]
+        return marked_array(values, self.marks(value)) if self.marked else values

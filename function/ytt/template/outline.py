@@ -1,0 +1,171 @@
+"""Reads what a YAML template's comments say of each node."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from function.ytt.errors import Refusal
+from function.ytt.nodes import NO_ANNOTATIONS, DocSet, Mark, Position, to_key
+from function.ytt.template import text
+from function.ytt.yaml.syntax import ArrayNode, Comment, Item, MapNode
+
+TEMPLATED_STRINGS = "yaml/text-templated-strings"
+
+_SPACE_HINT = "for code, put a space after `#@`"
+_ONE_NODE = re.compile(r"(\s*(?:if|elif|else|for|def))/end")
+_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*\s*(?:#.*)?$")
+_INDIRECT_REPLACE = re.compile(r"""template\.replace|@ytt:template["']\s*,\s*\w+\s*=""")
+
+
+class Code(NamedTuple):
+    text: str
+    line: int
+
+
+class Part:
+    """A document, map item or array item.
+
+    Its `value` is a scalar, a `Branch`, the `Code` of an expression, or a list of text pieces.
+    It is `closed` if one Python expression can build it, and `constant` if that runs no code.
+    """
+
+    __slots__ = (
+        "annotations",
+        "closed",
+        "code",
+        "constant",
+        "ends_block",
+        "key",
+        "key_pieces",
+        "line",
+        "value",
+    )
+
+    def __init__(self, item: Item) -> None:
+        self.line = item.line
+        self.key = to_key(item.key)
+        self.key_pieces: list[text.Piece] | None = None
+        self.value: Any = item.value
+        self.code: Sequence[Code] = ()
+        self.ends_block = False
+        self.annotations: Sequence[tuple[str, Code]] = ()
+        self.closed = self.constant = True
+
+    def mark(self, path: str) -> Mark:
+        return Mark(Position(path, self.line), NO_ANNOTATIONS)
+
+
+class Branch:
+    """A map, an array or a file's documents: `kind` is dict, list or DocSet."""
+
+    __slots__ = ("closed", "constant", "kind", "parts", "size")
+
+    def __init__(self, kind: type, parts: list[Part]) -> None:
+        self.kind = kind
+        self.parts = parts
+        self.closed = all(part.closed and not part.code for part in parts) and (
+            kind is not dict or len({part.key for part in parts}) == len(parts)
+        )
+        self.constant = self.closed and all(part.constant for part in parts)
+        self.size: int = len(parts) + sum(p.value.size for p in parts if type(p.value) is Branch)
+
+
+def comments(items: Sequence[Item]) -> Iterator[tuple[Item, Comment]]:
+    """Every comment at or below these items."""
+    pending = list(reversed(items))
+    while pending:
+        item = pending.pop()
+        for comment in item.comments:
+            yield item, comment
+        if isinstance(item.value, MapNode | ArrayNode):
+            pending += reversed(item.value.items)
+
+
+def annotation_name(comment: Comment) -> str | None:
+    """The name in `#@name`: empty for code or a value, and None for any other comment."""
+    return comment.text[1:].partition(" ")[0] if comment.text.startswith("@") else None
+
+
+class Outliner:
+    def __init__(self, path: str, content: bytes, allow_comments: bool) -> None:
+        self.path = path
+        self.lines = content.decode("latin-1").split("\n")
+        self.allow_comments = allow_comments
+        # Whether `template.replace` may be called other than by name in a node's value.
+        self.replaces_anywhere = False
+
+    def outline(self, documents: list[Item]) -> Branch:
+        self.replaces_anywhere = any(
+            comment.line != item.line and _INDIRECT_REPLACE.search(comment.text)
+            for item, comment in comments(documents)
+            if not comment.text.startswith("!")
+        )
+        return Branch(DocSet, [self._part(item, False) for item in documents])
+
+    def _part(self, item: Item, templated: bool) -> Part:
+        part = Part(item)
+        if item.comments:
+            templated = self._read_comments(part, item) or templated
+        if templated and type(item.key) is str and text.has_tags(item.key):
+            part.key_pieces = text.split(item.key, self.path, item.line, count_lines=False)
+        value = part.value
+        kind = type(value)
+        if kind is MapNode or kind is ArrayNode:
+            parts = [self._part(child, templated) for child in value.items]
+            part.value = branch = Branch(dict if kind is MapNode else list, parts)
+            part.closed, part.constant = branch.closed, branch.constant
+        elif kind is Code:
+            part.closed, part.constant = "replace" not in value.text, False
+        elif templated and kind is str and text.has_tags(value):
+            is_block = bool(_BLOCK_HEADER.search(self.lines[item.line - 1]))
+            part.value = pieces = text.split(value, self.path, item.line + is_block, is_block)
+            part.closed, part.constant = all(piece.kind != "code" for piece in pieces), False
+        if part.annotations or part.key_pieces or self.replaces_anywhere:
+            part.closed = False
+        return part
+
+    def _read_comments(self, part: Part, item: Item) -> bool:
+        """Returns whether they turn on text templates in strings."""
+        part.line = item.line or item.comments[-1].line
+        part.code = code = []
+        part.annotations = annotations = []
+        templated = False
+        for comment in item.comments:
+            position = Position(self.path, comment.line)
+            name = annotation_name(comment)
+            rest = Code(comment.text.partition(" ")[2], comment.line)
+            if name is None:
+                if not comment.text.startswith("!") and not self.allow_comments:
+                    raise Refusal(
+                        "a template cannot hold a plain `#` comment",
+                        position,
+                        "write `#!` for a comment, or `#@` for code",
+                    )
+            elif name == "template/value" or (not name and comment.line == item.line):
+                if part.value is not None:
+                    raise Refusal(
+                        "this node has both a computed value and a YAML value",
+                        Position(self.path, item.line),
+                        "keep one of them; code for the next node goes on a line of its own",
+                    )
+                part.value = rest
+            elif name in ("", "template/code"):
+                if part.ends_block:
+                    raise Refusal(
+                        "unexpected code after a `/end` form, which must be followed by its node",
+                        position,
+                        "use the plain form, and close it with `#@ end`",
+                    )
+                if form := _ONE_NODE.match(rest.text):
+                    part.ends_block = True
+                    rest = Code(form[1] + rest.text[form.end() :], rest.line)
+                code.append(rest)
+            elif '"' in name:
+                raise Refusal("an annotation's name cannot hold a quote", position, _SPACE_HINT)
+            elif name != "comment":
+                templated = templated or name == TEMPLATED_STRINGS
+                if name != TEMPLATED_STRINGS or rest.text.strip():
+                    annotations.append((name, rest))
+        return templated

@@ -1,0 +1,56 @@
+"""Splits a text template at its `(@ ... @)` tags."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+from function.ytt.errors import Refusal
+from function.ytt.nodes import Position
+from function.ytt.strings import decode, encode
+
+_DELIMITER = re.compile(r"\(@|@\)")
+_MARKS = re.compile(r"-?(=?)-?")
+_SPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+class Piece(NamedTuple):
+    kind: Literal["text", "value", "code"]
+    content: str
+    line: int
+
+
+def has_tags(string: str) -> bool:
+    return "(@" in string or "@)" in string
+
+
+def split(string: str, path: str, first_line: int, count_lines: bool = True) -> list[Piece]:
+    """Text and tags by turns, starting and ending with text."""
+    parts = _DELIMITER.split(string)
+    lines = [first_line]
+    for part in parts:
+        lines.append(lines[-1] + count_lines * part.count("\n"))
+    for number, delimiter in enumerate(_DELIMITER.findall(string)):
+        if delimiter != ("@)" if number % 2 else "(@"):
+            problem = "opening '(@' inside a tag" if number % 2 else "closing '@)' outside a tag"
+            raise Refusal(f"unexpected code {problem}", Position(path, lines[number + 1]))
+    if len(parts) % 2 == 0:
+        raise Refusal("missing code closing '@)'", Position(path, lines[-2]))
+
+    pieces = []
+    for number, part in enumerate(parts):
+        if number % 2:
+            marks = _MARKS.match(part)
+            assert marks
+            code = part[marks.end() :].removesuffix("-")
+            pieces.append(Piece("value" if marks[1] else "code", code, lines[number]))
+            continue
+        if number and parts[number - 1].endswith("-"):
+            part = encode(decode(part).lstrip(_SPACE))
+        if number + 1 < len(parts) and parts[number + 1].startswith("-"):
+            part = encode(decode(part).rstrip(_SPACE))
+        pieces.append(Piece("text", part, lines[number]))
+    return pieces

@@ -1,0 +1,32 @@
+"""Every recorded case, in this process. `make conformance` runs them through the command too."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.conformance.run import NO_NEWLINE, POSITION, RESULTS, read_case
+from tests.differential.oracle import embedded, folder_of
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.mark.parametrize(
+    "path", sorted(CASES.rglob("*.case")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_gives_what_ytt_gave(path):
+    _, sections = read_case(path)
+    files = {
+        name.removesuffix(NO_NEWLINE): text[:-1] if name.endswith(NO_NEWLINE) else text
+        for name, text in sections.items()
+        if name not in (*RESULTS, "args")
+    }
+    with folder_of(files) as folder:
+        answer = embedded(folder, shlex.split(sections.get("args", "-f .")))
+    if "want" in sections:
+        assert answer.error is None
+        assert answer.output.decode() == sections["want"]
+    else:
+        assert answer.error is not None, answer.output
+        wanted = {p for p in POSITION.findall(sections["want-error"]) if not p[0].endswith(".go")}
+        assert not wanted or wanted & set(POSITION.findall(answer.error)), answer.error
