@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from function.compose.binary_io import read_failures, read_positions, read_trees, write_data
-from function.compose.engine import InvalidValues, Print, Rendering, Schema, values_schema
+from function.compose.engine import EARLIER, InvalidValues, Print, Rendering, Schema, values_schema
 from function.compose.errors import ComposeError
 from function.compose.sources import XP_LIBRARY, Directory, is_yaml
 from function.compose.xp import SECTIONS, Facts
@@ -88,22 +88,20 @@ class BinaryProgram:
         output = self._render(job, print)
         unread = [path for path in self._directory.strays if self._is_needless(path, job, output)]
         positions = cache(partial(self._positions, job))
+        names = {_EARLIER_FILE.format(index): name for index, name in enumerate(earlier)}
 
         def locate(index: int, file: str) -> tuple[str, int]:
-            return positions().get(index, (file, 0))
+            file, line = positions().get(index, (file, 0))
+            return (EARLIER + names[file], 0) if file in names else (file, line)
 
         # Only --output-files tells which document took an earlier resource's place.
-        names = {_EARLIER_FILE.format(index): name for index, name in enumerate(earlier)}
         documents: list[_Document] = []
         overlaid: dict[str, list[_Document]] = {name: [] for name in earlier}
         index = 0
         for file, content in (output.files if earlier else {"ytt's output": output.stdout}).items():
             for tree in read_trees(content):
-                if file in names:
-                    where = f"the earlier step's {names[file]}", 0
-                    overlaid[names[file]].append(_Document(tree, partial(tuple, where)))
-                else:
-                    documents.append(_Document(tree, partial(locate, index, file)))
+                group = overlaid[names[file]] if file in names else documents
+                group.append(_Document(tree, partial(locate, index, file)))
                 index += 1
         return Rendering(documents, overlaid, unread)
 

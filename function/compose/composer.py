@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+import traceback
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +13,7 @@ from google.protobuf.message import DecodeError
 
 from function.compose import meta
 from function.compose.config import Config
-from function.compose.documents import NAME, Mistakes
+from function.compose.documents import NAME, Composed, Mistakes, describe
 from function.compose.earlier import apply_overlaid, earlier_documents
 from function.compose.engine import InvalidValues, Program, Rendering
 from function.compose.errors import ComposeError
@@ -41,6 +43,7 @@ class _Call:
     request: Request
     lookups: Lookups
     response: Response = field(default_factory=Response)
+    composed: Mapping[str, Composed] = field(default_factory=dict)
     waiting: bool = False
     was_compiled: bool | None = None
     prints: list[str] = field(default_factory=list)
@@ -65,8 +68,10 @@ class Composer:
             call = _Call(parsed, Lookups(parsed))
             try:
                 self._compose(call)
-            except ComposeError as error:
-                call.response.results = [fatal_result(str(error).encode(errors="replace").decode())]
+            except (DecodeError, MemoryError):
+                raise
+            except Exception as error:
+                call.response.results = [fatal_result(_explain_error(error))]
                 call.response.conditions = []
             return _conclude(call)
         except DecodeError:
@@ -133,7 +138,7 @@ def _apply(rendering: Rendering, earlier: dict[str, Any], step: Input, call: _Ca
     rendered = sort_documents((*inserted, *rendering.documents), request, response, mistakes)
     if response.fatal():
         return
-    composed = {resource.name: resource for resource in edited} | rendered
+    call.composed = composed = {resource.name: resource for resource in edited} | rendered
     if not mistakes:
         lifecycle.check_dependencies(composed, mistakes)
     lifecycle.place(composed, mistakes)
@@ -152,7 +157,7 @@ def _conclude(call: _Call) -> Outcome:
 
     content = b"" if response.fatal() else response.serialize()
     if len(content) > MAX_RESPONSE_BYTES:
-        response.results = [fatal_result(_explain_size(len(content), response))]
+        response.results = [fatal_result(redactor.text(_explain_size(len(content), call)))]
     label: Label = "waiting" if call.waiting else "success"
     if fatal := response.fatal():
         label, content = "fatal", _refusal(request, response)
@@ -184,11 +189,23 @@ def _refusal(request: Request, draft: Response) -> bytes:
     return Response(tag=request.tag, results=[fatal] if fatal else []).serialize()
 
 
-def _explain_size(size: int, response: Response) -> str:
-    sizes = {f'"{name}"': len(each.struct) for name, each in response.resources.items()}
+def _explain_error(error: Exception) -> str:
+    """Even a bug's text can hold a secret, so it too goes out as a Fatal result, redacted."""
+    text = str(error)
+    if not isinstance(error, ComposeError):
+        frame = traceback.extract_tb(error.__traceback__, limit=-1)[0]
+        where = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+        text = f"internal error, please report it: {type(error).__name__} at {where}: {text}"
+    return text.encode(errors="replace").decode()
+
+
+def _explain_size(size: int, call: _Call) -> str:
+    response = call.response
+    sizes = {name: len(each.struct) for name, each in response.resources.items()}
     sizes |= {"the context": len(response.context), "the XR": len(response.composite.struct)}
     largest = max(sizes, key=sizes.__getitem__)
+    what = describe(call.composed[largest].document) if largest in call.composed else largest
     return (
         f"the response takes {size / MIB:.1f} MiB, and Crossplane accepts 4 MiB; compose fewer or "
-        f"smaller resources (the largest part is {largest}, at {sizes[largest] // 1024} KiB)"
+        f"smaller resources (the largest part is {what}, at {sizes[largest] // 1024} KiB)"
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from function import ytt
 from function.compose.engine import (
+    EARLIER,
     Document,
     Failure,
     InvalidValues,
@@ -18,17 +19,16 @@ from function.compose.engine import (
 )
 from function.compose.errors import ComposeError
 from function.compose.sources import XP_LIBRARY, Directory
-from function.compose.xp import Facts
+from function.compose.xp import REQUEST_FIELDS, Facts
 from function.ytt.inputs import File, Lazy, Record, Values
-
-_EARLIER = "the earlier step's "
 
 
 class EmbeddedProgram:
     def __init__(self, directory: Directory) -> None:
         self._strays = directory.strays
         self._uses_xp = any(path.endswith(XP_LIBRARY) for path in directory.files)
-        self._schema: tuple[object, Schema | None] = None, None
+        self._schema: Schema | None = None
+        self._schema_is_known = False
         files = [_file(path, content, self._strays) for path, content in directory.files.items()]
         try:
             self._program = ytt.compile(files)
@@ -36,13 +36,16 @@ class EmbeddedProgram:
             raise _translate(error) from None
 
     def schema(self, facts: Facts) -> Schema | None:
+        if self._schema_is_known:
+            return self._schema
+        reads = facts.reads
         try:
             document = self._program.schema(host=self._host(facts))
         except ytt.Error as error:
             raise _translate(error) from None
-        if document is not self._schema[0]:
-            self._schema = document, values_schema(document.data) if document else None
-        return self._schema[1]
+        self._schema = values_schema(document.data) if document else None
+        self._schema_is_known = facts.reads == reads
+        return self._schema
 
     def values(self, layers: Sequence[Values], facts: Facts) -> Any:
         try:
@@ -53,7 +56,7 @@ class EmbeddedProgram:
     def render(
         self, layers: Sequence[Values], facts: Facts, earlier: Mapping[str, Any], print: Print
     ) -> Rendering:
-        given = {_EARLIER + name: data for name, data in earlier.items()}
+        given = {EARLIER + name: data for name, data in earlier.items()}
         try:
             result = self._program.run(layers, documents=given, host=self._host(facts), print=print)
         except ytt.Error as error:
@@ -65,7 +68,7 @@ class EmbeddedProgram:
         overlaid: dict[str, list[Document]] = {name: [] for name in earlier}
         for document in result.documents:
             if document.file in given:
-                overlaid[document.file.removeprefix(_EARLIER)].append(document)
+                overlaid[document.file.removeprefix(EARLIER)].append(document)
             else:
                 documents.append(document)
         return Rendering(documents, overlaid, unread)
@@ -80,7 +83,7 @@ class EmbeddedProgram:
             return facts.read(section, name, key)
 
         def bind(functions: dict[str, Any]) -> Record:
-            fields = {n: Lazy(partial(facts.read, "request", n)) for n in facts.names("request")}
+            fields = {name: Lazy(partial(facts.read, "request", name)) for name in REQUEST_FIELDS}
             return Record(fields | functions)
 
         return {"crossplane-request.star": {"read": read, "names": facts.names, "bind": bind}}

@@ -15,6 +15,9 @@ Schema = dict[str, Any]
 
 Print = Callable[[str], None]
 
+EARLIER = "an earlier step's resource "
+"""With its name, the `file` of an earlier resource's document."""
+
 
 class Document(Protocol):
     """A rendered document. Its position may be slow to find, so it is read only for an error."""

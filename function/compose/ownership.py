@@ -37,9 +37,9 @@ def held_struct(document: dict[Any, Tree], observed_struct: bytes) -> bytes:
     if (observed.get("apiVersion"), observed.get("kind")) == ("v1", "Secret"):
         observed["stringData"] = _string_data(observed.get("data"))
     owned = _owned_fields(observed) or _document_fields(document)
-    owned.pop("f:status", None)
-    held = {key: observed.get(key) or to_text(document[key]) for key in ("apiVersion", "kind")}
-    held |= _extract(observed, owned)
+    observed.pop("status", None)
+    held: dict[str, Any] = _extract(observed, owned)
+    held |= {key: observed.get(key) or to_text(document[key]) for key in ("apiVersion", "kind")}
     metadata = held.setdefault("metadata", {})
     for key in "name", "namespace":
         if key in document["metadata"]:
@@ -83,8 +83,8 @@ def _extract_items(items: list[Any], owned: FieldSet) -> Iterator[Any]:
     for index, item in enumerate(items):
         for form, identity, below in members:
             if _is_member(form, identity, index, item):
-                keys = {f"f:{key}": {} for key in identity} if form == "k" and below else {}
-                yield _extract(item, keys | below)
+                keys = identity if form == "k" and below else ()
+                yield _extract(item, {f"f:{key}": {} for key in keys} | below)
                 break
 
 

@@ -94,7 +94,8 @@ def _forms(secret: bytes) -> Iterator[str]:
     text = secret.decode(errors="replace")
     for whole in text, text.strip(), secret.decode("latin-1"):
         yield whole
-        yield json.dumps(whole, ensure_ascii=False)[1:-1]
+        yield (quoted := json.dumps(whole, ensure_ascii=False)[1:-1])
+        yield re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", quoted)  # as Go's JSON
     yield json.dumps(text)[1:-1]
     yield repr(secret)[2:-1]
     yield from _PIECE.findall(text)

@@ -12,6 +12,7 @@ from function.compose.request import Request
 from function.compose.requirements import Lookups
 
 SECTIONS = ("request", "observed", "desired", "ready", "connection", "credentials", "required")
+REQUEST_FIELDS = ("xr", "environment", "context", "watched")
 _WATCHED = "ops.crossplane.io/watched-resource"
 
 
@@ -21,13 +22,15 @@ class Facts:
     def __init__(self, request: Request, lookups: Lookups) -> None:
         self._request = request
         self._lookups = lookups
+        self.reads = 0
 
     def names(self, section: str) -> list[str]:
+        self.reads += 1
         request = self._request
         names: Iterable[str]
         match section:
             case "request":
-                names = "xr", "environment", "context", "watched"
+                names = REQUEST_FIELDS
             case "desired":
                 names = request.desired
             case "credentials":
@@ -40,6 +43,7 @@ class Facts:
 
     def read(self, section: str, name: str, key: str | None = None) -> Any:
         """An object, or with `key` one top-level field of a composed resource; None if absent."""
+        self.reads += 1
         request = self._request
         match section:
             case "request":

@@ -1,0 +1,4 @@
+.PHONY: input
+
+input: $(VENV)
+	$(BIN)/python input/generate.py
