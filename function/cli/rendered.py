@@ -84,13 +84,10 @@ def documents(scenario: Scenario, answers: Sequence[Answer], include: Include) -
 
 
 def _plain(value: Any) -> Any:
-    """A Struct as Python data. Whole numbers become ints, as they do on the way to Kubernetes."""
     if isinstance(value, struct_pb2.Struct):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, struct_pb2.ListValue):
         return [_plain(item) for item in value.items()]
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
-        return int(value)
     return value
 
 

@@ -39,6 +39,8 @@ def scalar_text(value: str | float | None) -> str:
         return str(value).lower()
     if not isinstance(value, float):
         return str(value)
+    if value.is_integer() and -(2**63) <= value < 2**64:
+        return str(int(value))
     number = Decimal(repr(value)).normalize()
     if -4 <= number.adjusted() < 6:
         return f"{number:f}"
@@ -49,7 +51,8 @@ def _events(value: Any, sort: bool) -> Iterator[yaml.Event]:
     if isinstance(value, dict):
         yield yaml.MappingStartEvent(None, None, True, flow_style=False)
         for key in sorted(value, key=_natural) if sort else value:
-            yield from _events(key, sort)
+            style = '"' if key == "<<" else _style(key)
+            yield yaml.ScalarEvent(None, None, (True, True), key, style=style)
             yield from _events(value[key], sort)
         yield yaml.MappingEndEvent()
     elif isinstance(value, list):
@@ -67,7 +70,7 @@ def _style(text: str) -> str | None:
         return "|"
     if not isinstance(resolve(text), str) or is_timestamp(text) or _SEXAGESIMAL.fullmatch(text):
         return '"'
-    return '"' if text == "<<" else None
+    return None
 
 
 def _natural(key: str) -> list[tuple[bool, int, int, str]]:

@@ -10,9 +10,10 @@ from typing import Any
 
 import click
 
-from function import compose
 from function.cli import flags, openapi, stream
 from function.cli.console import CommandError
+from function.compose import ComposeError
+from function.compose.schemas import folder_schema
 
 LABEL = r"[a-z]([-a-z0-9]{0,61}[a-z0-9])?"
 KIND = r"[A-Z][A-Za-z0-9]{0,62}"
@@ -135,15 +136,15 @@ def command(
 
 def _spec(folder: Path, libraries: dict[str, str]) -> openapi.Schema:
     try:
-        document = compose.read_schema(str(folder), libraries)
-    except compose.ComposeError as error:
+        schema = folder_schema(str(folder), libraries)
+    except ComposeError as error:
         raise CommandError(str(error)) from None
-    if document is None:
+    if schema is None:
         raise CommandError(
             f"the templates in {folder} have no schema; add a document that begins"
             " with #@data/values-schema"
         )
-    spec = openapi.structural(document["components"]["schemas"]["dataValues"])
+    spec = openapi.structural(schema)
     if spec.setdefault("type", "object") != "object":
         raise CommandError(f"the schema in {folder} must be a map, since an XR's spec is one")
     spec.pop("nullable", None)

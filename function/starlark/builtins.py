@@ -104,14 +104,13 @@ def _hash(text: Any) -> int:
 
 
 def _int(*args: Any, **kwargs: Any) -> int:
-    if len(args) == 1 and not kwargs:
-        return to_int(args[0])
     bound = bind("int", args, kwargs, 1, x="any", base="any")
     return to_int(bound["x"], bound.get("base", MISSING))
 
 
 def _len(value: Any) -> int:
-    size = length(value)
+    kind = type(value)
+    size = len(value) if kind is List or kind is str or kind is Dict else length(value)
     if size is None:
         raise StarlarkError(f"len: value of type {type_name(value)} has no len")
     return size
@@ -152,10 +151,11 @@ def _range(first: Any, stop: Any = MISSING, step: Any = 1) -> Range:
 
 def _sorted(*args: Any, **kwargs: Any) -> List:
     bound = bind("sorted", args, kwargs, 1, iterable="iterable", key="callable", reverse="bool")
-    items, keys = [], []
-    for item in iterate(bound["iterable"]):
-        items.append(item)
-        keys.append(call(bound["key"], item) if "key" in bound else item)
+    keys = items = list(iterable_argument("sorted", bound["iterable"]))
+    if "key" in bound:
+        keys = []
+        for item in iterate(bound["iterable"]):  # A local variable would keep the lock on failure.
+            keys.append(call(bound["key"], item))
     return List([items[i] for i in sorted_positions(keys, bound.get("reverse", False))])
 
 

@@ -30,7 +30,7 @@ class Compiler(ExpressionCompiler):
         """Function definitions that the current statement needs."""
         self.captured: list[str] = []
         """Comprehension variables that closures hold. They belong to the enclosing function."""
-        self.loops = self.serial = 0
+        self.blocks = self.loops = self.serial = 0
 
     def module(self, program: list[Stmt]) -> ast.Module:
         body = [*self.function_body(program), ast.Return(self.helper("locals"))]
@@ -51,10 +51,12 @@ class Compiler(ExpressionCompiler):
 
     def block(self, statements: list[Stmt]) -> Block:
         outer, body = self.ahead, Block()
+        self.blocks += 1
         for statement in statements:
             ahead = self.ahead = Block()
             generated = self.statement(statement)
             body += [locate(line, statement.line) for line in (*ahead, *generated)]
+        self.blocks -= 1
         self.ahead = outer
         return body or [ast.Pass()]
 
@@ -181,7 +183,6 @@ class Compiler(ExpressionCompiler):
         return pyast.function(signature, arguments, prologue + self.function_body(body)), signature
 
     def nested_function(self, node: nodes.Lambda | nodes.Comprehension) -> Typed:
-        name = self.unique(INLINE)
         kind: type | None = None
         if isinstance(node, nodes.Lambda):
             args = [self.code(p.default) for p in node.parameters if p.default]
@@ -192,19 +193,24 @@ class Compiler(ExpressionCompiler):
             )
             body = [definition, ast.Return(load(signature))]
         else:
-            args, inputs = [self.code(node.clauses[0].value)], [_ITEMS]
-            body, kind = self.comprehension(node), Dict if node.key else List
+            source, needs_lock = self.loop_source(node.clauses[0].value)
+            args, inputs = [source], [_ITEMS]
+            items = self.helper("iterate", load(_ITEMS)) if needs_lock else load(_ITEMS)
+            body, kind = self.comprehension(node, items), Dict if node.key else List
+        # Statements share these names, as CPython's compile time grows with names times functions.
+        name = f"{INLINE}{self.blocks}.{len(self.ahead)}"
         self.ahead.append(locate(pyast.function(name, inputs, body), node.line))
         return call(load(name), *args), kind
 
-    def comprehension(self, node: nodes.Comprehension) -> Block:
+    def comprehension(self, node: nodes.Comprehension, items: ast.expr) -> Block:
         for binding in node.variables:
             self.comprehension_names[binding] = self.unique(binding.name + ":")
         captured = [self.variable(binding) for binding in node.variables if binding.captured]
         self.captured += captured
         outer = self.ahead, self.loops
         self.ahead, self.loops = [], 0
-        loops = self.clauses(node, 0)
+        assert node.clauses[0].target
+        loops = self.for_loop(node.clauses[0].target, items, lambda: self.clauses(node, 1))
         body = [
             *([ast.Nonlocal(captured)] if captured else []),
             *self.ahead,
@@ -221,7 +227,7 @@ class Compiler(ExpressionCompiler):
         clause = node.clauses[position]
         if clause.target is None:
             return [ast.If(self.code(clause.value), self.clauses(node, position + 1), [])]
-        items = self.iterable(clause.value) if position else self.helper("iterate", load(_ITEMS))
+        items = self.iterable(clause.value)
         return self.for_loop(clause.target, items, lambda: self.clauses(node, position + 1))
 
     def collect(self, node: nodes.Comprehension) -> ast.expr:

@@ -215,6 +215,8 @@ class ExpressionCompiler:
                 primitive = PRIMITIVES.get(callee.name)
                 if primitive and primitive.takes(len(node.args)):
                     args = [self.code(argument) for argument in node.args]
+                    if callee.name == "int" and len(args) == 1:
+                        return self.helper("to_int", *args), int
                     return self.helper(f"primitive {callee.name}", *args), _RESULTS.get(callee.name)
         function, kind = self.typed(callee)
         args = [self.code(argument) for argument in node.args]
@@ -266,11 +268,16 @@ class ExpressionCompiler:
         return ast.JoinedStr([*parts, ast.Constant(tail)] if tail else parts)
 
     def iterable(self, node: Expr) -> ast.expr:
-        """What a Python loop walks. A list that nothing else holds needs no lock."""
+        """What a Python loop walks."""
+        source, needs_lock = self.loop_source(node)
+        return self.helper("iterate", source) if needs_lock else source
+
+    def loop_source(self, node: Expr) -> tuple[ast.expr, bool]:
+        """The code for `node`, and whether it needs `iterate`. A list that is new does not."""
         code, kind = self.typed(node)
         if (items := _items(code, node)) is not None:
-            return pack(items)
-        return code if kind in (List, tuple) else self.helper("iterate", code)
+            return pack(items), False
+        return code, kind not in (List, tuple)
 
 
 def _is_constant(code: ast.expr, *kinds: type) -> bool:

@@ -21,6 +21,8 @@ from function.starlark.values import (
     type_name,
 )
 
+_SEQUENCES = (str, List, tuple, Range)
+
 
 def index(value: Any, key: Any) -> Any:
     kind = type(value)
@@ -31,12 +33,14 @@ def index(value: Any, key: Any) -> Any:
             names = [name for name in value if type(name) is str]
             hint = suggestion(key, names) if type(key) is str else None
             raise StarlarkError(f"key {to_repr(key)} not in dict", hint) from None
-    if kind is List or kind is tuple or kind is str or kind is Range:
+    if type(key) is int and (kind is List or kind is tuple or kind is str):
+        try:
+            return value[key]
+        except IndexError:
+            pass
+    if kind in _SEQUENCES:
         sequence = value.numbers if kind is Range else value
-        size = len(sequence)
-        if type(key) is int and -size <= key < size and size <= 0x7FFFFFFF:
-            return sequence[key]
-        return sequence[position(value, int32(key, f"{type_name(value)} index: "), size)]
+        return sequence[position(value, int32(key, f"{type_name(value)} index: "), len(sequence))]
     if isinstance(value, Value):
         return value.index(key)
     raise StarlarkError(f"unhandled index operation {type_name(value)}[{type_name(key)}]")
@@ -84,7 +88,7 @@ def add_entry(display: Dict, key: Any, item: Any) -> None:
 
 def take_slice(value: Any, start: Any, stop: Any, step: Any) -> Any:
     kind = type(value)
-    if kind not in (str, List, tuple, Range):
+    if kind not in _SEQUENCES:
         raise StarlarkError(f"invalid slice operand {type_name(value)}")
     size = len(value.numbers if kind is Range else value)
     if step is None:

@@ -35,6 +35,8 @@ def _unknown(left: Any, op: str, right: Any) -> StarlarkError:
         hint = 'convert with str(...), or use "{}".format(...)'
     elif op in "+|" and kinds == {Dict}:
         hint = "merge with dict(a, **b), or a.update(b)"
+    elif op in "&|" and bool in kinds:
+        hint = "the logical operators are `and` and `or`"
     return StarlarkError(f"unknown binary op: {type_name(left)} {op} {type_name(right)}", hint)
 
 
@@ -155,6 +157,8 @@ def _symmetric_difference(left: dict[Any, None], right: dict[Any, None]) -> list
 def _shift_count(left: Any, op: str, right: Any) -> int:
     if type(left) is not int:
         raise _unknown(left, op, right)
+    if type(right) is int and 0 <= right < SHIFT_LIMIT:
+        return right
     if (count := int32(right)) < 0:
         raise StarlarkError(f"negative shift count: {count}")
     return count

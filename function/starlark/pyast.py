@@ -10,23 +10,34 @@ INLINE = "$inline"
 """Starts the name of a function that holds part of another, and so is no call to a template."""
 
 _Node = TypeVar("_Node", bound=ast.AST)
-_SHARED = (ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
+_POSITIONED = frozenset(
+    (
+        *ast.expr.__subclasses__(),
+        *ast.stmt.__subclasses__(),
+        ast.arg,
+        ast.keyword,
+        ast.ExceptHandler,
+    )
+)
+_UNPOSITIONED = frozenset((ast.arguments, ast.comprehension, ast.withitem))
 
 
 def locate(root: _Node, line: int) -> _Node:
     """Gives `line` to `root` and the nodes below it, down to those that have one."""
     pending: list[Any] = [root]
     for node in pending:
-        fields = node.__dict__
-        if "lineno" not in fields:
-            for child in fields.values():
-                if type(child) is list:
-                    pending += [item for item in child if isinstance(item, ast.AST)]
-                elif isinstance(child, ast.AST) and not isinstance(child, _SHARED):
-                    pending.append(child)
-            if node._attributes:
-                fields["lineno"] = fields["end_lineno"] = line
-                fields["col_offset"] = fields["end_col_offset"] = 0
+        kind = type(node)
+        if kind is list:
+            pending += node
+        elif kind in _POSITIONED:
+            fields = node.__dict__
+            if "lineno" not in fields:
+                if kind is not ast.Name and kind is not ast.Constant:
+                    pending += fields.values()
+                fields["lineno"] = line
+                fields["col_offset"] = 0
+        elif kind in _UNPOSITIONED:
+            pending += node.__dict__.values()
     return root
 
 

@@ -11,6 +11,7 @@ from function.starlark import attributes, calls, indexing, operators
 from function.starlark.builtins import PRIMITIVES, UNIVERSE
 from function.starlark.comparison import compare, equal
 from function.starlark.errors import StarlarkError
+from function.starlark.numbers import to_int
 from function.starlark.spelling import nearest
 from function.starlark.values import Dict, List, Set, iterate
 
@@ -55,6 +56,7 @@ RUNTIME: dict[str, Any] = {
         "set_attribute": attributes.set_attribute,
         "set_index": indexing.set_index,
         "slice": indexing.take_slice,
+        "to_int": to_int,
         "unary": operators.unary,
         "unpack": indexing.unpack,
     }.items()

@@ -37,6 +37,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _STRING, _WORD, _NUMBER, _OPERATOR, _LINE_END = range(1, 6)
+_INDENT = re.compile("^(?:{})+".format("|".join(map(unicode.encode, unicode.SPACES))))
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|(x.{0,2})|(.))", re.DOTALL)
 _SIMPLE_ESCAPES = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True)) | {"\n": ""}
 _BASES = {"x": (16, "hex"), "o": (8, "octal"), "b": (2, "binary")}
@@ -107,7 +108,7 @@ def _join(lines: Sequence[tuple[str, int]]) -> tuple[str, list[int]]:
     numbers: list[int] = []
     continued = False
     for text, number in lines:
-        row = text if continued else unicode.encode(unicode.decode(text).lstrip(unicode.SPACES))
+        row = text if continued else _INDENT.sub("", text, 1)
         continued = text.endswith("\\")
         if "\r" in row:
             row = row.removesuffix("\r").replace("\r", "\n")

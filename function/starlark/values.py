@@ -80,9 +80,15 @@ class Value:
     def lookup(self, key: Any) -> Any:
         """The value for `key`, or MISSING. A type that overrides this is a mapping.
 
-        `in` and `"%(key)s"` use it, and so do `**` and `dict()` if the type can be iterated.
+        `in` and `"%(key)s"` use it.
         """
         raise NotImplementedError
+
+    def items(self) -> list[tuple[Any, Any]] | None:
+        """The entries of a mapping that can be iterated. `**` and `dict()` use them."""
+        if is_mapping(self) and (keys := self.iterate()) is not None:
+            return [(key, self.lookup(key)) for key in keys]
+        return None
 
     def contains(self, item: Any) -> bool:
         """`item in self`."""
@@ -267,9 +273,7 @@ def mapping_items(value: Any) -> list[tuple[Any, Any]] | None:
     """The entries of a dict, a struct or the like. None for any other value."""
     if type(value) is Dict:
         return [(k if type(k) is str else key_value(k), v) for k, v in value.items()]
-    if is_mapping(value) and (keys := value.iterate()) is not None:
-        return [(key, value.lookup(key)) for key in keys]
-    return None
+    return value.items() if isinstance(value, Value) else None
 
 
 def length(value: Any) -> int | None:
@@ -291,11 +295,11 @@ def elements(value: Any) -> Iterable[Any] | None:
 
 def iterate(value: Any) -> Iterable[Any]:
     """The elements for a loop. A list or dict refuses changes until the result is dropped."""
-    items = elements(value)
+    kind = type(value)
+    items: Iterable[Any] | None = value if kind is List else elements(value)
     if items is None:
         hint = "use .elems() for its bytes, or .codepoints()" if type(value) is str else None
         raise StarlarkError(f"{type_name(value)} value is not iterable", hint)
-    kind = type(value)
     if (kind is List or kind is Dict) and value.lock != FROZEN:
         return _locked(value, items)
     return items

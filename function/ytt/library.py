@@ -96,7 +96,7 @@ class Library:
                 merged, schema = doc, schema_here
             else:
                 merged, schema = overlay_document(merged, doc, CURRENT.get().twins), None
-        return schema or (merged and infer(merged)), references
+        return infer(merged) if merged and not schema else schema, references
 
     def values(self, given: Sequence[Reference]) -> tuple[DataValues, References]:
         """The final values, with `given` on top, and what is left for private libraries."""

@@ -90,7 +90,9 @@ class Program:
 
         def export() -> Document | None:
             schema = self._root.schema()[0]
-            return schema and Document(openapi.document(schema, complete), *schema.mark.position)
+            if schema is None:
+                return None
+            return Document(openapi.document(schema, complete), *schema.mark.position)
 
         return self._guarded(export, host=host)
 

@@ -104,7 +104,8 @@ FORMS = {
         <percent> % record; "%g" % <float>; <str>.capitalize(); <str>.lower(); <str>.upper()
         <str>.title(); <str>.strip(); <str>.lstrip(<str>); <str>.rstrip(<str>); <str>.strip(<str>)
         <str>.replace(<str>, <str>); <str>.replace(<str>, <str>, <int>); <str>.join(<iterable>)
-        <str>.join(<str>.codepoints()); record.name; record[<str>]; fail(<any>, <any>, sep=<str>)""",
+        <str>.join(<str>.codepoints()); record.name; record[<str>]
+        fail(<any>, <any>, sep=<str>)""",
     "list": """
         [<any>, <any>]; [<key>, <key>, <key>]; [<float>, <number>]; <list> + <list>
         <list> * <count>; <list>[<slice>]; list(<iterable>); list(<str>.elems())

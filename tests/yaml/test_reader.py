@@ -3,15 +3,9 @@ import random
 
 import pytest
 
-from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, load, parse
+from function.ytt.yaml.reader import YamlError, load, parse
 from tests.yaml import texts
-
-
-def walk(items):
-    for item in items:
-        yield item
-        if isinstance(item.value, MapNode | ArrayNode):
-            yield from walk(item.value.items)
+from tests.yaml.texts import walk
 
 
 def owners(text):
@@ -109,7 +103,7 @@ def test_any_text_gives_documents_or_an_error_with_a_line():
     for index in range(3000):
         text = texts.noise(generator)
         if index % 3 == 0:
-            text = texts.damaged(generator, texts.commented(generator, lambda: "#! note"))
+            text = texts.damaged(generator, texts.commented(generator, lambda beside: "#! note"))
         try:
             documents = parse(text.encode(), "f.yml", strict=index % 7 == 0)
         except YamlError as error:

@@ -1,5 +1,7 @@
 """Random YAML for the fuzz and differential tests. Each function takes a `random.Random`."""
 
+from function.ytt.yaml.syntax import ArrayNode, MapNode
+
 SCALAR_PARTS = [
     *"0011789_+-.:eExXbBoO aT,",
     *["0x", "0b", "0o", "1.5", "e3", "e999", "12:30", "9223372036854775807", "1844674407370955161"],
@@ -21,6 +23,13 @@ STRING_PARTS = [
 LEAVES = ["v", "1", "", "'q # x'", '"two\n        #lines"', "[]", "{}", "a#b", "*x", "!t &x w"]
 
 
+def walk(items):
+    for item in items:
+        yield item
+        if isinstance(item.value, MapNode | ArrayNode):
+            yield from walk(item.value.items)
+
+
 def joined(random, parts, most):
     return "".join(random.choices(parts, k=random.randint(0, most)))
 
@@ -28,7 +37,7 @@ def joined(random, parts, most):
 def scalar(random):
     """A scalar that is nearly a number, a date or a word with a meaning."""
     tag = random.choice(TAGS) + " " if random.random() < 0.2 else ""
-    return tag + joined(random, SCALAR_PARTS, 4).strip(" -:,").join([random.choice(["", "-"]), ""])
+    return tag + random.choice(["", "", "-"]) + joined(random, SCALAR_PARTS, 4).strip(" -:,")
 
 
 def noise(random):
@@ -43,12 +52,12 @@ def damaged(random, text):
 
 
 def commented(random, comment):
-    """A file of nested block and flow YAML. `comment()` gives each comment, with its `#`."""
+    """A file of nested block and flow YAML. `comment(beside)` gives each comment, with its `#`."""
 
     def end_line(indent):
-        text = " " + comment() if random.random() < 0.3 else ""
+        text = " " + comment(beside=True) if random.random() < 0.3 else ""
         while random.random() < 0.25:
-            text += "\n" + random.choice(["", " " * random.randint(0, 6) + comment()])
+            text += "\n" + random.choice(["", " " * random.randint(0, 6) + comment(beside=False)])
         return text + "\n" + " " * indent
 
     def gap(indent):
@@ -72,9 +81,9 @@ def commented(random, comment):
             return gap(indent + 1) + random.choice(LEAVES)
         if choice < 0.4:
             return gap(indent + 1) + flow(2, indent + 1)
-        leads = random.choice([["-"] * 3, ["a:", "b:", random.choice(["c:", "<<: *m\0"])]])
+        leads = random.choice([["-"] * 3, ["a:", "b:", random.choice(["c:", "<<:"])]])
         items = [
-            lead[:-1] if lead[-1] == "\0" else lead + block(depth - 1, indent + 2, lead == "-")
+            lead + (" *m" if lead == "<<:" else block(depth - 1, indent + 2, lead == "-"))
             for lead in leads[: random.randint(1, 3)]
         ]
         start = " " if compact and random.random() < 0.7 else end_line(indent)

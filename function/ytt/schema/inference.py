@@ -31,6 +31,8 @@ _TEXTS = {"schema/title": "title", "schema/deprecated": "deprecated", "schema/de
 
 
 def infer(doc: Doc) -> Type:
+    if notice := doc.mark.annotations.get("schema/deprecated"):
+        raise _misused("schema/deprecated", notice, doc.mark.position, "belongs on a key")
     return _infer(doc.value, doc.mark, doc.mark.position)
 
 

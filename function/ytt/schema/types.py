@@ -9,6 +9,7 @@ from function.starlark import MISSING
 from function.starlark.spelling import suggestion
 from function.ytt.nodes import (
     SCALARS,
+    WRITTEN,
     Array,
     Map,
     Mark,
@@ -32,8 +33,9 @@ _LEAVES: dict[str, frozenset[type]] = {
     "boolean": frozenset((bool,)),
     "map": frozenset(),
     "array": frozenset(),
-    "any": SCALARS | {dict, list, Map, Array, RawMap, RawArray},
+    "any": frozenset((*SCALARS, *WRITTEN, RawMap, RawArray)),
 }
+_COMPUTED: dict[type, str] = {RawMap: "a computed dict", RawArray: "a computed list"}
 
 
 class Type:
@@ -88,9 +90,7 @@ class Checker:
                 if type(item) not in wanted.item.leaves:
                     self.check(wanted.item, item, (*path, number))
         else:
-            found = {RawMap: "a computed dict", RawArray: "a computed list"}.get(kind) or noun(
-                value
-            )
+            found = _COMPUTED.get(kind) or noun(value)
             self.problems.append((path, f"found {found}, expected {wanted.kind}", wanted.mark[0]))
 
     def _check_map(self, wanted: Type, value: Tree, path: Path) -> None:
