@@ -8,26 +8,17 @@ from pathlib import Path
 
 import yaml
 
-from tests.e2e.programs import attempt, eventually, output, program, serving
+from tests.e2e.programs import eventually, output, program, serving
 
 
 @dataclass(frozen=True)
 class Cluster:
     kubeconfig: Path
 
-    def command(self, *arguments):
-        cache = self.kubeconfig.with_name("kubectl-cache")
-        return [
-            program("KUBECTL"),
-            "--kubeconfig",
-            self.kubeconfig,
-            "--cache-dir",
-            cache,
-            *arguments,
-        ]
-
     def kubectl(self, *arguments, **options):
-        return output(*self.command(*arguments), **options)
+        cache = self.kubeconfig.with_name("kubectl-cache")
+        flags = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={cache}"]
+        return output(program("KUBECTL"), *flags, *arguments, **options)
 
     def apply(self, *objects, dry_run=False):
         flags = [
@@ -67,7 +58,8 @@ def condition(resource, type):
 
 
 @contextlib.contextmanager
-def api_server(folder, signing_key):
+def api_server(folder, signer):
+    """`signer` is a folder with a tls.key and tls.crt, for service accounts' tokens."""
     token = secrets.token_hex()
     (folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
     server = {
@@ -101,13 +93,13 @@ def api_server(folder, signing_key):
         f"--token-auth-file={folder}/tokens.csv",
         "--authorization-mode=RBAC",
         "--service-account-issuer=https://127.0.0.1:6443",
-        f"--service-account-key-file={signing_key}",
-        f"--service-account-signing-key-file={signing_key}",
+        f"--service-account-key-file={signer}/tls.crt",
+        f"--service-account-signing-key-file={signer}/tls.key",
         "--service-cluster-ip-range=10.0.0.0/24",
     ]
     with (
         serving(*etcd, port=2379, log=folder / "etcd.log"),
         serving(*apiserver, port=6443, log=folder / "kube-apiserver.log"),
     ):
-        eventually(lambda: attempt(*cluster.command("get", "--raw=/readyz")).returncode == 0)
+        eventually(lambda: cluster.kubectl("get", "--raw=/readyz"))
         yield cluster

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).parents[2]
 FUNCTION_YTT = Path(sys.executable).with_name("function-ytt")
@@ -33,6 +34,10 @@ def output(*command, **options):
     done = attempt(*command, **options)
     assert done.returncode == 0, f"{' '.join(done.args)}\n{done.stdout}{done.stderr}"
     return done.stdout
+
+
+def read_yaml(file):
+    return [each for each in yaml.safe_load_all(file.read_bytes()) if each]
 
 
 def eventually(check, seconds=90):

@@ -1,0 +1,79 @@
+"""Every example case, through the real CLI and a real server, equals `function-ytt render`."""
+
+import contextlib
+import os
+
+import pytest
+import yaml
+
+from tests.e2e.programs import FUNCTION_YTT, ROOT, attempt, read_yaml
+from tests.e2e.rendering import cli_version, composed, documents, render
+from tests.server.running import Server
+
+CASES = sorted(ROOT.glob("example/*/tests/*.test.yaml"))
+# The case's field, its flag, and the first CLI that has the flag.
+FLAGS = [
+    ("observedResources", "--observed-resources", (1, 14)),
+    ("requiredResources", "-e", (1, 15)),
+    ("functionCredentials", "--function-credentials", (1, 18)),
+    ("watchedResource", "--watched-resource", (2, 2)),
+]
+
+
+@pytest.fixture(scope="module")
+def shared_server():
+    with Server("--workers", "1") as running:
+        yield running
+
+
+def flags(case, folder):
+    found = ["--include-function-results", "--include-context"]
+    for field, flag, since in FLAGS:
+        if field in case:
+            if cli_version() < since:
+                pytest.skip(f"this version of the CLI has no {flag}")
+            found += [flag, folder / case[field]]
+    for key, file in case.get("contextFiles", {}).items():
+        found += ["--context-files", f"{key}={folder / file}"]
+    return found
+
+
+def subject(case, folder, scratch):
+    """The files to render. Folders of the function's pod become this machine's."""
+    if "operation" in case:
+        return [folder / case["operation"]]
+    text = (folder / case["composition"]).read_text()
+    for mounted, local in case.get("mounts", {}).items():
+        text = text.replace(mounted, str((folder / local).resolve()))
+    (scratch / "composition.yaml").write_text(text)
+    return [folder / case["xr"], scratch / "composition.yaml"]
+
+
+def functions_at(address, example, scratch):
+    [function] = read_yaml(example / "functions.yaml")
+    function["metadata"]["annotations"]["render.crossplane.io/runtime-development-target"] = address
+    (scratch / "functions.yaml").write_text(yaml.safe_dump(function))
+    return scratch / "functions.yaml"
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: f"{path.parents[1].name}/{path.name}")
+def test_the_real_cli_renders_what_ours_does(path, shared_server, tmp_path):
+    case, folder = read_yaml(path)[0], path.parent
+    files, options = subject(case, folder, tmp_path), flags(case, folder)
+    overrides = ["--overrides", folder / case["overrides"]] if "overrides" in case else []
+    env = case.get("env", {})
+    with contextlib.ExitStack() as stack:
+        server = stack.enter_context(Server(*overrides, env=env)) if overrides else shared_server
+        files.append(functions_at(server.address, folder.parent, tmp_path))
+        real = render(*files, *options, operation="operation" in case)
+    ours = attempt(FUNCTION_YTT, "render", *files, *options, *overrides, env=os.environ | env)
+
+    if "error" in case:
+        for done in (real, ours):
+            assert done.returncode != 0 and case["error"] in done.stderr, done.stderr
+    else:
+        assert essence(documents(real)) == essence(documents(ours))
+
+
+def essence(rendered):
+    return rendered
