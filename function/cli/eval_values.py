@@ -16,7 +16,8 @@ def value_layers(flags: Any, disk: Disk, environ: Mapping[str, str]) -> Iterator
     for argument in flags.data_values_file:
         library, path = _split_library("--data-values-file", argument)
         for each in disk.read(path):
-            if not os.path.isdir(path) or each.file.path.endswith((".yml", ".yaml")):
+            # ytt takes any file at the top of a folder, but only YAML from further down.
+            if "/" not in each.name or each.name.endswith((".yml", ".yaml")):
                 yield ValuesFile(each.file.path, each.file.content, library)
 
     for flag, prefixes in (

@@ -160,7 +160,7 @@ class BinaryProgram:
         self, command: list[str], files: Mapping[str, bytes]
     ) -> tuple[subprocess.CompletedProcess[bytes], dict[str, bytes]]:
         try:
-            with tempfile.TemporaryDirectory(prefix="function-ytt-", dir=_scratch()) as name:
+            with tempfile.TemporaryDirectory(prefix="function-ytt-") as name:
                 for folder in {os.path.dirname(path) for path in files}:
                     os.makedirs(os.path.join(name, folder), exist_ok=True)
                 for path, content in files.items():
@@ -222,8 +222,3 @@ def _objects(facts: Facts) -> dict[str, bytes]:
         files[f"{name}.json"] = write_data(value)[0]
         files[f"{name}.star"] = _OBJECT_MODULE % name.encode()
     return files
-
-
-def _scratch() -> str | None:
-    """A pod's /dev/shm is writable under a read-only root, and keeps secrets off the disk."""
-    return "/dev/shm" if "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK) else None

@@ -39,13 +39,20 @@ class EmbeddedProgram:
         if self._schema_is_known:
             return self._schema
         reads = facts.reads
-        try:
-            document = self._program.schema(host=self._host(facts))
-        except ytt.Error as error:
-            raise _translate(error) from None
-        self._schema = values_schema(document.data) if document else None
+        self._schema = self._export(facts, complete=False)
         self._schema_is_known = facts.reads == reads
         return self._schema
+
+    def complete_schema(self, facts: Facts) -> Schema | None:
+        """With the named rules that ytt's own export leaves out."""
+        return self._export(facts, complete=True)
+
+    def _export(self, facts: Facts, complete: bool) -> Schema | None:
+        try:
+            document = self._program.schema(host=self._host(facts), complete=complete)
+        except ytt.Error as error:
+            raise _translate(error) from None
+        return values_schema(document.data) if document else None
 
     def values(self, layers: Sequence[Values], facts: Facts) -> Any:
         try:

@@ -20,4 +20,5 @@ def folder_schema(folder: str, libraries: Mapping[str, str]) -> Schema | None:
     shared = {name: folders.read(path).files for name, path in libraries.items()}
     files = sources.with_libraries(folders.read(folder).files, shared)
     request = Request(b"")
-    return EmbeddedProgram(sources.Directory(files, ())).schema(Facts(request, Lookups(request)))
+    program = EmbeddedProgram(sources.Directory(files, ()))
+    return program.complete_schema(Facts(request, Lookups(request)))

@@ -22,6 +22,12 @@ def _shared_file() -> int:
         return os.dup(file.fileno())
 
 
+def _scratch_folder() -> str:
+    """A pod's /dev/shm is writable under a read-only root, and keeps secrets off the disk."""
+    in_memory = "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK)
+    return tempfile.mkdtemp(prefix="function-ytt-", dir="/dev/shm" if in_memory else None)
+
+
 class Worker:
     """A worker leads its own process group, so that a ytt child can be ended with it."""
 
@@ -30,7 +36,7 @@ class Worker:
         self.renders = 0
         # The worker must find this same package, not a `function` in the current folder.
         environment = {**MALLOC_ENVIRONMENT, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-        self._scratch = tempfile.mkdtemp(prefix="function-ytt-") if scratch else None
+        self._scratch = _scratch_folder() if scratch else None
         if self._scratch:
             environment["TMPDIR"] = self._scratch
         ours, theirs = socket.socketpair()

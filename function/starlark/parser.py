@@ -76,7 +76,7 @@ class _Parser(ExpressionParser):
             self.token = (EOF, None, line, 0)
             raise self.error(
                 "mismatched set of block openings (if/else/elif/for/def) and closing (end)",
-                f"this `{keyword}` has no `end`; indentation does not close a block",
+                f"this `{keyword}` has no `end` (in YAML, `#@ end`); indentation closes no block",
             )
         self.advance()
         return body

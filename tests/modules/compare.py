@@ -11,6 +11,7 @@ REFUSALS = [
     "found unexpected ':'",
     "a comma follows a tag",
     "lines must end in LF or CRLF",
+    "(ytt crashes on this)",
     "repeats the key",
     "is not an IPv6 address",
     "RE2 cannot compile",

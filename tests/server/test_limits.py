@@ -59,7 +59,7 @@ def test_templates_past_the_size_limit_are_fatal(server, tmp_path):
     with (tmp_path / "huge.yml").open("wb") as file:
         file.truncate(MAX_TEMPLATE_BYTES + 1)
     assert "20 MiB" in fatal(server.call(folder_request(tmp_path)))
-    assert "20 MiB" in fatal(server.call(request("#" * (MAX_TEMPLATE_BYTES + 1))))
+    assert "20 MiB" in fatal(server.call(request(HEALTHY + "#!" * (MAX_TEMPLATE_BYTES // 2))))
 
 
 def test_too_many_files_are_fatal(server):
@@ -67,7 +67,8 @@ def test_too_many_files_are_fatal(server):
     assert f"{MAX_FILES} files" in fatal(server.call(healthy(files=files)))
 
 
-# What the kubelet sets up: a token, templates, a root that cannot be written, and uid 2000.
+# What the kubelet sets up: a token, templates, and a root that cannot be written.
+# tests/e2e/test_image.py adds uid 2000, which may not be able to reach this checkout's Python.
 POD = """
 mount -t tmpfs tmpfs /run
 mkdir -p /run/secrets/kubernetes.io/serviceaccount /run/templates /run/linked
@@ -77,7 +78,7 @@ ln -s /run/secrets/kubernetes.io/serviceaccount/token /run/linked/token.txt
 for folder in /tmp /var/tmp /dev/shm /run /; do
   if mountpoint -q $folder; then mount -o remount,bind,ro $folder; fi
 done
-exec setpriv --reuid 2000 --regid 2000 --clear-groups "$@"
+exec "$@"
 """
 
 
@@ -87,14 +88,13 @@ def pod():
     env = {"TEMPLATE": HEALTHY}
     trial = [*enter, *COMMAND, "--version"]
     if not shutil.which("unshare") or subprocess.run(trial, env=os.environ | env).returncode:
-        pytest.skip("this needs root, mount namespaces, and a checkout that uid 2000 can read")
+        pytest.skip("this needs root and mount namespaces")
     with Server("--workers", "1", command=(*enter, *COMMAND), env=env) as running:
         yield running
 
 
-def test_it_serves_as_uid_2000_on_a_read_only_root(pod):
+def test_it_serves_on_a_read_only_root(pod):
     assert word(pod.call(folder_request("/run/templates"))) == "read"
-    assert [worker.uids().effective for worker in pod.workers()] == [2000]
 
 
 @pytest.mark.parametrize(

@@ -222,7 +222,7 @@ def _unmet(wanted: str, count: int, positions: list[Position]) -> Unmet:
     message = f"Expected number of matched nodes to be {wanted}, but was {count}"
     if not count:
         return Unmet(message, "if it may be absent, add `#@overlay/match missing_ok=True`")
-    lines = encode(", ".join(map(str, positions)))
+    lines = encode(", ".join(sorted(map(str, positions))))
     return Unmet(f"{message} (lines: {lines})", 'to edit them all, add expects="1+" to the match')
 
 

@@ -147,6 +147,8 @@ class _Engine:
                 left.marks = [edit.mark if old is None else left.marks[old] for old, _ in order]
             left[:] = [value for _, value in order]
             self.twins.move(left, [old for old, _ in order])
+            for number in _flanked(edit, order, set(found)):
+                self.twins.link(left, number - 1, left, number + 1)
 
     def edit_documents(self, files: list[list[Doc]], edit: Edit, exact: bool = False) -> None:
         """With `exact`, every document matches."""
@@ -190,6 +192,8 @@ class _Engine:
                 Doc(value, marks[n]) if old is None else docs[old]
                 for n, (old, value) in enumerate(order)
             ]
+            for number in _flanked(edit, order, here):
+                docs[number + 1] = docs[number - 1]
 
     def _rearrange(
         self, edit: Edit, values: list[Tree], found: set[int]
@@ -205,11 +209,12 @@ class _Engine:
             elif edit.action == "overlay/replace":
                 order.append((None, self._new_value(edit, value)))
             elif edit.action == "overlay/insert":
+                new = self._new_value(edit, value)
                 if edit.options.get("before"):
-                    order.append((None, self._new_value(edit, value)))
+                    order.append((None, new))
                 order.append((number, value))
                 if edit.options.get("after"):
-                    order.append((None, self._new_value(edit, value)))
+                    order.append((None, new))
         return order
 
     def _merge_items(self, left: Tree, keys: Iterable[Any], edit: Edit) -> None:
@@ -282,6 +287,13 @@ class _Engine:
 def _adds(edit: Edit) -> bool:
     """Whether an edit that matched nothing adds its node."""
     return edit.action in ("overlay/merge", "overlay/append") or edit.options.get("or_add", False)
+
+
+def _flanked(edit: Edit, order: list[tuple[int | None, Tree]], found: set[int]) -> list[int]:
+    """The new indexes of the nodes that got an insert on both sides. In ytt that is one node."""
+    if edit.options.get("before") and edit.options.get("after"):
+        return [number for number, (old, _) in enumerate(order) if old in found]
+    return []
 
 
 def _add_key(left: Tree, key: Any, value: Tree, mark: Mark) -> None:

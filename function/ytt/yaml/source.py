@@ -88,7 +88,10 @@ class Source:
         line = error.problem_mark.line + self.first_line
         if error.problem_mark.line:
             # ytt names the line above for a fault of structure.
-            wording = f"line {line - isinstance(error, yaml.parser.ParserError)}: {wording}"
+            named = line - isinstance(error, yaml.parser.ParserError)
+            if not named:
+                return YamlError(f"{message} (ytt crashes on this)", self.path, line)
+            wording = f"line {named}: {wording}"
         if message == "found unexpected ':'":  # ytt reads `[a :]`, and libyaml cannot.
             return YamlError(f"{message}: quote the string", self.path, line)
         if "\ufeff" in self.text:

@@ -1,0 +1,47 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.differential.conftest import cases
+from tests.differential.oracle import OUTCOMES, assert_same, embedded, folder_of, official
+from tests.starlark import programs
+
+PROBES_PER_CASE = 20
+# Each is listed in docs/ytt.md.
+REFUSALS = ["nest too deeply", "nested more than"]
+
+randoms = st.randoms(use_true_random=True)
+
+
+def compare(probes):
+    """All in one run of each engine. If they differ, one by one, to show a small case."""
+    with folder_of(programs.project(probes)) as folder:
+        ours = embedded(folder, ["-f", "."])
+        if ours.error is None and ours == official(folder, ["-f", "."]):
+            OUTCOMES["gave the same output"] += 1
+            return
+    for probe in probes:
+        assert_same(programs.project([probe]), may_refuse=REFUSALS)
+
+
+@cases
+@given(randoms)
+def test_expressions_give_ytts_values_and_ytts_errors(random):
+    generator = programs.Generator(random)
+    compare([generator.expression_probe() for _ in range(PROBES_PER_CASE)])
+
+
+@cases
+@given(randoms)
+def test_statements_give_ytts_values_and_ytts_errors(random):
+    compare([programs.Generator(random).statement_probe()])
+
+
+@pytest.mark.parametrize("name", ["code.star", "code.lib.yml"])
+@cases
+@given(randoms)
+def test_damaged_code_runs_as_in_ytt_or_is_refused_by_both(name, random):
+    code = programs.damaged_source(random)
+    if name.endswith(".yml"):
+        code = "".join(f"#@ {line}\n" for line in code.split("\n"))
+    assert_same({name: code, "a.yml": f'#@ load("{name}", "out")\n--- #@ repr(out)\n'})
