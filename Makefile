@@ -3,6 +3,9 @@ BIN := .venv/bin
 VENV := .venv/.installed
 YTT_VERSION := 0.52.0
 YTT := .tools/bin/ytt
+CHECK_CASES := $(BIN)/python tests/conformance/run.py
+# Cases made from ytt's own test files are not ours to ship. They run where they are at hand.
+CASES ?= tests/conformance/cases $(wildcard ../shared/conformance/cases/upstream)
 
 .PHONY: demo test lint conformance
 
@@ -17,6 +20,12 @@ lint: $(VENV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Compares the embedded engine with the official ytt. See docs/ytt.md.
+conformance: $(VENV) $(YTT)
+	$(CHECK_CASES) --cmd $(CURDIR)/$(YTT) $(CASES)
+	$(CHECK_CASES) --cmd '$(CURDIR)/$(BIN)/function-ytt eval' $(CASES)
+	$(BIN)/pytest -q -n auto tests/differential
 
 $(VENV): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -30,10 +30,10 @@ _GO_TYPES = {
 }
 
 
-def go_type(value: Any) -> str:
-    """How ytt's messages name the type of a Starlark value or of a fragment's content."""
+def go_data_type(value: Any) -> str:
+    """How ytt's messages name the type of a value, once it is data, or of a fragment's content."""
     if type(value) is Fragment:
-        return go_type(value.tree)
+        return go_data_type(value.tree)
     if type(value) in _GO_TYPES:
         return _GO_TYPES[type(value)]
     if isinstance(value, dict | list):
@@ -54,7 +54,7 @@ class Fragment(Value):
         return self.length() > 0
 
     def text(self) -> str:
-        return f"yamlfragment({go_type(self.tree)})"
+        return f"yamlfragment({go_data_type(self.tree)})"
 
     def compare(self, op: str, other: Any) -> bool:
         raise StarlarkError(
@@ -88,7 +88,7 @@ class Fragment(Value):
             subject = "a.Get: Expected document set"
             if type(tree) is not DocSet:
                 subject = "yamlfragment.Get: Expected array"
-            raise StarlarkError(f"{subject} index to be an int64, but was {go_type(key)}")
+            raise StarlarkError(f"{subject} index to be an int64, but was {go_data_type(key)}")
         return view(items[key]) if 0 <= key < len(items) else MISSING
 
     def index(self, key: Any) -> Any:

@@ -120,8 +120,8 @@ class DocSet:
         self.docs = docs
 
 
-SCALARS = frozenset((str, int, float, bool, NoneType))
-WRITTEN = frozenset((dict, list, Map, Array))
+SCALARS: frozenset[type] = frozenset((str, int, float, bool, NoneType))
+WRITTEN: frozenset[type] = frozenset((dict, list, Map, Array))
 _NOUNS = {
     str: "string",
     int: "integer",

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.e2e.programs import FUNCTION_YTT, ROOT, attempt, read_yaml
-from tests.e2e.rendering import cli_version, composed, documents, render
+from tests.e2e.rendering import cli_version, documents, render
 from tests.server.running import Server
 
 CASES = sorted(ROOT.glob("example/*/tests/*.test.yaml"))

@@ -49,15 +49,20 @@ def exported(
                     raise StarlarkError(f"expected {_COUNTS[count]}")
                 return function(kwargs, *args) if keywords else function(*args)
             except Exception as exception:
-                error = translate(exception)
-                if error is None:
-                    raise
-                named = StarlarkError(f"{name}: {error.message}", error.hint)
-                raise named.with_traceback(exception.__traceback__) from None
+                raise prefixed(name, exception) from None
 
         return checked
 
     return decorate
+
+
+def prefixed(name: str, exception: Exception) -> Exception:
+    """A template's error as one of the builtin `name`."""
+    error = translate(exception)
+    if error is None:
+        return exception
+    named = StarlarkError(f"{name}: {error.message}", error.hint)
+    return named.with_traceback(exception.__traceback__)
 
 
 def exports(name: str, *functions: Function, **constants: Any) -> dict[str, Any]:
@@ -80,7 +85,10 @@ def go_type(value: Any) -> str:
 
 def switch(options: Mapping[str, Any], name: str, default: bool = False) -> bool:
     """A keyword argument that must be a bool."""
-    value = options.get(name, default)
+    return as_bool(options.get(name, default))
+
+
+def as_bool(value: Any) -> bool:
     if type(value) is not bool:
         raise StarlarkError(f"expected starlark.Bool, but was {go_type(value)}")
     return value

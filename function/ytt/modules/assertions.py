@@ -19,7 +19,7 @@ from function.starlark.calls import mismatch
 from function.starlark.values import FIELD
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, go_type, string
-from function.ytt.modules.yaml import EXPORTS as YAML
+from function.ytt.modules.yaml import encode_yaml
 from function.ytt.schema import rules
 from function.ytt.state import CURRENT
 
@@ -75,7 +75,7 @@ def _equals(*args: Any) -> None:
     for value in args:
         if is_callable(value):
             raise StarlarkError(f"expected argument not to be a function, but was {go_type(value)}")
-        texts.append(getattr(YAML["yaml"], FIELD + "encode")(value))
+        texts.append(encode_yaml(value))
     if texts[0] != texts[1]:
         raise StarlarkError(
             f"Not equal:\n(expected type: {type_name(args[0])})\n{texts[0]}\n\n"

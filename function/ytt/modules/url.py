@@ -6,7 +6,7 @@ from typing import Any
 
 from function.starlark import Dict, List, Set, StarlarkError, elements, mapping_items
 from function.ytt.convert import to_tree
-from function.ytt.fragment import go_type
+from function.ytt.fragment import go_data_type
 from function.ytt.modules.arguments import Parsed, exported, exports, method, string
 from function.ytt.modules.url_parser import Url, escape, parse_url, unescape
 
@@ -58,7 +58,7 @@ def _query_params_encode(params: Any) -> str:
 
 
 def _expect(value: Any, wanted: str, description: str) -> None:
-    found = _ARRAY if type(value) is Set else go_type(value)
+    found = _ARRAY if type(value) is Set else go_data_type(value)
     if found != wanted:
         raise StarlarkError(f"expected {description}, but was {found}")
 

@@ -13,7 +13,7 @@ from function.ytt.yaml.writer import yaml_text
 
 
 @exported("yaml.encode", 1)
-def _encode(value: Any) -> str:
+def encode_yaml(value: Any) -> str:
     tree = to_tree(value)
     documents = tree.docs if type(tree) is DocSet else [Doc(tree, UNKNOWN)]
     return "---\n".join([yaml_text(doc.value) for doc in documents if not doc.is_empty()])
@@ -48,4 +48,4 @@ def _to_value(node: Any) -> Any:
     return result
 
 
-EXPORTS = exports("yaml", _encode, _decode)
+EXPORTS = exports("yaml", encode_yaml, _decode)

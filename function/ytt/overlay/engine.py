@@ -9,6 +9,7 @@ from function.starlark import List, StarlarkError, call, to_str, translate
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.fragment import view
+from function.ytt.modules.arguments import as_bool, prefixed
 from function.ytt.nodes import (
     SCALARS,
     UNKNOWN,
@@ -30,7 +31,7 @@ from function.ytt.nodes import (
     settle_top,
 )
 from function.ytt.overlay.edits import Edit
-from function.ytt.overlay.matchers import Matcher, as_bool, mismatch, prefixed
+from function.ytt.overlay.matchers import Matcher, mismatch
 from function.ytt.twins import Twins
 
 

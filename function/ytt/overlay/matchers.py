@@ -5,26 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from function.starlark import StarlarkError, Value, call, translate
+from function.starlark import StarlarkError, Value, call
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
-from function.ytt.modules.arguments import switch
+from function.ytt.modules.arguments import as_bool, prefixed
 from function.ytt.nodes import SCALARS, DocSet, RawMap, Tree, noun, settle_top
 
 Test = Callable[[Any, Tree, Tree], bool]
-
-
-def as_bool(value: Any) -> bool:
-    return switch({"": value}, "")
-
-
-def prefixed(name: str, exception: Exception) -> Exception:
-    """A template's error as one of the builtin `name`."""
-    error = translate(exception)
-    if error is None:
-        return exception
-    named = StarlarkError(f"{name}: {error.message}", error.hint)
-    return named.with_traceback(exception.__traceback__)
 
 
 class Matcher(Value):

@@ -33,7 +33,7 @@ _LEAVES: dict[str, frozenset[type]] = {
     "boolean": frozenset((bool,)),
     "map": frozenset(),
     "array": frozenset(),
-    "any": frozenset((*SCALARS, *WRITTEN, RawMap, RawArray)),
+    "any": SCALARS | WRITTEN | {RawMap, RawArray},
 }
 _COMPUTED: dict[type, str] = {RawMap: "a computed dict", RawArray: "a computed list"}
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 from function.starlark import Value, builtin, to_str
 from function.ytt.convert import take, to_tree
 from function.ytt.errors import Mistake, Refusal
-from function.ytt.fragment import Fragment, go_type
+from function.ytt.fragment import Fragment, go_data_type
 from function.ytt.nodes import (
     NO_ANNOTATIONS,
     UNKNOWN,
@@ -284,7 +284,7 @@ def _enclosing(one: Shape, other: Shape) -> Shape:
 
 def _not_text(value: Any) -> NoReturn:
     raise Refusal(
-        f"a text template cannot print a non-string value ({go_type(value)})",
+        f"a text template cannot print a non-string value ({go_data_type(value)})",
         hint="convert it with str(...)",
     )
 

@@ -1,0 +1,72 @@
+"""What an error says, and what we refuse where ytt panics, hangs or cannot be matched."""
+
+import pytest
+
+from tests.ytt.rendering import documents, error
+
+LOADS = "".join(
+    f'#@ load("@ytt:{name}", "{name}")\n'
+    for name in ("assert", "json", "overlay", "template", "yaml")
+)
+
+
+def test_an_error_gives_file_line_source_and_call_stack():
+    library = "def inner(x):\n  return 1 // x\nend\ndef outer():\n  return inner(0)\nend\n"
+    failure = error('#@ load("lib.star", "outer")\n---\nsize: #@ outer()\n', lib_star=library)
+    assert failure.position == ("lib.star", 2)
+    assert str(failure) == (
+        "lib.star:2: floored division by zero\n"
+        "    in inner\n"
+        "      lib.star:2 |   return 1 // x\n"
+        "    in outer\n"
+        "      lib.star:5 |   return inner(0)\n"
+        "    in <toplevel>\n"
+        "      t.yml:3 | size: #@ outer()"
+    )
+
+
+REFUSALS = {
+    "a: #@ 1 << 64": "64 bits",
+    "a: #@ range(3)": "use list()",
+    "a: #@ len": "call it",
+    "a: #@ json.encode({1: 2})": "keys must be strings",
+    "a: #@ yaml.decode('a: 1\\na: 2')": "repeats the key",
+    "a: #@ yaml.decode('? [a]\\n: 1')": "cannot be a key",
+    "a: #@ assert.try_to(lambda: yaml.decode(', b'))": "ytt crashes on this",
+    "#@ def f():\n#@   return 1\nb: 1\n#@ end\na: #@ f()": "returns before its first",
+    "#@ def f():\nb: #@ 1 // 0\n#@ end\na: #@ assert.try_to(f)": "move that function",
+    "#@ def f():\n- 1\n#@ end\n--- #@ f()[0:1]": "invalid slice operand",
+    "#@ def f(): return f()\na: #@ f()": "recursion with no end",
+    "#@ def f(): return assert.try_to(f)\na: #@ f()": "recursion with no end",
+    "#@ x = []\n#@ x.append(x)\na: #@ x": "holds itself",
+    "a: #@ " + "[" * 10_000 + "]" * 10_000: "1,000",
+    "a: " + "[" * 10_000 + "]" * 10_000: "200 levels",
+    "a: #@ [template.replace([1])]": "did not become a node's value",
+    "a: #@ dict(overlay.apply([1], []))": "only a fragment that is a map",
+}
+
+
+@pytest.mark.parametrize("template", REFUSALS, ids=lambda text: text[:40])
+def test_a_refusal_names_its_cause_and_file(template):
+    failure = error(f"{LOADS}---\n{template}\n")
+    assert REFUSALS[template] in str(failure)
+    assert failure.position.file == "t.yml"
+
+
+def test_a_load_cycle_names_its_files():
+    failure = error(
+        '#@ load("a.star", "a")\n',
+        a_star='load("b.star", "b")\na = 1\n',
+        b_star='load("a.star", "a")\nb = 1\n',
+    )
+    assert "load cycle: a.star -> b.star -> a.star" in failure.message
+
+
+def test_an_alias_bomb_is_refused():
+    levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 9)}]" for n in range(1, 12)]
+    assert "aliases expand" in error("\n".join(["k0: &k0 [x]", *levels])).message
+
+
+def test_recursion_goes_as_deep_as_in_ytt():
+    template = "#@ def f(n): return 0 if n == 0 else 1 + f(n - 1)\na: #@ f(100000)\n"
+    assert documents(template) == [{"a": 100_000}]
