@@ -122,6 +122,7 @@ STATUS_TEMPLATE = f"""\
 ---
 apiVersion: network.example.org/v1alpha1
 kind: Network
+metadata: {{labels: {{}}}}
 status:
   ids:
   #@ for/end name in {list(READ_BACK)}:

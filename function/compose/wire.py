@@ -96,4 +96,5 @@ def prefix(tag: bytes, size: int) -> bytes:
 
 def delimited(tag: bytes, body: bytes) -> bytes:
     """A length-delimited field."""
-    return prefix(tag, len(body)) + body
+    size = len(body)
+    return b"%b%c%b" % (tag, size, body) if size < 0x80 else prefix(tag, size) + body

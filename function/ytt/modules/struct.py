@@ -52,6 +52,9 @@ def _rebuild(value: Any, make: Callable[[_Entries], Any]) -> Any:
         return value
     if kind is List or kind is tuple or kind is Set:
         return List([_rebuild(item, make) for item in elements(value) or ()])
+    if kind is Struct and make is _as_dict:
+        fields = value.__dict__.items()
+        return Dict({k[1:]: v if type(v) is str else _rebuild(v, make) for k, v in fields})
     if kind is Dict or (isinstance(value, Struct) and not hasattr(kind, "as_tree")):
         return make([(key, _rebuild(item, make)) for key, item in mapping_items(value) or ()])
     tree = to_tree(value)

@@ -106,6 +106,8 @@ class _Engine:
         key = edit.key
         if edit.merges_by_key:
             if key in left:
+                if left[key] is not None and type(edit.value) not in SCALARS:
+                    return self.merge(left[key], edit)
                 return self._merge_items(left, (key,), edit)
             if edit.may_be_missing:
                 return _add_key(left, key, copy_tree(edit.value), edit.mark)
