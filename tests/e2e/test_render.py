@@ -72,8 +72,4 @@ def test_the_real_cli_renders_what_ours_does(path, shared_server, tmp_path):
         for done in (real, ours):
             assert done.returncode != 0 and case["error"] in done.stderr, done.stderr
     else:
-        assert essence(documents(real)) == essence(documents(ours))
-
-
-def essence(rendered):
-    return rendered
+        assert documents(real) == documents(ours)
