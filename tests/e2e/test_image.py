@@ -13,12 +13,15 @@ import psutil
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2_grpc
 
+from function.compose.documents import NAME
 from tests.e2e.programs import ROOT, attempt, output, read_yaml, serving
 from tests.server.running import fatal, request, resources
 
 CHROOT = os.environ | {"BUILDAH_ISOLATION": "chroot"}
 BUCKET = ROOT / "benchmarks/workloads/bucket"
 PYTHON = "/opt/function-ytt/bin/python"
+# buildah has no read-only root, so each folder that uid 2000 could write to is covered instead.
+SCRATCH_FOLDERS = ("/tmp", "/var/tmp", "/run/lock")
 
 
 def buildah_command(*arguments):
@@ -54,6 +57,8 @@ def configuration(container):
 def pod(container, tls, scratch):
     """Runs the entry point with no arguments and mounted certificates, and gives a client."""
     mount = ["--volume", f"{tls}/server:/tls/server:ro", "--env=TLS_SERVER_CERTS_DIR=/tls/server"]
+    (scratch / "empty").mkdir()
+    mount += [f"--volume={scratch}/empty:{folder}:ro" for folder in SCRATCH_FOLDERS]
     command = buildah_command("run", *mount, container, *configuration(container)["Entrypoint"])
     files = [(tls / "client" / name).read_bytes() for name in ("ca.crt", "tls.key", "tls.crt")]
     with (
@@ -80,8 +85,10 @@ def bucket_request(**fields):
 
 def assert_is_the_bucket(response):
     assert not fatal(response)
-    wanted = [each["spec"] for each in read_yaml(BUCKET / "want.yaml")]
-    assert [each["spec"] for each in resources(response).values()] == wanted
+    wanted = {
+        e["metadata"]["annotations"][NAME]: e["spec"] for e in read_yaml(BUCKET / "want.yaml")
+    }
+    assert {name: each["spec"] for name, each in resources(response).items()} == wanted
 
 
 def test_with_no_arguments_it_serves_mtls_as_uid_2000(container, tls, tmp_path):
@@ -108,6 +115,8 @@ def test_with_no_arguments_it_serves_mtls_as_uid_2000(container, tls, tmp_path):
 def test_it_holds_no_compiler_and_its_user_cannot_change_it(container):
     script = "for c in cc gcc g++ clang go; do command -v $c; done; find /opt /templates -writable"
     assert buildah("run", container, "sh", "-c", script) == ""
+    writable = buildah("run", container, "sh", "-c", "find / -xdev -type d -writable || true")
+    assert set(writable.split()) <= set(SCRATCH_FOLDERS)
     assert "pip" not in buildah("run", container, "ls", "/opt", "/opt/function-ytt/bin")
 
 

@@ -2,13 +2,15 @@
 
 import contextlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 import yaml
 
 from tests.e2e.programs import FUNCTION_YTT, ROOT, attempt, read_yaml
-from tests.e2e.rendering import cli_version, documents, render
-from tests.server.running import Server
+from tests.e2e.rendering import cli_version, composed, documents, render
+from tests.server.running import Server, method
 
 CASES = sorted(ROOT.glob("example/*/tests/*.test.yaml"))
 # The case's field, its flag, and the first CLI that has the flag.
@@ -73,3 +75,29 @@ def test_the_real_cli_renders_what_ours_does(path, shared_server, tmp_path):
             assert done.returncode != 0 and case["error"] in done.stderr, done.stderr
     else:
         assert documents(real) == documents(ours)
+
+
+def test_the_real_cli_gets_the_same_over_v1beta1(shared_server, tmp_path):
+    """Crossplane falls back to v1beta1 only if v1 is missing, so a relay offers nothing else."""
+    _, service, name = method("v1beta1").split("/")
+    onward, relayed = shared_server.channel.unary_unary(method("v1beta1")), []
+
+    def relay(content, _):
+        relayed.append(content)
+        return onward(content, timeout=60)
+
+    handlers = {name: grpc.unary_unary_rpc_method_handler(relay)}
+    old = grpc.server(
+        ThreadPoolExecutor(1), [grpc.method_handlers_generic_handler(service, handlers)]
+    )
+    port = old.add_insecure_port("127.0.0.1:0")
+    old.start()
+    example = ROOT / "example/inline"
+    files = [example / "xr.yaml", example / "composition.yaml"]
+    try:
+        beta = documents(render(*files, functions_at(f"127.0.0.1:{port}", example, tmp_path)))
+    finally:
+        old.stop(None)
+    current = documents(render(*files, functions_at(shared_server.address, example, tmp_path)))
+    assert relayed and composed(beta)
+    assert composed(beta) == composed(current)
