@@ -128,6 +128,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, content: bytes, file: str) -> s
     message += f"\n  {margin} | {' ' * (column - start)}^"
     if lines[line][column : column + 1] == "\t":
         message += "\nhint: YAML is indented with spaces, not tabs"
+    elif pasted := [n for n, text in enumerate(lines[: line + 1], 1) if ":\xa0" in text]:
+        message += f"\nhint: line {pasted[-1]} has a no-break space after a colon"
     return message
 
 

@@ -62,6 +62,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i i
         (XR.replace("name: shop", "labels: {}"), "xr.yaml:3: the XR needs a metadata.name"),
         (XR.replace("shop", "12"), "xr.yaml:4: metadata.name must be a string; put the value in"),
         (XR.replace("  size", "\tsize"), "  6 | \tsize: small\n    | ^\nhint: YAML is indented"),
+        (XR.replace("apiVersion: ", "apiVersion:\xa0"), "hint: line 1 has a no-break space"),
         (XR + XR, "xr.yaml:7: the key 'apiVersion' is repeated; is a --- missing?"),
         (XR + "---\n" + XR, "more than one thing to render"),
         (XR.replace("small", "{{ .size }}"), "xr.yaml:6: a key must be a string; put {{ ... }} in"),

@@ -55,6 +55,7 @@ def bomb(seed):
     [
         (b"a: 1\n b: 2\n", "f.yml:2: mapping values are not allowed"),
         (b"a:\n\tb: 1\n", "f.yml:2: .* indent with spaces"),
+        (b"a:\xc2\xa01\nb: 2\n", "f.yml:2: .*line 1 has a no-break space"),
         (b"a: 1\nb: 'open\n\n\n", "f.yml:2: found unexpected end of stream"),
         (b"\xef\xbb\xbf#! note\na: 1\n", "f.yml:2: .* byte order mark"),
         (b"a: 1\nb: \xe9t\xe9\n", "f.yml:2: .* save the file as UTF-8"),

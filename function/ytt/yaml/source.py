@@ -100,6 +100,9 @@ class Source:
             message += " (a tab: indent with spaces)"
         elif error.context_mark and "while scanning a" in str(error.context):
             line = error.context_mark.line + self.first_line
+        if (index := self.text.rfind(":\xa0", 0, error.problem_mark.index)) >= 0:
+            place = self.text.count("\n", 0, index) + self.first_line
+            message += f" (line {place} has a no-break space after a colon)"
         last_line = self.text.count("\n", 0, -1) + self.first_line
         return YamlError(message, self.path, max(1, min(line, last_line)), wording)
 
