@@ -13,6 +13,13 @@ SCHEMAS = sorted(
 )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def input_crd(cluster):
+    """Crossplane 2.4 installs nothing that a function's package holds."""
+    cluster.kubectl("apply", "--server-side", "--filename", ROOT / "package/input")
+    cluster.kubectl("wait", "crd/ytts.ytt.fn.crossplane.io", "--for=condition=Established")
+
+
 def establish(cluster, xrd):
     cluster.apply(xrd)
     cluster.wait("xrd", xrd["metadata"]["name"], "Established")
@@ -32,6 +39,8 @@ def test_an_example_is_accepted(cluster, example):
     names = ("composition", "operation", "functions", "runtime-config", "xr")
     files = [example / f"{name}.yaml" for name in names]
     objects = [each for file in files if file.exists() for each in read_yaml(file)]
+    for each in objects:
+        each["metadata"].pop("uid", None)
     spec = objects[0]["spec"]
     steps = spec.get("operationTemplate", {"spec": spec})["spec"]["pipeline"]
     if objects[0]["kind"] == "Composition":

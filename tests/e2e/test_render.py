@@ -9,7 +9,14 @@ import pytest
 import yaml
 
 from tests.e2e.programs import FUNCTION_YTT, ROOT, attempt, read_yaml
-from tests.e2e.rendering import cli_version, composed, documents, render
+from tests.e2e.rendering import (
+    cli_version,
+    comparable,
+    composed,
+    documents,
+    render,
+    without_the_reconciler,
+)
 from tests.server.running import Server, method
 
 CASES = sorted(ROOT.glob("example/*/tests/*.test.yaml"))
@@ -74,7 +81,10 @@ def test_the_real_cli_renders_what_ours_does(path, shared_server, tmp_path):
         for done in (real, ours):
             assert done.returncode != 0 and case["error"] in done.stderr, done.stderr
     else:
-        assert documents(real) == documents(ours)
+        theirs = documents(real)
+        if cli_version() >= (2, 3):
+            theirs = without_the_reconciler(theirs, read_yaml(files[0])[0])
+        assert comparable(theirs) == comparable(documents(ours))
 
 
 def test_the_real_cli_gets_the_same_over_v1beta1(shared_server, tmp_path):
