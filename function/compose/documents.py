@@ -82,7 +82,9 @@ def describe(document: Document) -> str:
 
 
 def annotations_of(tree: dict[Any, Tree]) -> dict[Any, Tree]:
-    return _map(_map(tree, "metadata"), "annotations")
+    metadata = tree.get("metadata")
+    annotations = metadata.get("annotations") if isinstance(metadata, dict) else None
+    return annotations if isinstance(annotations, dict) else _NOTHING
 
 
 def check_type(tree: Tree) -> None:

@@ -21,11 +21,16 @@ from function.ytt.strings import decode
 
 _MEMO_ENTRIES = 20_000
 _MEMO_ENTRY_BYTES = 256
+# Below this length of key and string together, each size in their entry is one byte.
+_SHORT = 120
 _DOUBLE = Struct("<d")
 _STRUCT_TAG, _LIST_TAG = b"\x2a", b"\x32"
 
-# Keyed by (key, string), (key, scalar, type), and (key, size, tag) for what precedes a container.
-_memo: dict[tuple[Any, ...], bytes] = {}
+# For each key, its entries by string or by (scalar, type), and what precedes its maps by their size
+# and its arrays by the complement of theirs.
+_memo: dict[str, dict[object, bytes]] = {}
+_memo_entries = 0
+_UNSEEN: dict[object, bytes] = {}
 
 
 class EncodingError(ComposeError):
@@ -44,28 +49,31 @@ class EncodingError(ComposeError):
 def encode(tree: dict[Any, Tree], depth: int = 1) -> bytes:
     """The Struct of a map."""
     parts = []
-    for key, value in tree.items():
-        try:
+    try:
+        for key in tree:
+            value = tree[key]
+            known = _memo.get(key, _UNSEEN)
             if type(value) is str:
-                parts.append(_memo.get((key, value)) or _scalar_entry(key, value, (key, value)))
-                continue
-            if isinstance(value, dict):
+                parts.append(known.get(value) or _scalar_entry(key, value, value))
+            elif isinstance(value, dict):
                 if depth >= MAX_DEPTH:
                     raise _too_deep()
-                body, tag = encode(value, depth + 1), _STRUCT_TAG
+                body = encode(value, depth + 1)
+                size = len(body)
+                parts.append(known.get(size) or _container_head(key, _STRUCT_TAG, size, size))
+                parts.append(body)
             elif isinstance(value, list):
-                body, tag = _encode_list(value, depth + 1), _LIST_TAG
-            else:
-                if value is not None:
-                    memo_key = key, value, type(value)
-                    parts.append(_memo.get(memo_key) or _scalar_entry(key, value, memo_key))
-                continue
-            parts.append(_memo.get((key, len(body), tag)) or _container_head(key, len(body), tag))
-            parts.append(body)
-        except EncodingError as error:
-            if type(key) is str:
-                error.keys.append(key)
-            raise
+                body = _encode_list(value, depth + 1)
+                size = len(body)
+                parts.append(known.get(~size) or _container_head(key, _LIST_TAG, size, ~size))
+                parts.append(body)
+            elif value is not None:
+                typed = value, type(value)
+                parts.append(known.get(typed) or _scalar_entry(key, value, typed))
+    except EncodingError as error:
+        if type(key) is str:
+            error.keys.append(key)
+        raise
     return b"".join(parts)
 
 
@@ -76,7 +84,7 @@ def encode_plain(data: dict[str, Any]) -> bytes:
 
 def to_text(string: str) -> str:
     """An ordinary string for one of a tree's."""
-    return decode(string, "replace")
+    return string if string.isascii() else decode(string, "replace")
 
 
 def _encode_list(items: list[Tree], depth: int) -> bytes:
@@ -120,16 +128,20 @@ def _scalar(value: Tree) -> bytes:
     return b"\x11" + _DOUBLE.pack(value + 0.0)  # -0.0 equals 0.0, so both get the same bytes
 
 
-def _scalar_entry(key: Any, value: Tree, memo_key: tuple[Any, ...]) -> bytes:
+def _scalar_entry(key: Any, value: Tree, slot: object) -> bytes:
+    if type(value) is str and type(key) is str and len(key) + len(value) < _SHORT:
+        text = f"\x0a{chr(len(key))}{key}\x12{chr(len(value) + 2)}\x1a{chr(len(value))}{value}"
+        if text.isascii():
+            return _remember(key, slot, b"\x0a%c%b" % (len(text), text.encode()))
     entry = delimited(b"\x0a", _key(key) + delimited(b"\x12", _scalar(value)))
-    return _remember(memo_key, entry)
+    return _remember(key, slot, entry)
 
 
-def _container_head(key: Any, size: int, tag: bytes) -> bytes:
+def _container_head(key: Any, tag: bytes, size: int, slot: object) -> bytes:
     _check_size(size)
     head = prefix(tag, size)
     head = _key(key) + prefix(b"\x12", len(head) + size) + head
-    return _remember((key, size, tag), prefix(b"\x0a", len(head) + size) + head)
+    return _remember(key, slot, prefix(b"\x0a", len(head) + size) + head)
 
 
 def _key(key: Any) -> bytes:
@@ -151,11 +163,14 @@ def _utf8(string: str) -> bytes:
     return content
 
 
-def _remember(memo_key: tuple[Any, ...], content: bytes) -> bytes:
+def _remember(key: str, slot: object, content: bytes) -> bytes:
+    global _memo_entries
     if len(content) <= _MEMO_ENTRY_BYTES:
-        if len(_memo) >= _MEMO_ENTRIES:
+        if _memo_entries >= _MEMO_ENTRIES:
             _memo.clear()
-        _memo[memo_key] = content
+            _memo_entries = 0
+        _memo.setdefault(key, {})[slot] = content
+        _memo_entries += 1
     return content
 
 

@@ -99,12 +99,19 @@ class Response:
         parts = [delimited(b"\x0a", self.composite.serialize())] if any(self.composite) else []
         for name, resource in self.resources.items():
             key, value = name.encode(), resource.serialize()
-            head = _prefix(b"\x0a", len(key)) + key + _prefix(b"\x12", len(value))
-            parts += _prefix(b"\x12", len(head) + len(value)), head, value
+            before, between = _entry_prefixes(len(key), len(value))
+            parts += before, key, between, value
         return b"".join(parts)
 
 
 _prefix = lru_cache(maxsize=4096)(prefix)
+
+
+@lru_cache(maxsize=4096)
+def _entry_prefixes(key_size: int, value_size: int) -> tuple[bytes, bytes]:
+    """What precedes the key, and the value, in an entry of the desired resources."""
+    key, value = prefix(b"\x0a", key_size), prefix(b"\x12", value_size)
+    return prefix(b"\x12", len(key) + key_size + len(value) + value_size) + key, value
 
 
 def fatal_result(message: str) -> fnv1.Result:
