@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import sys
+from functools import lru_cache
 from struct import Struct
 from typing import Any
 
@@ -90,25 +91,35 @@ def to_text(string: str) -> str:
 def _encode_list(items: list[Tree], depth: int) -> bytes:
     if depth > MAX_DEPTH:
         raise _too_deep()
-    parts = []
+    parts: list[bytes] = []
     size = 0
-    for index, item in enumerate(items):
-        try:
+    try:
+        for item in items:
             if isinstance(item, dict):
                 if depth >= MAX_DEPTH:
                     raise _too_deep()
-                value = delimited(_STRUCT_TAG, encode(item, depth + 1))
+                body = encode(item, depth + 1)
+                entry = _item_head(_STRUCT_TAG, len(body)) + body
             elif isinstance(item, list):
-                value = delimited(_LIST_TAG, _encode_list(item, depth + 1))
+                body = _encode_list(item, depth + 1)
+                entry = _item_head(_LIST_TAG, len(body)) + body
             else:
-                value = _scalar(item)
-        except EncodingError as error:
-            error.keys.append(index)
-            raise
-        size += len(value)
-        _check_size(size)
-        parts.append(delimited(b"\x0a", value))
+                entry = delimited(b"\x0a", _scalar(item))
+            parts.append(entry)
+            size += len(entry)
+            if size > MAX_RESPONSE_BYTES:
+                break
+    except EncodingError as error:
+        error.keys.append(len(parts))
+        raise
+    _check_size(size)
     return b"".join(parts)
+
+
+@lru_cache(maxsize=4096)
+def _item_head(tag: bytes, size: int) -> bytes:
+    head = prefix(tag, size)
+    return prefix(b"\x0a", len(head) + size) + head
 
 
 def _scalar(value: Tree) -> bytes:

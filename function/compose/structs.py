@@ -33,15 +33,19 @@ def text(parent: Fields, key: str) -> str:
 
 def decode(struct: bytes, depth: int = 0) -> dict[str, Any]:
     """Plain data, with keys in sorted order and whole numbers as ints."""
-    level = fields(struct)
-    return {key: plain(level[key], depth + 1) for key in sorted(level)}
+    data = {}
+    for entry in wire.Struct.FromString(struct).fields:
+        data[entry.key] = plain(entry.value, depth + 1)
+    return dict(sorted(data.items())) if len(data) > 1 else data
 
 
 def plain(value: Any, depth: int = 0) -> Any:
     """The plain data of one of the values in `Fields`."""
+    if string := value.string_value:
+        return string
     kind = value.WhichOneof("kind")
     if kind == "string_value":
-        return value.string_value
+        return ""
     if kind == "number_value":
         number = value.number_value
         return int(number) if number.is_integer() and abs(number) < 2**63 else number
