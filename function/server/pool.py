@@ -221,7 +221,8 @@ class Pool:
             worker,
             "timeout",
             f"the render passed its time limit of {self._settings.render_timeout:g}s "
-            "(--render-timeout); look for a loop or a recursion that never ends",
+            "(--render-timeout); look for a loop or a recursion that never ends, or raise the "
+            "limit if there are megabytes of templates to compile",
         )
         self._advance()
 
