@@ -12,7 +12,7 @@ from function.starlark.unicode import code_points, encode
 
 _MAX_DEPTH = 10_000
 _SPACE = re.compile(r"[ \t\r\n]*")
-_STRING_START = re.compile(r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+_STRING_START = re.compile(r'"(?>[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
 _ESCAPE_START = re.compile(r"\\(u[0-9a-fA-F]*)?")
 _NUMBER_START = re.compile(
     r"-?(?:(?:0|[1-9][0-9]*)(?:\.(?![0-9])|(?:\.[0-9]+)?([eE][-+]?[0-9]*)?))?"

@@ -17,7 +17,7 @@ from function.ytt.modules.arguments import exported, exports, string
 
 # Quoted text, an escape, a character class, or the opening of a group that captures.
 _TOKEN = re.compile(
-    r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*+\]?"
+    r"\\Q.*?(?:\\E|\Z)|\\.|\[\^?\]?(?>\[:\^?[a-z]+:\]|\\.|[^\]])*+\]?"
     r"|(?P<group>\((?!\?)|\(\?P?<(?![=!])(?P<name>[^>]*)>)",
     re.DOTALL,
 )

@@ -29,7 +29,7 @@ MAX_DEPTH = 200
 # What the aliases of one file may add to it, in items. Each 100 bytes of text count as an item.
 MAX_ALIAS_ITEMS = 500_000
 
-_PROPERTIES = re.compile(f"(?:&[-0-9A-Za-z_]+|![^ \t{BREAKS}]*|#[^{BREAKS}]*|[ \t{BREAKS}]+)*+")
+_PROPERTIES = re.compile(f"(?>&[-0-9A-Za-z_]+|![^ \t{BREAKS}]*|#[^{BREAKS}]*|[ \t{BREAKS}]+)*+")
 _DIRECTIVE = re.compile(f"(?<![^{BREAKS}])%[^{BREAKS}]*")
 _ABSENT = object()
 _TOO_DEEP = f"maps and arrays nest more than {MAX_DEPTH} levels deep"
