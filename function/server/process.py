@@ -16,7 +16,7 @@ from function.server.malloc import MALLOC_ENVIRONMENT
 
 
 def _shared_file() -> int:
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):  # macOS lacks it, and so does conda's Python on Linux.
         return os.memfd_create("function-ytt")
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())
