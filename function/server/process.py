@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import shutil
 import signal
@@ -14,10 +15,17 @@ from contextlib import suppress
 from function.server.channel import Channel, Kind
 from function.server.malloc import MALLOC_ENVIRONMENT
 
+_MFD_CLOEXEC = 1
+
 
 def _shared_file() -> int:
-    if hasattr(os, "memfd_create"):  # macOS lacks it, and so does conda's Python on Linux.
-        return os.memfd_create("function-ytt")
+    if sys.platform == "linux":
+        # Through the C library, since conda's Python has no `os.memfd_create`.
+        create = ctypes.CDLL(None, use_errno=True).memfd_create
+        descriptor: int = create(b"function-ytt", _MFD_CLOEXEC)
+        if descriptor < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return descriptor
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())
 
