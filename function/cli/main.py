@@ -1,6 +1,7 @@
 """The entry point. A subcommand is imported only when it runs, so `eval` never loads gRPC."""
 
 import functools
+import gc
 import importlib
 import sys
 
@@ -15,7 +16,13 @@ with_version = click.version_option(__version__, prog_name="function-ytt")
 
 @functools.cache
 def _command(name: str) -> click.Command:
-    command: click.Command = importlib.import_module(f"function.cli.{name}").command
+    # Modules last as long as the process. Searching them for garbage takes a sixth of a short run.
+    gc.disable()
+    try:
+        command: click.Command = importlib.import_module(f"function.cli.{name}").command
+    finally:
+        gc.freeze()
+        gc.enable()
     return with_version(command)
 
 
