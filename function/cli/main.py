@@ -8,6 +8,7 @@ import sys
 import click
 
 from function import __version__
+from function.garbage import no_collection
 
 COMMANDS = ("serve", "render", "test", "eval", "xrd")
 HELP_FLAGS = ("-h", "--help")
@@ -17,12 +18,9 @@ with_version = click.version_option(__version__, prog_name="function-ytt")
 @functools.cache
 def _command(name: str) -> click.Command:
     # Modules last as long as the process. Searching them for garbage takes a sixth of a short run.
-    gc.disable()
-    try:
+    with no_collection():
         command: click.Command = importlib.import_module(f"function.cli.{name}").command
-    finally:
         gc.freeze()
-        gc.enable()
     return with_version(command)
 
 

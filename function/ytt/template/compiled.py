@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any, Literal
 
 from cachetools import LRUCache
 
 from function import starlark
+from function.garbage import no_collection
 from function.ytt.errors import Refusal
 from function.ytt.inputs import Options
 from function.ytt.nodes import Doc, Position, copy_tree
@@ -51,7 +50,7 @@ class Compiled:
         self.misplaced: Callable[[], Refusal] | None = None
         self._items: list[Item] = []
         if language.startswith("yaml"):
-            with _no_collection():
+            with no_collection():
                 self._read_yaml()
 
     def _read_yaml(self) -> None:
@@ -104,7 +103,7 @@ class Compiled:
     @cached_property
     def _documents(self) -> list[Doc]:
         literals = Literals(self.path, self.marked)
-        with _no_collection():
+        with no_collection():
             outline = Outliner(self.path, b"", allow_comments=True).outline(self._items)
             self._items = []
             return [Doc(literals.tree(part.value), part.mark(self.path)) for part in outline.parts]
@@ -112,7 +111,7 @@ class Compiled:
     @cached_property
     def _code(self) -> tuple[starlark.Module, dict[str, Any], set[str]]:
         source = self.content.decode("latin-1")
-        with _no_collection():
+        with no_collection():
             if self.language == "starlark":
                 lines = [(line, number) for number, line in enumerate(source.split("\n"), 1)]
                 body = starlark.parse(lines, self.path)
@@ -130,18 +129,6 @@ class Compiled:
             module = starlark.compile_module(body, self.path)
             self._items = []
             return module, {**RUNTIME, "h_table": flat.literals.table}, weaver.collectors
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Compiling makes many objects and few cycles. Looking for cycles would double its time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 _cache: LRUCache[Any, Compiled] = LRUCache(CACHE_SIZE, lambda file: len(file.content) + 1024)

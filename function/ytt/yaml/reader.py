@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from typing import Any
 
@@ -17,6 +16,7 @@ from yaml.events import (
     StreamEndEvent,
 )
 
+from function.garbage import no_collection
 from function.ytt.nodes import Tree, to_key
 from function.ytt.yaml.comments import BREAKS, LINE_BREAK, attach_comments, find_comments
 from function.ytt.yaml.scalars import TAG_PREFIX, resolve, resolve_strictly, resolve_tagged
@@ -42,21 +42,18 @@ def parse(content: bytes, path: str, *, strict: bool = False, comments: bool = T
     """
     source = Source(content, path)
     reader = _Reader(source, strict)
-    collecting = gc.isenabled()
-    gc.disable()  # Items hold no cycles, and looking for some doubles the time for a large file.
     try:
-        documents = reader.documents()
-        if comments and b"#" in content:
-            attach_comments(documents, find_comments(source.text, reader.opaque, source.first_line))
+        with no_collection():
+            documents = reader.documents()
+            if comments and b"#" in content:
+                found = find_comments(source.text, reader.opaque, source.first_line)
+                attach_comments(documents, found)
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(
             error.problem
         ):  # A newer libyaml looks ahead, and has a limit too.
             raise YamlError(_TOO_DEEP, path, source.syntax_error(error).line) from None
         raise source.syntax_error(error) from None
-    finally:
-        if collecting:
-            gc.enable()
     documents[0].line = documents[0].line or 1
     return documents
 
