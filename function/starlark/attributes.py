@@ -1,6 +1,7 @@
 """`value.name`: the methods of built-in types, and the fields of the others."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from function.starlark import containers, strings
@@ -48,15 +49,21 @@ class BoundMethod(Value):
         return (self.receiver,)
 
 
+# Their methods are read as fields are. Python's str takes no new attributes.
+for _kind in List, Dict, Set:
+    for _name, _method in METHODS[_kind].items():
+        setattr(_kind, FIELD + _name, property(partial(BoundMethod, _method)))
+
+
 def find_attribute(value: Any, name: str) -> Any:
     """`value.name`, or MISSING."""
-    if methods := METHODS.get(type(value)):
-        return BoundMethod(methods[name], value) if name in methods else MISSING
+    if type(value) is str and name in METHODS[str]:
+        return BoundMethod(METHODS[str][name], value)
     return getattr(value, FIELD + name, MISSING)
 
 
 def attribute(value: Any, name: str) -> Any:
-    """`value.name` where `name` may be a method. Compiled code reads other names natively."""
+    """`value.name` where `name` is a string's method. Compiled code reads others natively."""
     found = find_attribute(value, name)
     if found is MISSING:
         raise no_attribute(value, name)

@@ -139,13 +139,14 @@ class ExpressionCompiler:
         return ast.Constant(value := UNIVERSE[binding.name]), type(value)
 
     def attribute(self, value: ast.expr, name: str) -> ast.expr:
-        if name not in _RECEIVERS:
+        if name not in METHODS[str]:
             return ast.Attribute(value, FIELD + name, LOAD)
-        # A method's name is often a field's too, as in `data.values`.
+        # A string method's name is often a field's too, as in `item.count`.
         evaluated, value = self.keep(value)
-        test = ast.Compare(self.helper("type", evaluated), [ast.In()], [self.runtime("methods")])
         method = self.helper("attribute", value, ast.Constant(name))
-        return ast.IfExp(test, method, ast.Attribute(value, FIELD + name, LOAD))
+        return ast.IfExp(
+            self.is_a(evaluated, str), method, ast.Attribute(value, FIELD + name, LOAD)
+        )
 
     def dict_display(self, node: nodes.DictExpr) -> ast.expr:
         keys = [self.code(key) for key, _ in node.entries]

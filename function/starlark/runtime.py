@@ -53,7 +53,6 @@ RUNTIME: dict[str, Any] = {
         "load": _load,
         "locals": locals,
         "method": attributes.method,
-        "methods": attributes.METHODS,
         "set_attribute": attributes.set_attribute,
         "set_index": indexing.set_index,
         "slice": indexing.take_slice,

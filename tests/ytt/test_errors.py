@@ -25,6 +25,12 @@ def test_an_error_gives_file_line_source_and_call_stack():
     )
 
 
+def test_an_error_in_a_large_document_gives_its_own_line():
+    lines = [f"key{n}: {{value: {n}}}" for n in range(60)]
+    lines[10], lines[50] = "good: #@ 1", "bad: #@ 1 // 0"
+    assert error("\n".join(lines)).position == ("t.yml", 51)
+
+
 REFUSALS = {
     "a: #@ 1 << 64": "64 bits",
     "a: #@ range(3)": "use list()",

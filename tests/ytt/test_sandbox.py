@@ -51,7 +51,7 @@ def test_no_text_or_error_describes_a_python_object(sample):
     "name",
     [
         *("__builtins__", "__import__", "__name__", "open", "eval", "exec", "compile", "globals"),
-        *("locals", "vars", "object", "h_take", "h_nodes", "h_file", "h_table", "h_unmarshal"),
+        *("locals", "vars", "object", "h_take", "h_nodes", "h_file", "h_table", "h_builder"),
     ],
 )
 def test_pythons_names_and_the_engines_own_are_undefined(name):

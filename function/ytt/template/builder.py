@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Collection
 from typing import Any, NamedTuple, NoReturn
 
@@ -23,7 +22,6 @@ from function.ytt.nodes import (
     RawArray,
     RawMap,
     Tree,
-    copy_tree,
     entries,
     from_key,
     mark_at,
@@ -304,7 +302,6 @@ RUNTIME = {
     "h_arguments": _arguments,
     "h_array": marked_array,
     "h_builder": Builder,
-    "h_copy": copy_tree,
     "h_finish_nodes": Builder.finish,
     "h_finish_text": _finish_text,
     "h_fragment": Fragment,
@@ -314,5 +311,4 @@ RUNTIME = {
     "h_str": str,
     "h_take": take,
     "h_type": type,
-    "h_unmarshal": marshal.loads,
 }

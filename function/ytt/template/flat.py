@@ -74,12 +74,11 @@ class Flat:
             return
         literals = self.literals
         branch = Branch(shape.kind, list(run.values()))
-        branch.constant = all(part.constant for part in branch.parts)
         run.clear()
         site = literals.constant(Site(shape, None, literals.marks(branch)))
         self._step(
             branch.parts[0].line,
-            list(expressions(branch)),
+            expressions(branch),
             lambda computed: call("h_nodes.extend", site, literals.items(branch, computed)),
             alone=None if shape.kind is DocSet else lambda found: literals.value(branch, found),
         )
@@ -106,7 +105,7 @@ class Flat:
         else:
             self._step(
                 part.line,
-                list(expressions(value)),
+                expressions(value),
                 lambda computed: call("h_nodes.add", site, literals.value(value, computed)),
             )
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
-import marshal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
 from function.ytt.template.outline import Branch, Code
+from function.ytt.template.stencil import Stencil
 
-# A constant subtree with more items than this is kept as data, which spares Python's compiler.
+# A subtree with more items than this becomes a stencil.
 _LARGE = 40
 _LOAD, _STORE = ast.Load(), ast.Store()
 
@@ -32,20 +33,28 @@ def assign(identifier: str, value: ast.expr) -> ast.stmt:
 
 def unless_string(function: str, value: ast.expr) -> ast.expr:
     """`function(value)`, skipped for a string."""
+    if type(value) is ast.JoinedStr:
+        return value
     held = ast.NamedExpr(ast.Name("h_v", _STORE), value)
     is_string = ast.Compare(call("h_type", held), [ast.Is()], [name("h_str")])
     return ast.IfExp(is_string, name("h_v"), call(function, name("h_v")))
 
 
-def expressions(value: Any) -> Iterator[tuple[str, Code]]:
+def expressions(value: Any) -> list[tuple[str, Code]]:
     """The expressions in a closed value, in order, each as "value" or "text"."""
     if type(value) is Code:
-        yield "value", value
-    elif type(value) is list:
-        yield from (("text", Code(p.content, p.line)) for p in value if p.kind == "value")
-    elif type(value) is Branch and not value.constant:
-        for part in value.parts:
-            yield from expressions(part.value)
+        return [("value", value)]
+    if type(value) is list:
+        return [("text", Code(p.content, p.line)) for p in value if p.kind == "value"]
+    parts = value.parts if type(value) is Branch else ()
+    return [found for part in parts if not part.constant for found in expressions(part.value)]
+
+
+def _scalars(branch: Branch) -> Tree:
+    """A dict or list of the branch's items, with None for each value that is no scalar."""
+    if branch.kind is dict:
+        return {p.key: p.value if type(p.value) in SCALARS else None for p in branch.parts}
+    return [p.value if type(p.value) in SCALARS else None for p in branch.parts]
 
 
 class Literals:
@@ -82,16 +91,38 @@ class Literals:
 
     def items(self, branch: Branch, computed: Iterator[ast.expr]) -> ast.expr:
         """A dict or list of the branch's values."""
-        if branch.constant and branch.size > _LARGE:
-            tree = self.tree(branch)
-            try:
-                return call("h_unmarshal", ast.Constant(marshal.dumps(tree)))
-            except ValueError:  # It holds marks, or a `Key`.
-                return call("h_copy", self.constant(tree))
+        if branch.size > _LARGE:
+            stencil = Stencil(_scalars(branch).copy)
+            holes = [self.value(hole, computed) for hole in self._cut(stencil, branch, 0)]
+            return ast.Call(self.constant(stencil.fill), holes, [])
         values = [self.value(part.value, computed) for part in branch.parts]
         if branch.kind is dict:
             return ast.Dict([self.constant(part.key) for part in branch.parts], values)
         return ast.List(values, _LOAD)
+
+    def _cut(self, stencil: Stencil, branch: Branch, holder: int) -> list[Any]:
+        """Adds all but the branch's own scalars to the stencil, and gives what fills the holes."""
+        holes = []
+        for number, part in enumerate(branch.parts):
+            value = part.value
+            if type(value) in SCALARS:
+                continue
+            key = part.key if branch.kind is dict else number
+            if type(value) is Branch:
+                inner = stencil.add_container(holder, key, self._maker(value))
+                holes += self._cut(stencil, value, inner)
+            else:
+                stencil.add_hole(holder, key)
+                holes.append(value)
+        return holes
+
+    def _maker(self, branch: Branch) -> Callable[[], Tree]:
+        scalars = _scalars(branch)
+        if self.marked:
+            maker = marked_map if branch.kind is dict else marked_array
+            return partial(maker, scalars, self.marks(branch))
+        copy: Callable[[], Tree] = scalars.copy
+        return copy
 
     def marks(self, branch: Branch) -> Any:
         if branch.kind is dict:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from function.ytt.errors import Refusal
-from function.ytt.nodes import NO_ANNOTATIONS, DocSet, Mark, Position, to_key
+from function.ytt.nodes import NO_ANNOTATIONS, SCALARS, DocSet, Mark, Position, to_key
 from function.ytt.template import text
-from function.ytt.yaml.syntax import ArrayNode, Comment, Item, MapNode
+from function.ytt.yaml.syntax import ArrayNode, Comment, Item, MapNode, walk
 
 TEMPLATED_STRINGS = "yaml/text-templated-strings"
 
@@ -31,27 +31,16 @@ class Part:
     It is `closed` if one Python expression can build it, and `constant` if that runs no code.
     """
 
-    __slots__ = (
-        "annotations",
-        "closed",
-        "code",
-        "constant",
-        "ends_block",
-        "key",
-        "key_pieces",
-        "line",
-        "value",
-    )
+    key_pieces: list[text.Piece] | None = None
+    code: Sequence[Code] = ()
+    ends_block = False
+    annotations: Sequence[tuple[str, Code]] = ()
+    closed = constant = True
 
     def __init__(self, item: Item) -> None:
         self.line = item.line
-        self.key = to_key(item.key)
-        self.key_pieces: list[text.Piece] | None = None
+        self.key = item.key
         self.value: Any = item.value
-        self.code: Sequence[Code] = ()
-        self.ends_block = False
-        self.annotations: Sequence[tuple[str, Code]] = ()
-        self.closed = self.constant = True
 
     def mark(self, path: str) -> Mark:
         return Mark(Position(path, self.line), NO_ANNOTATIONS)
@@ -65,22 +54,23 @@ class Branch:
     def __init__(self, kind: type, parts: list[Part]) -> None:
         self.kind = kind
         self.parts = parts
-        self.closed = all(part.closed and not part.code for part in parts) and (
-            kind is not dict or len({part.key for part in parts}) == len(parts)
-        )
-        self.constant = self.closed and all(part.constant for part in parts)
-        self.size: int = len(parts) + sum(p.value.size for p in parts if type(p.value) is Branch)
+        closed = kind is not dict or len({part.key for part in parts}) == len(parts)
+        constant, size = True, len(parts)
+        for part in parts:
+            if part.code or not part.closed:
+                closed = False
+            if not part.constant:
+                constant = False
+            if type(part.value) is Branch:
+                size += part.value.size
+        self.closed: bool = closed
+        self.constant: bool = closed and constant
+        self.size: int = size
 
 
 def comments(items: Sequence[Item]) -> Iterator[tuple[Item, Comment]]:
     """Every comment at or below these items."""
-    pending = list(reversed(items))
-    while pending:
-        item = pending.pop()
-        for comment in item.comments:
-            yield item, comment
-        if isinstance(item.value, MapNode | ArrayNode):
-            pending += reversed(item.value.items)
+    return ((item, comment) for item in walk(items) if item.comments for comment in item.comments)
 
 
 def annotation_name(comment: Comment) -> str | None:
@@ -91,21 +81,33 @@ def annotation_name(comment: Comment) -> str | None:
 class Outliner:
     def __init__(self, path: str, content: bytes, allow_comments: bool) -> None:
         self.path = path
-        self.lines = content.decode("latin-1").split("\n")
+        self.source = content.decode("latin-1")
+        self.lines = self.source.split("\n")
         self.allow_comments = allow_comments
         # Whether `template.replace` may be called other than by name in a node's value.
         self.replaces_anywhere = False
 
     def outline(self, documents: list[Item]) -> Branch:
-        self.replaces_anywhere = any(
+        self.replaces_anywhere = "template" in self.source and any(
             comment.line != item.line and _INDIRECT_REPLACE.search(comment.text)
             for item, comment in comments(documents)
             if not comment.text.startswith("!")
         )
-        return Branch(DocSet, [self._part(item, False) for item in documents])
+        return self._branch(DocSet, documents, False)
 
-    def _part(self, item: Item, templated: bool) -> Part:
-        part = Part(item)
+    def _branch(self, kind: type, items: list[Item], templated: bool) -> Branch:
+        parts = []
+        for item in items:
+            parts.append(part := Part(item))
+            if kind is dict and type(item.key) is not str:
+                part.key = to_key(item.key)
+            if item.comments or templated or type(item.value) not in SCALARS:
+                self._read(part, item, templated)
+            if self.replaces_anywhere:
+                part.closed = False
+        return Branch(kind, parts)
+
+    def _read(self, part: Part, item: Item, templated: bool) -> None:
         if item.comments:
             templated = self._read_comments(part, item) or templated
         if templated and type(item.key) is str and text.has_tags(item.key):
@@ -113,8 +115,9 @@ class Outliner:
         value = part.value
         kind = type(value)
         if kind is MapNode or kind is ArrayNode:
-            parts = [self._part(child, templated) for child in value.items]
-            part.value = branch = Branch(dict if kind is MapNode else list, parts)
+            part.value = branch = self._branch(
+                dict if kind is MapNode else list, value.items, templated
+            )
             part.closed, part.constant = branch.closed, branch.constant
         elif kind is Code:
             part.closed, part.constant = "replace" not in value.text, False
@@ -122,9 +125,8 @@ class Outliner:
             is_block = bool(_BLOCK_HEADER.search(self.lines[item.line - 1]))
             part.value = pieces = text.split(value, self.path, item.line + is_block, is_block)
             part.closed, part.constant = all(piece.kind != "code" for piece in pieces), False
-        if part.annotations or part.key_pieces or self.replaces_anywhere:
+        if part.annotations or part.key_pieces:
             part.closed = False
-        return part
 
     def _read_comments(self, part: Part, item: Item) -> bool:
         """Returns whether they turn on text templates in strings."""

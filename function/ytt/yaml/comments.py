@@ -6,24 +6,23 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from function.ytt.yaml.syntax import ArrayNode, Comment, Item, MapNode
+from function.ytt.yaml.syntax import Comment, Item, walk
 
 BREAKS = "\r\n\x85\u2028\u2029"
-LINE_BREAK = re.compile(f"\r\n|[{BREAKS}]")
-_COMMENT_OR_BREAK = re.compile(f"#[^{BREAKS}]*|\r\n|[{BREAKS}]")
+# `re` scans quickly for a pattern that starts with a set, but not with a choice.
+LINE_BREAK = re.compile(f"[{BREAKS}](?:(?<=\r)\n)?")
+_COMMENT = re.compile(f"#([^{BREAKS}]*)")
 
 
 def find_comments(text: str, opaque: Iterable[tuple[int, int]], line: int) -> list[Comment]:
     """The comments outside the `opaque` spans, in a text that starts at `line`."""
     comments = []
-    position = 0
+    position = counted = 0
     for start, end in [*opaque, (len(text), len(text))]:
-        for found in _COMMENT_OR_BREAK.findall(text, position, start):
-            if found[0] == "#":
-                comments.append(Comment(found[1:].encode().decode("latin-1"), line))
-            else:
-                line += 1
-        line += len(LINE_BREAK.findall(text, start, end))
+        for found in _COMMENT.finditer(text, position, start):
+            line += len(LINE_BREAK.findall(text, counted, found.start()))
+            counted = found.end()
+            comments.append(Comment(found[1].encode().decode("latin-1"), line))
         position = end
     return comments
 
@@ -34,18 +33,11 @@ def attach_comments(documents: list[Item], comments: list[Comment]) -> None:
     An alias repeats its anchor's lines, so "last" may be a copy far below. What follows every item
     goes to a new document.
     """
-    first: dict[int, Item] = {}
-    last: dict[int, Item] = {}
-    pending = documents[::-1]
-    while pending:
-        item = pending.pop()
-        last[item.line] = item
-        first.setdefault(item.line, item)
-        if type(item.value) is MapNode or type(item.value) is ArrayNode:
-            pending += item.value.items[::-1]
-
+    items = walk(documents)
+    first = {item.line: item for item in reversed(items)}
+    last = {item.line: item for item in items}
     lines = sorted(first)
-    trailer = Item(0, injected=True)
+    trailer = Item(0)
     for comment in comments:
         owner = last.get(comment.line)
         if owner is None:

@@ -42,14 +42,13 @@ class Comment(NamedTuple):
 class Item:
     """A document, map item or array item. `value` is a scalar, a `MapNode` or an `ArrayNode`.
 
-    The comments that follow a file's last item belong to an `injected` document, whose line is 0.
+    The comments that follow a file's last item belong to an added document, whose line is 0.
     """
 
     line: int
     key: Any = None
     value: Any = None
     comments: Sequence[Comment] = ()
-    injected: bool = False
 
 
 @dataclass(slots=True)
@@ -64,3 +63,13 @@ class ArrayNode:
     """An array's items."""
 
     items: list[Item]
+
+
+def walk(items: Sequence[Item]) -> list[Item]:
+    """These items and all below them, each before those that it holds."""
+    found = []
+    for item in items:
+        found.append(item)
+        if type(item.value) is MapNode or type(item.value) is ArrayNode:
+            found += walk(item.value.items)
+    return found
