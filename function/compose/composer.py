@@ -171,6 +171,7 @@ def _conclude(call: _Call) -> Outcome:
         cache_hits=int(call.was_compiled is True),
         cache_misses=int(call.was_compiled is False),
         values=tuple(each._replace(value=redactor.data(each.value)) for each in call.values),
+        remains=call,
     )
 
 

@@ -1,7 +1,8 @@
 """Writes the engine's trees as protobuf Structs, in one walk that drops nulls and checks the rest.
 
-A tree's strings hold one character for each UTF-8 byte. Most entries, and most sizes of a nested
-map, recur from one resource and one render to the next, so their bytes are remembered.
+A tree's strings hold one character for each UTF-8 byte, so the Struct is put together as such a
+string too. What precedes a value depends only on its key, its kind and its size. Those recur from
+one resource and one render to the next, so that part is remembered.
 """
 
 from __future__ import annotations
@@ -21,17 +22,16 @@ from function.ytt.nodes import Tree, from_key
 from function.ytt.strings import decode
 
 _MEMO_ENTRIES = 20_000
-_MEMO_ENTRY_BYTES = 256
-# Below this length of key and string together, each size in their entry is one byte.
-_SHORT = 120
+_MEMO_KEY_BYTES = 256
 _DOUBLE = Struct("<d")
-_STRUCT_TAG, _LIST_TAG = b"\x2a", b"\x32"
 
-# For each key, its entries by string or by (scalar, type), and what precedes its maps by their size
-# and its arrays by the complement of theirs.
-_memo: dict[str, dict[object, bytes]] = {}
+# The kinds of value, and their tags. A null, a boolean or a number comes with its own.
+_STRING, _MAP, _ARRAY, _TAGGED = range(4)
+_TAGS = b"\x1a", b"\x2a", b"\x32", b""
+
+# What precedes a value in a map, by kind, key and size.
+_memo: list[dict[str, dict[int, str]]] = [{} for _ in _TAGS]
 _memo_entries = 0
-_UNSEEN: dict[object, bytes] = {}
 
 
 class EncodingError(ComposeError):
@@ -47,35 +47,9 @@ class EncodingError(ComposeError):
         return f"{shown or 'it'} {self.reason}"
 
 
-def encode(tree: dict[Any, Tree], depth: int = 1) -> bytes:
+def encode(tree: dict[Any, Tree]) -> bytes:
     """The Struct of a map."""
-    parts = []
-    try:
-        for key in tree:
-            value = tree[key]
-            known = _memo.get(key, _UNSEEN)
-            if type(value) is str:
-                parts.append(known.get(value) or _scalar_entry(key, value, value))
-            elif isinstance(value, dict):
-                if depth >= MAX_DEPTH:
-                    raise _too_deep()
-                body = encode(value, depth + 1)
-                size = len(body)
-                parts.append(known.get(size) or _container_head(key, _STRUCT_TAG, size, size))
-                parts.append(body)
-            elif isinstance(value, list):
-                body = _encode_list(value, depth + 1)
-                size = len(body)
-                parts.append(known.get(~size) or _container_head(key, _LIST_TAG, size, ~size))
-                parts.append(body)
-            elif value is not None:
-                typed = value, type(value)
-                parts.append(known.get(typed) or _scalar_entry(key, value, typed))
-    except EncodingError as error:
-        if type(key) is str:
-            error.keys.append(key)
-        raise
-    return b"".join(parts)
+    return _map(tree, 1).encode("latin-1")
 
 
 def encode_plain(data: dict[str, Any]) -> bytes:
@@ -88,24 +62,41 @@ def to_text(string: str) -> str:
     return string if string.isascii() else decode(string, "replace")
 
 
-def _encode_list(items: list[Tree], depth: int) -> bytes:
+def _map(tree: dict[Any, Tree], depth: int) -> str:
     if depth > MAX_DEPTH:
         raise _too_deep()
-    parts: list[bytes] = []
+    parts = []
+    try:
+        for key, value in tree.items():
+            if type(value) is str and value.isascii():
+                kind = _STRING
+            elif isinstance(value, dict):
+                kind, value = _MAP, _map(value, depth + 1)
+            elif value is None:
+                continue
+            else:
+                kind, value = _value(value, depth)
+            try:
+                parts.append(_memo[kind][key][len(value)])
+            except KeyError:
+                parts.append(_entry_head(kind, key, len(value)))
+            parts.append(value)
+    except EncodingError as error:
+        if type(key) is str:
+            error.keys.append(key)
+        raise
+    return "".join(parts)
+
+
+def _array(items: list[Tree], depth: int) -> str:
+    if depth > MAX_DEPTH:
+        raise _too_deep()
+    parts: list[str] = []
     size = 0
     try:
         for item in items:
-            if isinstance(item, dict):
-                if depth >= MAX_DEPTH:
-                    raise _too_deep()
-                body = encode(item, depth + 1)
-                entry = _item_head(_STRUCT_TAG, len(body)) + body
-            elif isinstance(item, list):
-                body = _encode_list(item, depth + 1)
-                entry = _item_head(_LIST_TAG, len(body)) + body
-            else:
-                entry = delimited(b"\x0a", _scalar(item))
-            parts.append(entry)
+            kind, body = _value(item, depth)
+            parts.append(entry := _item_head(kind, len(body)) + body)
             size += len(entry)
             if size > MAX_RESPONSE_BYTES:
                 break
@@ -113,22 +104,28 @@ def _encode_list(items: list[Tree], depth: int) -> bytes:
         error.keys.append(len(parts))
         raise
     _check_size(size)
-    return b"".join(parts)
+    return "".join(parts)
 
 
-@lru_cache(maxsize=4096)
-def _item_head(tag: bytes, size: int) -> bytes:
-    head = prefix(tag, size)
-    return prefix(b"\x0a", len(head) + size) + head
-
-
-def _scalar(value: Tree) -> bytes:
+def _value(value: Tree, depth: int) -> tuple[int, str]:
+    """The kind and the content of a value in a map or an array at this depth."""
     if isinstance(value, str):
-        return delimited(b"\x1a", _utf8(value))
+        if not value.isascii():
+            _utf8(value)
+        return _STRING, value
+    if isinstance(value, list):
+        return _ARRAY, _array(value, depth + 1)
+    if isinstance(value, dict):
+        return _MAP, _map(value, depth + 1)
+    return _TAGGED, _tagged(value)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _tagged(value: Tree) -> str:
     if value is None:
-        return b"\x08\x00"
+        return "\x08\x00"
     if isinstance(value, bool):
-        return b"\x20\x01" if value else b"\x20\x00"
+        return "\x20\x01" if value else "\x20\x00"
     if not isinstance(value, int | float):
         raise EncodingError("is not a string, number, boolean, map or array")
     if not abs(value) <= sys.float_info.max or float(value) != value:
@@ -136,23 +133,34 @@ def _scalar(value: Tree) -> bytes:
             f"is {value}, which Crossplane cannot carry, as its numbers are finite doubles; "
             "write it as a string"
         )
-    return b"\x11" + _DOUBLE.pack(value + 0.0)  # -0.0 equals 0.0, so both get the same bytes
+    # -0.0 equals 0.0, so both get the same bytes.
+    return "\x11" + _DOUBLE.pack(value + 0.0).decode("latin-1")
 
 
-def _scalar_entry(key: Any, value: Tree, slot: object) -> bytes:
-    if type(value) is str and type(key) is str and len(key) + len(value) < _SHORT:
-        text = f"\x0a{chr(len(key))}{key}\x12{chr(len(value) + 2)}\x1a{chr(len(value))}{value}"
-        if text.isascii():
-            return _remember(key, slot, b"\x0a%c%b" % (len(text), text.encode()))
-    entry = delimited(b"\x0a", _key(key) + delimited(b"\x12", _scalar(value)))
-    return _remember(key, slot, entry)
+def _value_head(field: bytes, kind: int, size: int) -> bytes:
+    """What precedes `size` bytes of content, in a field that holds a Value."""
+    head = b"" if kind == _TAGGED else prefix(_TAGS[kind], size)
+    return prefix(field, len(head) + size) + head
 
 
-def _container_head(key: Any, tag: bytes, size: int, slot: object) -> bytes:
+@lru_cache(maxsize=4096)
+def _item_head(kind: int, size: int) -> str:
+    return _value_head(b"\x0a", kind, size).decode("latin-1")
+
+
+def _entry_head(kind: int, key: Any, size: int) -> str:
+    global _memo_entries
     _check_size(size)
-    head = prefix(tag, size)
-    head = _key(key) + prefix(b"\x12", len(head) + size) + head
-    return _remember(key, slot, prefix(b"\x0a", len(head) + size) + head)
+    inner = _key(key) + _value_head(b"\x12", kind, size)
+    head = (prefix(b"\x0a", len(inner) + size) + inner).decode("latin-1")
+    if len(key) <= _MEMO_KEY_BYTES:
+        if _memo_entries >= _MEMO_ENTRIES:
+            for heads in _memo:
+                heads.clear()
+            _memo_entries = 0
+        _memo[kind].setdefault(key, {})[size] = head
+        _memo_entries += 1
+    return head
 
 
 def _key(key: Any) -> bytes:
@@ -171,17 +179,6 @@ def _utf8(string: str) -> bytes:
         content.decode()
     except UnicodeDecodeError:
         raise EncodingError("is not valid UTF-8; encode it with @ytt:base64") from None
-    return content
-
-
-def _remember(key: str, slot: object, content: bytes) -> bytes:
-    global _memo_entries
-    if len(content) <= _MEMO_ENTRY_BYTES:
-        if _memo_entries >= _MEMO_ENTRIES:
-            _memo.clear()
-            _memo_entries = 0
-        _memo.setdefault(key, {})[slot] = content
-        _memo_entries += 1
     return content
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Label = Literal["success", "waiting", "fatal"]
@@ -18,7 +18,7 @@ class ExplainedValue(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """A response, and what logs and metrics say of it. Only `response` can hold a secret."""
+    """A response, and what logs and metrics say of it. None of that holds a secret."""
 
     response: bytes
 
@@ -40,3 +40,6 @@ class Outcome:
     """Whether the templates were already compiled. Both are 0 if the request ended before that."""
 
     values: tuple[ExplainedValue, ...] = ()
+
+    remains: object = field(default=None, repr=False, compare=False)
+    """What the render built, so that it is freed after the response has left, and not before."""

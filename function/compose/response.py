@@ -32,12 +32,7 @@ class Resource(NamedTuple):
         return cls(canonical(resource.resource), resource.ready, pairs)
 
     def serialize(self) -> bytes:
-        if not self.details and not self.ready:
-            return _prefix(b"\x0a", len(self.struct)) + self.struct
-        message = wire.Resource(
-            resource=self.struct, ready=self.ready, connection_details=dict(self.details)
-        )
-        return bytes(message.SerializeToString(deterministic=True))
+        return delimited(b"\x0a", self.struct) + _after_struct(self.ready, self.details)
 
 
 @dataclass(slots=True)
@@ -97,21 +92,34 @@ class Response:
 
     def _desired(self) -> bytes:
         parts = [delimited(b"\x0a", self.composite.serialize())] if any(self.composite) else []
-        for name, resource in self.resources.items():
-            key, value = name.encode(), resource.serialize()
-            before, between = _entry_prefixes(len(key), len(value))
-            parts += before, key, between, value
+        for name, (struct, ready, details) in self.resources.items():
+            key = name.encode()
+            rest = _after_struct(ready, details) if ready or details else b""
+            before, between = _entry_prefixes(len(key), len(struct), len(rest))
+            parts += before, key, between, struct, rest
         return b"".join(parts)
 
 
-_prefix = lru_cache(maxsize=4096)(prefix)
+def _after_struct(ready: int, details: Details) -> bytes:
+    """A resource's other fields."""
+    if not details:
+        return _readiness(ready)
+    message = wire.Resource(ready=ready, connection_details=dict(details))
+    return bytes(message.SerializeToString(deterministic=True))
+
+
+@lru_cache(maxsize=8)
+def _readiness(ready: int) -> bytes:
+    return bytes(wire.Resource(ready=ready).SerializeToString())
 
 
 @lru_cache(maxsize=4096)
-def _entry_prefixes(key_size: int, value_size: int) -> tuple[bytes, bytes]:
-    """What precedes the key, and the value, in an entry of the desired resources."""
+def _entry_prefixes(key_size: int, struct_size: int, rest_size: int) -> tuple[bytes, bytes]:
+    """What precedes the key, and the Struct, in an entry of the desired resources."""
+    struct = prefix(b"\x0a", struct_size)
+    value_size = len(struct) + struct_size + rest_size
     key, value = prefix(b"\x0a", key_size), prefix(b"\x12", value_size)
-    return prefix(b"\x12", len(key) + key_size + len(value) + value_size) + key, value
+    return prefix(b"\x12", len(key) + key_size + len(value) + value_size) + key, value + struct
 
 
 def fatal_result(message: str) -> fnv1.Result:

@@ -23,6 +23,7 @@ from function.compose.response import Response
 from function.compose.sources import EMPTIED
 
 _GO_TEMPLATING = "gotemplating.fn.crossplane.io/"
+_EMPTY: tuple[object, ...] = ({}, EMPTIED)
 
 
 def sort_documents(
@@ -33,7 +34,7 @@ def sort_documents(
     composed: dict[str, Composed] = {}
     for document in documents:
         tree = document.tree
-        if tree in ({}, EMPTIED):
+        if tree in _EMPTY:
             continue
         try:
             check_type(tree)
