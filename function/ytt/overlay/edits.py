@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from function.starlark import List, StarlarkError, call, is_callable, to_str
 from function.ytt.errors import Mistake, Refusal
 from function.ytt.modules.arguments import go_type, switch
-from function.ytt.nodes import DocSet, Key, Mark, Position, Tree, from_key, mark_at
+from function.ytt.nodes import SCALARS, DocSet, Key, Mark, Position, Tree, from_key, mark_at
 from function.ytt.overlay import matchers
 from function.ytt.strings import encode
 
@@ -37,11 +37,13 @@ class Edit:
     """A node of an overlay. `kind` is that of its container: dict, list or DocSet."""
 
     __slots__ = (
-        "_children",
         "action",
         "by",
+        "children",
         "counts",
         "defaults",
+        "is_map",
+        "is_scalar",
         "key",
         "kind",
         "mark",
@@ -55,6 +57,8 @@ class Edit:
         self.kind = kind
         self.key = key
         self.value = value
+        self.is_map = isinstance(value, dict)
+        self.is_scalar = type(value) in SCALARS
         self.mark = mark
         self.action = "overlay/merge"
         self.options: dict[str, Any] = {}
@@ -62,7 +66,8 @@ class Edit:
         self.counts = self.defaults = _NO_DEFAULTS
         # The usual edit of a map item, which finds one node or, if it may be missing, none.
         self.merges_by_key = self.may_be_missing = False
-        self._children: list[Edit] | None = None
+        # Empty until the first match, as a mistake below an edit that matches nothing is none.
+        self.children: Sequence[Edit] = ()
 
     def read(self, defaults: dict[str, Any], needs_matcher: bool = True) -> Edit:
         """Read the annotations, given the `match-child-defaults` in force."""
@@ -79,17 +84,16 @@ class Edit:
             self.merges_by_key = self.may_be_missing or not self.counts
         return self
 
-    def children(self) -> list[Edit]:
-        if self._children is None:
-            value, defaults = self.value, self.defaults
-            if type(value) is DocSet:
-                edits = [Edit(DocSet, None, doc.value, doc.mark) for doc in value.docs]
-            elif isinstance(value, dict):
-                edits = [Edit(dict, key, item, mark_at(value, key)) for key, item in value.items()]
-            else:
-                edits = [Edit(list, None, item, mark_at(value, n)) for n, item in enumerate(value)]
-            self._children = [edit.read(defaults) for edit in edits]
-        return self._children
+    def read_children(self) -> Sequence[Edit]:
+        value = self.value
+        if type(value) is DocSet:
+            edits = [Edit(DocSet, None, doc.value, doc.mark) for doc in value.docs]
+        elif self.is_map:
+            edits = [Edit(dict, key, item, mark_at(value, key)) for key, item in value.items()]
+        else:
+            edits = [Edit(list, None, item, mark_at(value, n)) for n, item in enumerate(value)]
+        self.children = [edit.read(self.defaults) for edit in edits]
+        return self.children
 
     def blame(self, error: StarlarkError) -> Mistake:
         """The error as one in this node."""

@@ -19,8 +19,6 @@ from function.ytt.nodes import (
     Map,
     Mark,
     Position,
-    RawArray,
-    RawMap,
     Tree,
     copy_tree,
     entries,
@@ -31,7 +29,7 @@ from function.ytt.nodes import (
     settle_top,
 )
 from function.ytt.overlay.edits import Edit
-from function.ytt.overlay.matchers import Matcher, mismatch
+from function.ytt.overlay.matchers import ALL, Matcher, mismatch
 from function.ytt.twins import Twins
 
 
@@ -44,7 +42,8 @@ def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> 
         engine.edit_documents(files, Edit(DocSet, None, settle(doc.value), doc.mark).read({}))
         for docs in files:
             for left in docs:
-                settle_top(left.value)
+                if type(left.value) is not dict:
+                    settle_top(left.value)
 
 
 def overlay_tree(left: Tree, right: Tree, twins: Twins) -> None:
@@ -80,37 +79,46 @@ class _Engine:
 
     def merge(self, left: Tree, edit: Edit) -> None:
         """Apply the edits below `edit`, whose value is not a scalar."""
-        right = edit.value
-        if not self.settled and (type(left) is RawMap or type(left) is RawArray):
+        kind = type(left)
+        if kind is not dict and not self.settled:
             settle_top(left)
-        if isinstance(right, dict) and (type(left) is dict or type(left) is Map):
-            apply = self._edit_map
-        elif noun(left) != noun(right):
+            kind = type(left)
+        if not (edit.is_map and (kind is dict or kind is Map)):
+            return self._merge_sequence(left, edit)
+        for child in edit.children or edit.read_children():
+            key = child.key
+            try:
+                if child.merges_by_key and key in left:
+                    if child.is_scalar or left[key] is None:
+                        self._merge_items(left, (key,), child)
+                    else:
+                        self.merge(left[key], child)
+                elif child.may_be_missing:
+                    left[key] = child.value if child.is_scalar else copy_tree(child.value)
+                    if kind is Map:
+                        left.marks[key] = child.mark
+                else:
+                    self._edit_map(left, child)
+            except Exception as error:
+                raise _blamed(child, error) from None
+
+    def _merge_sequence(self, left: Tree, edit: Edit) -> None:
+        if noun(left) != noun(edit.value):
             raise StarlarkError(
-                f"Expected {noun(right)}, but was {noun(left)}",
+                f"Expected {noun(edit.value)}, but was {noun(left)}",
                 "put `#@overlay/replace` above a node to change its type",
             )
-        elif type(left) is DocSet:
-            for child in edit.children():
+        for child in edit.children or edit.read_children():
+            if type(left) is DocSet:
                 self.edit_documents([left.docs], child)
-            return
-        else:
-            apply = self._edit_array
-        for child in edit.children():
+                continue
             try:
-                apply(left, child)
+                self._edit_array(left, child)
             except Exception as error:
                 raise _blamed(child, error) from None
 
     def _edit_map(self, left: Tree, edit: Edit) -> None:
         key = edit.key
-        if edit.merges_by_key:
-            if key in left:
-                if left[key] is not None and type(edit.value) not in SCALARS:
-                    return self.merge(left[key], edit)
-                return self._merge_items(left, (key,), edit)
-            if edit.may_be_missing:
-                return _add_key(left, key, copy_tree(edit.value), edit.mark)
         if edit.by is None:
             found = [key] if key in left else []
         else:
@@ -159,7 +167,8 @@ class _Engine:
             docs = [doc for docs in files for doc in docs]
             found = []
             if edit.action != "overlay/append":
-                found = [n for n, d in enumerate(docs) if exact or self._matches(edit, n, d.value)]
+                every = exact or (edit.by is ALL and not self.made_raw)
+                found = [n for n, d in enumerate(docs) if every or self._matches(edit, n, d.value)]
                 if not edit.accepts(len(found), lambda: [docs[n].mark.position for n in found]):
                     return
             if edit.action == "overlay/merge":
@@ -176,7 +185,7 @@ class _Engine:
     def _merge_documents(self, docs: list[Doc], edit: Edit) -> None:
         fresh = None
         for doc in docs:
-            if type(edit.value) in SCALARS or doc.value is None:
+            if edit.is_scalar or doc.value is None:
                 doc.value = fresh = copy_tree(edit.value) if fresh is None else fresh
             else:
                 self.merge(doc.value, edit)
@@ -222,9 +231,8 @@ class _Engine:
 
     def _merge_items(self, left: Tree, keys: Iterable[Any], edit: Edit) -> None:
         value = edit.value
-        is_scalar = type(value) in SCALARS
         for key in keys:
-            if not is_scalar:
+            if not edit.is_scalar:
                 if left[key] is not None:
                     self.merge(left[key], edit)
                     continue
@@ -265,7 +273,7 @@ class _Engine:
     def _check(self, edit: Edit, left: Tree) -> None:
         """After an assertion holds, the nodes below it apply as in a merge."""
         self._assert(edit, left)
-        if type(edit.value) not in SCALARS:
+        if not edit.is_scalar:
             self.merge(left, edit)
 
     def _assert(self, edit: Edit, left: Tree) -> None:
