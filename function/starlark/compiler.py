@@ -32,9 +32,9 @@ class Compiler(ExpressionCompiler):
         """Comprehension variables that closures hold. They belong to the enclosing function."""
         self.blocks = self.loops = self.serial = 0
 
-    def module(self, program: list[Stmt]) -> ast.Module:
+    def module(self, program: list[Stmt], parameters: Sequence[str]) -> ast.Module:
         body = [*self.function_body(program), ast.Return(self.helper("locals"))]
-        return ast.Module([locate(pyast.function(TOPLEVEL, [_LOADER], body), 1)], [])
+        return ast.Module([locate(pyast.function(TOPLEVEL, [_LOADER, *parameters], body), 1)], [])
 
     def unique(self, prefix: str) -> str:
         self.serial += 1

@@ -69,7 +69,7 @@ class ExpressionCompiler:
 
     def variable(self, binding: nodes.Binding) -> str:
         """A variable's name in Python. What follows a colon says which kind it is."""
-        if binding.scope in ("local", "predeclared"):
+        if binding.scope == "local":
             return local_name(binding.name)
         return self.comprehension_names.get(binding) or f"{binding.name}:{binding.scope}"
 
@@ -194,7 +194,7 @@ class ExpressionCompiler:
             return self.helper(op, a, b), result
         if a_kind and b_kind:
             return _native(op, a, b), result
-        if a_kind and type(a) is not ast.Constant:
+        if type(b if a_kind is None else a) is not ast.Constant:
             # The left operand must run first, so both are evaluated within the test.
             first = ast.NamedExpr(pyast.store(self.temporary() + "a"), a)
             a, (second, b) = load(first.target.id), self.keep(b)
@@ -203,11 +203,9 @@ class ExpressionCompiler:
         elif a_kind:
             second, b = self.keep(b)
             test = self.is_a(second, guess)
-        elif type(b) is ast.Constant:
+        else:
             evaluated, a = self.keep(a)
             test = self.is_a(evaluated, guess)
-        else:
-            return self.helper(op, a, b), result
         return ast.IfExp(test, _native(op, a, b), self.helper(op, a, b)), result
 
     def call(self, node: nodes.Call) -> Typed:

@@ -27,7 +27,7 @@ class Stmt(Node):
 
 
 class Binding:
-    """A variable. `scope` is local, comprehension, global, loaded, predeclared or builtin."""
+    """A variable. `scope` is local, comprehension, global, loaded or builtin."""
 
     __slots__ = ("captured", "name", "scope")
 

@@ -157,20 +157,22 @@ def _symmetric_difference(left: dict[Any, None], right: dict[Any, None]) -> list
 def _shift_count(left: Any, op: str, right: Any) -> int:
     if type(left) is not int:
         raise _unknown(left, op, right)
-    if type(right) is int and 0 <= right < SHIFT_LIMIT:
-        return right
     if (count := int32(right)) < 0:
         raise StarlarkError(f"negative shift count: {count}")
     return count
 
 
 def shift_left(left: Any, right: Any) -> Any:
+    if type(left) is int and type(right) is int and 0 <= right < SHIFT_LIMIT:
+        return left << right
     if (count := _shift_count(left, "<<", right)) >= SHIFT_LIMIT:
         raise StarlarkError(f"shift count too large: {count}")
     return left << count
 
 
 def shift_right(left: Any, right: Any) -> Any:
+    if type(left) is int and type(right) is int and 0 <= right < SHIFT_LIMIT:
+        return left >> right
     return left >> _shift_count(left, ">>", right)
 
 

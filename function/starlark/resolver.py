@@ -1,6 +1,6 @@
 """Binds each name to its variable, and refuses what the grammar alone lets through."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from function.starlark import nodes
 from function.starlark.builtins import UNIVERSE
@@ -32,9 +32,9 @@ class _Scope:
         self.names: dict[str, Binding] = {}
 
 
-def resolve(program: list[Stmt], path: str, predeclared: Collection[str]) -> list[Binding]:
+def resolve(program: list[Stmt], path: str) -> list[Binding]:
     """Sets the binding of every name in `program`, and gives its globals."""
-    resolver = _Resolver(path, predeclared)
+    resolver = _Resolver(path)
     resolver.visit(program)
     for name, scope in resolver.deferred:
         resolver.look_up(name, scope)
@@ -42,8 +42,8 @@ def resolve(program: list[Stmt], path: str, predeclared: Collection[str]) -> lis
 
 
 class _Resolver:
-    def __init__(self, path: str, predeclared: Collection[str]) -> None:
-        self.path, self.predeclared = path, predeclared
+    def __init__(self, path: str) -> None:
+        self.path = path
         self.globals: dict[str, Binding] = {}
         self.loaded: dict[str, Binding] = {}
         self.scope: _Scope | None = None
@@ -202,8 +202,6 @@ class _Resolver:
             scope = scope.parent
         if binding := self.loaded.get(name) or self.globals.get(name):
             node.binding = binding
-        elif name in self.predeclared:
-            node.binding = Binding(name, "predeclared")
         elif name in UNIVERSE:
             node.binding = Binding(name, "builtin")
         else:

@@ -33,6 +33,8 @@ def test_an_error_in_a_large_document_gives_its_own_line():
 
 REFUSALS = {
     "a: #@ 1 << 64": "64 bits",
+    '#@ load("a.star",\na: 1': "still open at this node",
+    '#@ """\\x\na: 1\n#@ """': "still open at this node",
     "a: #@ range(3)": "use list()",
     "a: #@ len": "call it",
     "a: #@ json.encode({1: 2})": "keys must be strings",

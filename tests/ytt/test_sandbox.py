@@ -130,8 +130,8 @@ def test_a_render_opens_no_file_socket_or_process():
     done = subprocess.run([sys.executable, "-c", AUDITED], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     events = set(done.stdout.split())
-    assert "function" in events, "the hook saw no template run"
-    assert events <= {"function", "builtins", "object", "marshal", "code", "sys"}
+    assert "builtins" in events, "the hook did not see the `id` calls that freeze a file's globals"
+    assert events <= {"builtins", "object", "code", "sys"}
 
 
 def test_no_module_tells_the_time_or_the_environment():

@@ -46,6 +46,12 @@ def bound(op: str, limit: Any) -> Check:
     """`op` is ">=" or "<="."""
 
     def check(value: Any) -> bool:
+        if (
+            type(value) is int
+            and type(limit) is int
+            and (value >= limit if op == ">=" else value <= limit)
+        ):
+            return True
         plain = _as_read(limit)
         if compare(op, _as_read(value), plain):
             return True
@@ -72,9 +78,13 @@ def not_null(value: Any) -> bool:
     return True
 
 
+def _are_strings(value: Any) -> bool:
+    return type(value) is List and set(map(type, value)) == {str}
+
+
 def one_of(choices: Any) -> Check:
     def check(value: Any) -> bool:
-        if is_in(_as_read(value), _as_read(choices)):
+        if is_in(_as_read(value), choices if _are_strings(choices) else _as_read(choices)):
             return True
         raise StarlarkError("fail: not one of allowed values")
 

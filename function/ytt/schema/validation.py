@@ -133,46 +133,55 @@ class Validation:
 
 def validate(doc: Doc, schema: Type | None, asserts: bool) -> None:
     """`asserts` says whether to look for `@assert/validate` on the values themselves."""
-    problems: list[Problem] = []
-    report = ["Validating final data values:\n"]
+    walk = _Walk(doc)
+    if asserts:
+        walk.visit_all(schema, doc.mark, doc.value, None, ())
+    elif schema:
+        walk.visit_declared(schema, doc.value, None, ())
+    if walk.problems:
+        raise FailedValidations("".join(walk.report), walk.problems)
 
-    def run(validation: Validation, tree: Tree, parent: Tree, path: Path) -> None:
-        if not (failures := validation.failures(tree, parent, doc.value, path)):
-            return
-        source, by = origin(doc, path), encode(str(validation.position))
-        report.append(heading(path, source) + "\n")
-        for wanted, found in failures:
-            report.append(f"    - must be: {wanted} (by: {by})\n")
-            report.append(f"      found: {found}\n" if found else "")
-            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
-            problems.append(Problem(path, message, source, validation.position))
-        report.append("\n")
 
-    def visit_declared(wanted: Type, tree: Tree, parent: Tree, path: Path) -> None:
+class _Walk:
+    """`report` is the `problems` in ytt's words."""
+
+    def __init__(self, doc: Doc) -> None:
+        self.doc = doc
+        self.problems: list[Problem] = []
+        self.report = ["Validating final data values:\n"]
+
+    def visit_declared(self, wanted: Type, tree: Tree, parent: Tree, path: Path) -> None:
         if wanted.validation:
-            run(wanted.validation, tree, parent, path)
+            self._run(wanted.validation, tree, parent, path)
         if type(tree) in SCALARS:
             return
         if wanted.item and wanted.item.has_validations:
             for number, item in enumerate(tree):
-                visit_declared(wanted.item, item, tree, (*path, number))
+                self.visit_declared(wanted.item, item, tree, (*path, number))
         elif fields := wanted.fields:
             for key, item in tree.items():
                 if fields[key].has_validations:
-                    visit_declared(fields[key], item, tree, (*path, key))
+                    self.visit_declared(fields[key], item, tree, (*path, key))
 
-    def visit(wanted: Type | None, mark: Mark, tree: Tree, parent: Tree, path: Path) -> None:
+    def visit_all(
+        self, wanted: Type | None, mark: Mark, tree: Tree, parent: Tree, path: Path
+    ) -> None:
         if wanted and wanted.validation:
-            run(wanted.validation, tree, parent, path)
+            self._run(wanted.validation, tree, parent, path)
         if _ASSERT in mark.annotations:
-            run(Validation(mark.annotations[_ASSERT], _ASSERT), tree, parent, path)
+            self._run(Validation(mark.annotations[_ASSERT], _ASSERT), tree, parent, path)
         for key, item in entries(tree):
             inner = wanted and (wanted.item or wanted.fields.get(key))
-            visit(inner, mark_at(tree, key), item, tree, (*path, key))
+            self.visit_all(inner, mark_at(tree, key), item, tree, (*path, key))
 
-    if asserts:
-        visit(schema, doc.mark, doc.value, None, ())
-    elif schema:
-        visit_declared(schema, doc.value, None, ())
-    if problems:
-        raise FailedValidations("".join(report), problems)
+    def _run(self, validation: Validation, tree: Tree, parent: Tree, path: Path) -> None:
+        if not (failures := validation.failures(tree, parent, self.doc.value, path)):
+            return
+        source, by = origin(self.doc, path), encode(str(validation.position))
+        self.report.append(heading(path, source) + "\n")
+        for wanted, found in failures:
+            self.report.append(f"    - must be: {wanted} (by: {by})\n")
+            self.report.append(f"      found: {found}\n" if found else "")
+            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
+            self.problems.append(Problem(path, message, source, validation.position))
+        self.report.append("\n")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from function.starlark import Value, builtin, to_str
 from function.ytt.convert import take, to_tree
@@ -48,12 +48,8 @@ class Shape:
         self.depth: int = outer.depth + 1 if outer else 0
 
 
-class Site(NamedTuple):
-    """An item of `shape` with its key and mark, or several with all of their marks."""
-
-    shape: Shape
-    key: Any
-    marks: Any
+Site = tuple[Shape, Any, Any]
+"""An item of a shape with its key and mark, or several with None and all of their marks."""
 
 
 class Replacement(Value):
@@ -268,7 +264,9 @@ class Builder:
 def _empty(kind: type) -> Tree:
     if kind is DocSet:
         return DocSet([])
-    return marked_map({}, {}) if kind is dict else marked_array((), [])
+    container: Tree = Map() if kind is dict else Array()
+    container.marks = kind()
+    return container
 
 
 def _enclosing(one: Shape, other: Shape) -> Shape:

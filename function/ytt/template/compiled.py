@@ -29,6 +29,7 @@ Load = Callable[[str], Mapping[str, Any]]
 SCHEMA, VALUES = "data/values-schema", "data/values"
 # In bytes of source. A compiled file takes some ten times as much.
 CACHE_SIZE = 12 * 1024 * 1024
+_PER_RUN = ("h_file", "h_top")
 
 
 class Compiled:
@@ -82,13 +83,13 @@ class Compiled:
             return {}, [Doc(copy_tree(doc.value), doc.mark) for doc in self._documents]
         if self.language == "text-plain":
             return {}, self.content.decode("latin-1")
-        module, host, collectors = self._code
+        module, collectors = self._code
         file = FileRun(self.path, state, self.options.implicit_map_key_overrides, collectors)
         top: Any = Builder(file) if self.language == "yaml-template" else []
         outer_replacement, state.replacement = state.replacement, None
         state.running.append(file)
         try:
-            names = module.run(load, {**host, "h_file": file, "h_top": top})
+            names = module.run(load, file, top)
         finally:
             state.running.pop()
         if state.replacement is not None:
@@ -109,13 +110,13 @@ class Compiled:
             return [Doc(literals.tree(part.value), part.mark(self.path)) for part in outline.parts]
 
     @cached_property
-    def _code(self) -> tuple[starlark.Module, dict[str, Any], set[str]]:
+    def _code(self) -> tuple[starlark.Module, set[str]]:
         source = self.content.decode("latin-1")
         with no_collection():
             if self.language == "starlark":
                 lines = [(line, number) for number, line in enumerate(source.split("\n"), 1)]
                 body = starlark.parse(lines, self.path)
-                return starlark.compile_module(body, self.path), {}, set()
+                return starlark.compile_module(body, self.path, {}, _PER_RUN), set()
             flat = Flat(Literals(self.path, self.marked))
             is_text = self.language == "text-template"
             if is_text:
@@ -124,11 +125,11 @@ class Compiled:
                 outliner = Outliner(self.path, self.content, self.options.ignore_unknown_comments)
                 flat.add_branch(outliner.outline(self._items))
             weaver = Weaver(flat)
-            body = starlark.parse(flat.lines, self.path)
-            body = weaver.top_level(body, "text" if is_text else "nodes")
-            module = starlark.compile_module(body, self.path)
+            body = weaver.top_level("text" if is_text else "nodes")
+            host = {**RUNTIME, "h_table": flat.literals.table}
+            module = starlark.compile_module(body, self.path, host, _PER_RUN)
             self._items = []
-            return module, {**RUNTIME, "h_table": flat.literals.table}, weaver.collectors
+            return module, weaver.collectors
 
 
 _cache: LRUCache[Any, Compiled] = LRUCache(CACHE_SIZE, lambda file: len(file.content) + 1024)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from function.starlark import HOST_PREFIX
 from function.ytt.nodes import DocSet, Position
-from function.ytt.template.builder import Shape, Site
+from function.ytt.template.builder import Shape
 from function.ytt.template.literals import Literals, assign, call, expressions
 from function.ytt.template.outline import Branch, Code, Part
 from function.ytt.template.text import Piece
@@ -75,7 +75,7 @@ class Flat:
         literals = self.literals
         branch = Branch(shape.kind, list(run.values()))
         run.clear()
-        site = literals.constant(Site(shape, None, literals.marks(branch)))
+        site = literals.constant((shape, None, literals.marks(branch)))
         self._step(
             branch.parts[0].line,
             expressions(branch),
@@ -89,7 +89,7 @@ class Flat:
             self._annotation(annotation, arguments)
         if part.key_pieces:
             self._string(part.key_pieces, "h_nodes.name_next")
-        site = literals.constant(Site(shape, part.key, part.mark(literals.path)))
+        site = literals.constant((shape, part.key, part.mark(literals.path)))
         if type(value) is Branch and not value.closed:
             inner = Shape(value.kind, shape)
             self._step(

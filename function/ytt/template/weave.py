@@ -1,4 +1,4 @@
-"""Swaps the markers in a parsed flat program for Python, and makes functions return their nodes."""
+"""Parses a flat program, swaps its markers for Python, and makes functions return their nodes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 
-from function.starlark import nodes
+from function.starlark import HOST_PREFIX, CompileError, nodes, parse
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Stmt
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
@@ -18,6 +18,7 @@ _OPERANDS: dict[str, Callable[[list[ast.expr]], ast.expr]] = {
     OPERANDS["text"]: lambda got: unless_string("h_not_text", got[0]),
     OPERANDS["any"]: lambda got: got[0],
 }
+_STILL_OPEN = "a string or a bracket in the code is still open at this node"
 _TOO_FAR = "a block that opens inside a templated string must close inside it"
 
 
@@ -35,20 +36,24 @@ class _Scope:
 
 class Weaver:
     def __init__(self, flat: Flat) -> None:
+        self.lines = flat.lines
         self.steps = flat.steps
         self.path = flat.literals.path
         self.unseen = set(range(len(flat.steps)))
         # The functions that collect nodes or text, by name.
         self.collectors: set[str] = set()
 
-    def top_level(self, body: list[Stmt], collects: str) -> list[Stmt]:
+    def top_level(self, collects: str) -> list[Stmt]:
+        try:
+            body = parse(self.lines, self.path)
+        except CompileError as error:
+            if HOST_PREFIX in error.message:  # It took a marker for the template's own code.
+                raise Refusal(_STILL_OPEN, Position(self.path, error.line)) from None
+            raise
         start = assign("h_text" if collects == "text" else "h_nodes", name("h_top"))
         woven = self._block(body, _Scope(collects))
         if self.unseen:
-            raise Refusal(
-                "a string or a bracket in the code is still open at this node",
-                Position(self.path, self.steps[min(self.unseen)].line),
-            )
+            raise Refusal(_STILL_OPEN, Position(self.path, self.steps[min(self.unseen)].line))
         return [_statement(1, start), *woven]
 
     def _block(self, body: list[Stmt], scope: _Scope) -> list[Stmt]:
