@@ -128,8 +128,12 @@ class Library:
                 continue
             state.used.append(source.path)
             if source.is_yaml:
-                overlays += [doc for doc in output if MATCH in doc.mark.annotations]
-                docs = [d for d in output if MATCH not in d.mark.annotations and not d.is_empty()]
+                docs = []
+                for doc in output:
+                    if MATCH in doc.mark.annotations:
+                        overlays.append(doc)
+                    elif doc.value or not doc.is_empty():
+                        docs.append(doc)
                 if docs:
                     files.append((source.path, docs))
             elif source.type != "starlark":
