@@ -53,7 +53,7 @@ _RESULTS: dict[str, type] = {
 
 class ExpressionCompiler:
     def __init__(self) -> None:
-        self.runtime_names: set[str] = set()
+        self.runtime_names: dict[str, ast.expr] = {}
         self.comprehension_names: dict[nodes.Binding, str] = {}
         self.depth = 0
 
@@ -61,8 +61,10 @@ class ExpressionCompiler:
         raise NotImplementedError
 
     def runtime(self, name: str) -> ast.expr:
-        self.runtime_names.add(name := "$" + name)
-        return load(name)
+        """Reading it cannot fail, so one node, on any line, serves every use."""
+        if (name := "$" + name) not in self.runtime_names:
+            self.runtime_names[name] = pyast.locate(load(name), 1)
+        return self.runtime_names[name]
 
     def helper(self, name: str, *args: ast.expr) -> ast.expr:
         return call(self.runtime(name), *args)
@@ -155,8 +157,8 @@ class ExpressionCompiler:
             return self.helper("Dict", ast.Dict([*keys], values))
         made, display = self.keep(self.helper("Dict"))
         steps = [
-            pyast.locate(self.helper("add_entry", display, key, value), key.lineno)
-            for key, value in zip(keys, values, strict=True)
+            pyast.locate(self.helper("add_entry", display, key, value), written.line)
+            for key, value, (written, _) in zip(keys, values, node.entries, strict=True)
         ]
         return pyast.first(pack([made, *steps]))
 
@@ -263,9 +265,7 @@ class ExpressionCompiler:
         for (literal, _, _), argument in zip(fields, arguments, strict=True):
             value, kind = self.typed(argument)
             if kind is not str:
-                evaluated, value = self.keep(value)
-                converted = self.helper("primitive str", value)
-                value = ast.IfExp(self.is_a(evaluated, str), value, converted)
+                value = self.helper("primitive str", value)
             parts += [ast.Constant(literal)] if literal else []
             parts.append(ast.FormattedValue(value, -1, None))
         return ast.JoinedStr([*parts, ast.Constant(tail)] if tail else parts)

@@ -17,6 +17,7 @@ With no argument, the error comes at once. With one, a missing argument is the e
 """
 
 _CACHED_LENGTH = 2_000
+_PIECE = re.compile(r"[^{}]+|\{\{|\}\}|\{[^}]*\}|[{}]")
 _NO_WIDTH = "ytt's formats have no width, precision or flags"
 
 
@@ -45,8 +46,7 @@ def parse_fields(text: str) -> tuple[list[Field], str]:
     """The fields of a format, and the text after them. A malformed field is the last."""
     fields: list[Field] = []
     literal, automatic, manual = "", 0, False
-    for match in re.finditer(r"[^{}]+|\{\{|\}\}|\{[^}]*\}|[{}]", text):
-        piece = match[0]
+    for piece in _PIECE.findall(text):
         if piece in ("{", "}"):
             problem = "unmatched '{'" if piece == "{" else "single '}'"
             return [*fields, ("", None, f"format: {problem} in format")], ""

@@ -9,9 +9,15 @@ from collections.abc import Iterable
 from function.ytt.yaml.syntax import Comment, Item, walk
 
 BREAKS = "\r\n\x85\u2028\u2029"
-# `re` scans quickly for a pattern that starts with a set, but not with a choice.
-LINE_BREAK = re.compile(f"[{BREAKS}](?:(?<=\r)\n)?")
+LINE_BREAK = re.compile(f"\r\n|[{BREAKS}]")
 _COMMENT = re.compile(f"#([^{BREAKS}]*)")
+
+
+def split_lines(text: str) -> list[str]:
+    """Python's other line breaks are control characters, which a YAML file cannot hold."""
+    lines = (text + " ").splitlines()
+    lines[-1] = lines[-1][:-1]
+    return lines
 
 
 def find_comments(text: str, opaque: Iterable[tuple[int, int]], line: int) -> list[Comment]:
@@ -20,7 +26,7 @@ def find_comments(text: str, opaque: Iterable[tuple[int, int]], line: int) -> li
     position = counted = 0
     for start, end in [*opaque, (len(text), len(text))]:
         for found in _COMMENT.finditer(text, position, start):
-            line += len(LINE_BREAK.findall(text, counted, found.start()))
+            line += len(split_lines(text[counted : found.start()])) - 1
             counted = found.end()
             comments.append(Comment(found[1].encode().decode("latin-1"), line))
         position = end

@@ -18,7 +18,7 @@ from yaml.events import (
 
 from function.garbage import no_collection
 from function.ytt.nodes import Tree, to_key
-from function.ytt.yaml.comments import BREAKS, LINE_BREAK, attach_comments, find_comments
+from function.ytt.yaml.comments import BREAKS, attach_comments, find_comments, split_lines
 from function.ytt.yaml.scalars import TAG_PREFIX, resolve, resolve_strictly, resolve_tagged
 from function.ytt.yaml.source import Source
 from function.ytt.yaml.syntax import ArrayNode, Comment, Item, MapNode, YamlError
@@ -78,7 +78,7 @@ class _Reader:
     def __init__(self, source: Source, strict: bool) -> None:
         self.source = source
         self.first_line = source.first_line
-        self.lines = LINE_BREAK.split(source.text)
+        self.lines = split_lines(source.text)
         self.next_event: Any = CParser(source.parsable).get_event
         self.resolve = resolve_strictly if strict else resolve
         # Most plain scalars, keys above all, occur many times.
