@@ -31,6 +31,10 @@ def test_an_error_in_a_large_document_gives_its_own_line():
     assert error("\n".join(lines)).position == ("t.yml", 51)
 
 
+def test_an_error_in_a_condition_gives_its_own_line():
+    assert error("a:\n  b: #@ 1\n  #@ if/end 1 // 0:\n  c: #@ 2\n").position == ("t.yml", 3)
+
+
 REFUSALS = {
     "a: #@ 1 << 64": "64 bits",
     '#@ load("a.star",\na: 1': "still open at this node",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from function.starlark import HOST_PREFIX
@@ -22,14 +22,14 @@ Role = Literal["node", "piece", "string start", "string end"]
 
 
 class Step(NamedTuple):
-    """One statement, made from the `operands` markers that follow its own.
+    """One statement, made from what follows its marker. `operands` gives the kind of each.
 
     `alone` builds the same nodes as a value, for a function that has no others.
     """
 
     line: int
     role: Role
-    operands: int
+    operands: Sequence[str]
     emit: Callable[[Iterator[ast.expr]], ast.stmt]
     alone: Emit | None = None
 
@@ -60,6 +60,7 @@ class Flat:
                 self._run(run, shape)
             for code in part.code:
                 self._code(code)
+            part.optional = False  # Its `if` now stands in the program.
             if part.closed:
                 run[key] = part
             else:
@@ -119,7 +120,7 @@ class Flat:
 
     def _string(self, pieces: list[Piece], receiver: str) -> None:
         start = assign("h_text", ast.List([], ast.Load()))
-        self._marker(Step(pieces[0].line, "string start", 0, lambda _: start))
+        self._marker(Step(pieces[0].line, "string start", (), lambda _: start))
         self.add_pieces(pieces)
         joined = call("h_join", ast.Name("h_text", ast.Load()))
         self._step(pieces[-1].line, [], lambda _: call(receiver, joined), "string end")
@@ -140,9 +141,12 @@ class Flat:
         role: Role = "node",
         alone: Emit | None = None,
     ) -> None:
-        self._marker(Step(line, role, len(operands), lambda got: ast.Expr(emit(got)), alone))
+        kinds = [kind for kind, _ in operands]
+        self._marker(Step(line, role, kinds, lambda got: ast.Expr(emit(got)), alone))
         for kind, code in operands:
-            if kind == "arguments":
+            if kind in ("if", "end"):
+                self._code(code)
+            elif kind == "arguments":
                 self._code(Code(f"{OPERANDS['any']}({ARGUMENTS}({code.text}))", code.line))
             else:
                 self._code(Code(f"{OPERANDS[kind]}(({code.text}))", code.line))

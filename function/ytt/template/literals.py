@@ -41,13 +41,25 @@ def unless_string(function: str, value: ast.expr) -> ast.expr:
 
 
 def expressions(value: Any) -> list[tuple[str, Code]]:
-    """The expressions in a closed value, in order, each as "value" or "text"."""
+    """The expressions in a closed value, in order, each as "value" or "text".
+
+    Those of an optional item stand between its "if" and an "end".
+    """
     if type(value) is Code:
         return [("value", value)]
     if type(value) is list:
         return [("text", Code(p.content, p.line)) for p in value if p.kind == "value"]
-    parts = value.parts if type(value) is Branch else ()
-    return [found for part in parts if not part.constant for found in expressions(part.value)]
+    found: list[tuple[str, Code]] = []
+    for part in value.parts if type(value) is Branch else ():
+        if part.optional:
+            found += ("if", part.code[0]), *expressions(part.value), ("end", Code("end", part.line))
+        elif not part.constant:
+            found += expressions(part.value)
+    return found
+
+
+def _varies(branch: Branch) -> bool:
+    return not branch.constant and any(part.optional for part in branch.parts)
 
 
 def _scalars(branch: Branch) -> Tree:
@@ -91,14 +103,21 @@ class Literals:
 
     def items(self, branch: Branch, computed: Iterator[ast.expr]) -> ast.expr:
         """A dict or list of the branch's values."""
-        if branch.size > _LARGE:
+        if branch.size > _LARGE and not _varies(branch):
             stencil = Stencil(_scalars(branch).copy)
             holes = [self.value(hole, computed) for hole in self._cut(stencil, branch, 0)]
             return ast.Call(self.constant(stencil.fill), holes, [])
-        values = [self.value(part.value, computed) for part in branch.parts]
-        if branch.kind is dict:
-            return ast.Dict([self.constant(part.key) for part in branch.parts], values)
-        return ast.List(values, _LOAD)
+        if branch.kind is not dict:
+            return ast.List([self.value(part.value, computed) for part in branch.parts], _LOAD)
+        display = ast.Dict([], [])
+        for part in branch.parts:
+            condition = next(computed) if part.optional else None
+            key, value = self.constant(part.key), self.value(part.value, computed)
+            if condition:  # As `**({key: value} if condition else {})`.
+                value = ast.IfExp(condition, ast.Dict([key], [value]), ast.Dict([], []))
+            display.keys.append(None if condition else key)
+            display.values.append(value)
+        return display
 
     def _cut(self, stencil: Stencil, branch: Branch, holder: int) -> list[Any]:
         """Adds all but the branch's own scalars to the stencil, and gives what fills the holes."""
@@ -108,7 +127,7 @@ class Literals:
             if type(value) in SCALARS:
                 continue
             key = part.key if branch.kind is dict else number
-            if type(value) is Branch:
+            if type(value) is Branch and not _varies(value):
                 inner = stencil.add_container(holder, key, self._maker(value))
                 holes += self._cut(stencil, value, inner)
             else:

@@ -15,6 +15,7 @@ TEMPLATED_STRINGS = "yaml/text-templated-strings"
 
 _SPACE_HINT = "for code, put a space after `#@`"
 _ONE_NODE = re.compile(r"(\s*(?:if|elif|else|for|def))/end")
+_CONDITION = re.compile(r"\s*if\b[^#]*:\s*")
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*\s*(?:#.*)?$")
 _INDIRECT_REPLACE = re.compile(r"""template\.replace|@ytt:template["']\s*,\s*\w+\s*=""")
 
@@ -29,11 +30,12 @@ class Part:
 
     Its `value` is a scalar, a `Branch`, the `Code` of an expression, or a list of text pieces.
     It is `closed` if one Python expression can build it, and `constant` if that runs no code.
+    It is `optional` if it is a map item whose only code is an `if/end`. A closed map can hold it.
     """
 
     key_pieces: list[text.Piece] | None = None
     code: Sequence[Code] = ()
-    ends_block = False
+    ends_block = optional = False
     annotations: Sequence[tuple[str, Code]] = ()
     closed = constant = True
 
@@ -57,9 +59,9 @@ class Branch:
         closed = kind is not dict or len({part.key for part in parts}) == len(parts)
         constant, size = True, len(parts)
         for part in parts:
-            if part.code or not part.closed:
+            if not part.closed or (part.code and not part.optional):
                 closed = False
-            if not part.constant:
+            if part.code or not part.constant:
                 constant = False
             if type(part.value) is Branch:
                 size += part.value.size
@@ -103,6 +105,8 @@ class Outliner:
                 part.key = to_key(item.key)
             if item.comments or templated or type(item.value) not in SCALARS:
                 self._read(part, item, templated)
+                if part.ends_block and kind is dict and len(part.code) == 1:
+                    part.optional = bool(_CONDITION.fullmatch(part.code[0].text))
             if self.replaces_anywhere:
                 part.closed = False
         return Branch(kind, parts)

@@ -86,10 +86,32 @@ class Weaver:
         scope.collects = scope.collects or collects
         if scope.collects != collects:
             raise Refusal(_TOO_FAR, Position(self.path, marker.line))
-        operands = [self._operand(next(following, marker)) for _ in range(step.operands)]
+        operands = self._operands(iter(step.operands), following, marker)
         statement = HostStmt(marker.line, operands, [], lambda got, _: [step.emit(iter(got))])
         scope.steps.append((step, statement))
         return statement
+
+    def _operands(
+        self, kinds: Iterator[str], following: Iterator[Stmt], marker: Stmt
+    ) -> list[Expr]:
+        """An `if` gives its condition, and then the operands in its body."""
+        operands = []
+        for kind in kinds:
+            if kind == "end":
+                if extra := next(following, None):
+                    raise self._broken(extra)
+                break
+            statement = next(following, marker)
+            if kind != "if":
+                operands.append(self._operand(statement))
+            elif type(statement) is nodes.If and not statement.otherwise:
+                operands += (
+                    statement.condition,
+                    *self._operands(kinds, iter(statement.body), marker),
+                )
+            else:
+                raise self._broken(statement)
+        return operands
 
     def _operand(self, statement: Stmt) -> Expr:
         marker = _marker(statement)
