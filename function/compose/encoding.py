@@ -67,11 +67,14 @@ def _map(tree: dict[Any, Tree], depth: int) -> str:
         raise _too_deep()
     parts = []
     try:
-        for key, value in tree.items():
+        for key in tree:
+            value = tree[key]
             if type(value) is str and value.isascii():
                 kind = _STRING
             elif isinstance(value, dict):
                 kind, value = _MAP, _map(value, depth + 1)
+            elif type(value) is bool or type(value) is int:
+                kind, value = _TAGGED, _tagged(value)
             elif value is None:
                 continue
             else:

@@ -75,15 +75,15 @@ class Response:
         return next((r for r in self.results if r.severity == fnv1.SEVERITY_FATAL), None)
 
     def serialize(self) -> bytes:
-        message = fnv1.RunFunctionResponse(
-            results=self.results, conditions=self.conditions, requirements=self.requirements
-        )
-        message.meta.tag = self.tag
-        if self.ttl is not None:
-            ttl = message.meta.ttl
-            ttl.seconds, ttl.nanos = divmod(round(self.ttl * 1e9), 10**9)
-        # Crossplane v1 keeps what it does not know of the requirements as bytes, and compares them.
-        parts = [message.SerializeToString(deterministic=True), delimited(b"\x12", self._desired())]
+        tag = delimited(b"\x0a", self.tag.encode()) if self.tag else b""
+        parts = [delimited(b"\x0a", tag + _ttl(self.ttl))]
+        if self.results or self.conditions or self.requirements is not None:
+            message = fnv1.RunFunctionResponse(
+                results=self.results, conditions=self.conditions, requirements=self.requirements
+            )
+            # Crossplane v1 keeps unknown parts of the requirements as bytes, and compares them.
+            parts.append(message.SerializeToString(deterministic=True))
+        parts.append(delimited(b"\x12", self._desired()))
         if self.context or self.has_context:
             parts.append(delimited(b"\x22", self.context))
         if self.output:
@@ -98,6 +98,15 @@ class Response:
             before, between = _entry_prefixes(len(key), len(struct), len(rest))
             parts += before, key, between, struct, rest
         return b"".join(parts)
+
+
+@lru_cache(maxsize=64)
+def _ttl(seconds: float | None) -> bytes:
+    """That field of a response's meta."""
+    meta = fnv1.ResponseMeta()
+    if seconds is not None:
+        meta.ttl.seconds, meta.ttl.nanos = divmod(round(seconds * 1e9), 10**9)
+    return bytes(meta.SerializeToString())
 
 
 def _after_struct(ready: int, details: Details) -> bytes:

@@ -35,7 +35,12 @@ class Document:
 
 
 def printed(docs: Iterable[Doc]) -> list[Document]:
-    return [Document(doc.value, *doc.mark.position) for doc in docs if not doc.is_empty()]
+    documents = []
+    for doc in docs:
+        if doc.value or not doc.is_empty():
+            position = doc.mark.position
+            documents.append(Document(doc.value, position.file, position.line))
+    return documents
 
 
 def _yaml(documents: list[Document]) -> bytes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from function.starlark import Namespace, StarlarkError, Struct, builtin, translate, type_name
@@ -65,10 +65,19 @@ def prefixed(name: str, exception: Exception) -> Exception:
     return named.with_traceback(exception.__traceback__)
 
 
+class _Builtin(Namespace):
+    """Holds nothing that can change, so each file that loads it need not walk it."""
+
+    __slots__ = ()
+
+    def freeze(self) -> Iterable[Any]:
+        return ()
+
+
 def exports(name: str, *functions: Function, **constants: Any) -> dict[str, Any]:
     """A module's `EXPORTS`: one namespace, which holds each function by the end of its name."""
     members = {function.__name__.rpartition(".")[2]: function for function in functions}
-    return {name: Namespace(name, members | constants)}
+    return {name: _Builtin(name, members | constants)}
 
 
 def string(value: Any) -> str:

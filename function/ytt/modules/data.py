@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from function.starlark import MISSING, List, Namespace, StarlarkError
+from function.starlark import MISSING, LazyStruct, List, Namespace, StarlarkError
 from function.starlark.values import FIELD
 from function.ytt.convert import to_struct
 from function.ytt.loader import Place
 from function.ytt.modules.arguments import exported, string
+from function.ytt.nodes import SCALARS, Tree
 
 
 class _Data(Namespace):
@@ -22,7 +23,7 @@ class _Data(Namespace):
 
     def attr(self, name: str) -> Any:
         if name == "values":
-            member = to_struct(self.place.loader.values)
+            member = _copy(self.place.loader.values)
         elif name == "read":
             member = exported("data.read", 1)(self._read)
         elif name == "list":
@@ -47,6 +48,15 @@ class _Data(Namespace):
         if path != prefix:
             folder = folder.descend(path.removeprefix("/").split("/"))
         return List([name for name, _ in folder.walk(prefix)])
+
+
+def _copy(values: Tree) -> Any:
+    """Most files read few of the values, so each map or array is copied when it is first read."""
+    if not isinstance(values, dict):
+        return to_struct(values)
+    struct = LazyStruct(values, lambda name: to_struct(values[name]))
+    struct.__dict__ = {FIELD + key: item for key, item in values.items() if type(item) in SCALARS}
+    return struct
 
 
 def exports_at(place: Place) -> dict[str, Any]:
