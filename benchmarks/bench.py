@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,11 +31,24 @@ class Run:
     seconds: float
     starts: int
     verdicts: list[list[str]]
+    stolen: float = 0
+
+    @contextmanager
+    def measuring(self):
+        """Notes the share of the CPU time wanted that a virtual machine's host gave to others."""
+        before = psutil.cpu_times()
+        yield
+        spent = {k: v - getattr(before, k) for k, v in psutil.cpu_times()._asdict().items()}
+        wanted = sum(spent.values()) - spent["idle"] - spent.get("iowait", 0)
+        self.stolen = spent.get("steal", 0) / wanted
 
     def judge(self, what, value, unit, *, at_least=None, under=None):
         holds = value >= at_least if under is None else value <= under
         target = f"at least {at_least}{unit}" if under is None else f"at most {under}{unit}"
-        self.verdicts.append([what, f"{figure(value)}{unit}", target, "yes" if holds else "NO"])
+        verdict = "yes" if holds else "NO"
+        self.verdicts.append(
+            [what, f"{figure(value)}{unit}", target, verdict, f"{self.stolen:.0%}"]
+        )
 
     def expected(self, workload):
         return scenarios.composed(workload.ytt_output(self.ytt))
@@ -122,7 +135,8 @@ def compare(run):
                 field[name].first_call(expected)
                 cold[name] = 1000 * statistics.median([*firsts, field[name].first_seconds])
             field[PROCESS] = contenders.ytt_process(workload, run.ytt)
-            latency = latencies(field, run.seconds)
+            with run.measuring():
+                latency = latencies(field, run.seconds)
             rate = throughputs(field, latency, run.seconds)
             memory = {name: resident_mb(field[name].pid) for name in starters}
 
@@ -181,7 +195,8 @@ def steady(run):
                 for name, other in others.items():
                     field[name, state] = running.enter_context(other)
                     field[name, state].first_call(expected)
-            latency = latencies(field, run.seconds)
+            with run.measuring():
+                latency = latencies(field, run.seconds)
         for name in (OURS, *others):
             one, two = latency[name, "first"], latency[name, "steady"]
             size = len(field[name, "steady"].content) / 1e6
@@ -207,7 +222,8 @@ def workers(run):
         for contender in field.values():
             contender.first_call(expected)
             contender.all_at_once(8)
-        rate = throughputs(field, latencies(field, run.seconds / 5), 2 * run.seconds)
+        with run.measuring():
+            rate = throughputs(field, latencies(field, run.seconds / 5), 2 * run.seconds)
     table(f"Workers: {workload.name}", ["workers", "calls/s"], rate.items())
     run.judge("two workers ÷ one", rate[2] / rate[1], "x", at_least=1.5)
 
@@ -219,6 +235,7 @@ def size(run):
         with (
             tempfile.TemporaryDirectory() as folder,
             Server("--workers", 1, "--render-timeout", "50s") as server,
+            run.measuring(),
         ):
             time.sleep(0.5)
             idle = resident_mb(server.process.pid)
@@ -283,7 +300,7 @@ def main(ytt, go_templating, parts, names, source, seconds, short):
     describe(run)
     for part in parts or PARTS:
         PARTS[part](run)
-    table("Targets", ["", "measured", "target", "holds"], run.verdicts)
+    table("Targets", ["", "measured", "target", "holds", "CPU stolen"], run.verdicts)
 
 
 if __name__ == "__main__":
