@@ -8,6 +8,7 @@ import marshal
 import os
 import pickle
 import resource
+import select
 import signal
 import socket
 import sys
@@ -86,9 +87,13 @@ def work(channel: Channel) -> None:
     growth = growth_meter()
     channel.send(Kind.READY)
 
+    # Linux would also wake a worker that waits in `recv` when the server reads its last message.
+    requests = select.poll()
+    requests.register(channel.link, select.POLLIN)
     crowded = False
     try:
         while True:
+            requests.poll()
             answer(channel, composer, debug)
             crowded = growth() > memory // 4
     except MemoryError:
