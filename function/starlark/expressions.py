@@ -232,7 +232,7 @@ class ExpressionCompiler:
                 pack([self.code(star)] if star else []) for star in (node.star, node.star_star)
             ]
             return self.helper("call_spread", function, pack(args), pairs, *stars), None
-        if keywords:
+        if keywords and type(callee) is not nodes.HostExpr:  # The host's have no Signature.
             names = pack([ast.Constant(name) for name, _ in keywords])
             function = self.helper("fitted", function, ast.Constant(len(args)), names)
         return ast.Call(function, args, [ast.keyword(*keyword) for keyword in keywords]), None

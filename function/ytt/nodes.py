@@ -201,11 +201,13 @@ def settle_top(tree: Tree) -> None:
 
 def settle(tree: Tree) -> Tree:
     """`settle_top` at every depth, as an overlay does to both of its sides."""
-    if type(tree) is DocSet:
+    kind = type(tree)
+    if kind is DocSet:
         for doc in tree.docs:
             settle(doc.value)
-    elif type(tree) not in SCALARS:
-        settle_top(tree)
+    elif kind not in SCALARS:
+        if kind not in WRITTEN:
+            settle_top(tree)
         for value in tree.values() if isinstance(tree, dict) else tree:
             if type(value) not in SCALARS:
                 settle(value)

@@ -26,7 +26,7 @@ _ACTIONS = {
     "overlay/assert": ("via",),
 }
 _AT_LEAST = re.compile(r"([-+]?[0-9]{1,18})\+")
-_NO_DEFAULTS: dict[str, Any] = {}
+_NO_KEYWORDS: dict[str, Any] = {}
 
 
 class Unmet(StarlarkError):
@@ -36,22 +36,13 @@ class Unmet(StarlarkError):
 class Edit:
     """A node of an overlay. `kind` is that of its container: dict, list or DocSet."""
 
-    __slots__ = (
-        "action",
-        "by",
-        "children",
-        "counts",
-        "defaults",
-        "is_map",
-        "is_scalar",
-        "key",
-        "kind",
-        "mark",
-        "may_be_missing",
-        "merges_by_key",
-        "options",
-        "value",
-    )
+    action = "overlay/merge"
+    options = counts = defaults = _NO_KEYWORDS
+    by: Any = None
+    # The usual edit of a map item, which finds one node or, if it may be missing, none.
+    merges_by_key = may_be_missing = False
+    # Empty until the first match, as a mistake below an edit that matches nothing is none.
+    children: Sequence[Edit] = ()
 
     def __init__(self, kind: type, key: Any, value: Tree, mark: Mark) -> None:
         self.kind = kind
@@ -60,22 +51,15 @@ class Edit:
         self.is_map = isinstance(value, dict)
         self.is_scalar = type(value) in SCALARS
         self.mark = mark
-        self.action = "overlay/merge"
-        self.options: dict[str, Any] = {}
-        self.by: Any = None
-        self.counts = self.defaults = _NO_DEFAULTS
-        # The usual edit of a map item, which finds one node or, if it may be missing, none.
-        self.merges_by_key = self.may_be_missing = False
-        # Empty until the first match, as a mistake below an edit that matches nothing is none.
-        self.children: Sequence[Edit] = ()
 
     def read(self, defaults: dict[str, Any], needs_matcher: bool = True) -> Edit:
         """Read the annotations, given the `match-child-defaults` in force."""
         self.counts = self.defaults = defaults
+        annotations = self.mark.annotations
         try:
-            if self.mark.annotations:
+            if annotations and [*annotations] != [MATCH]:
                 self._read_action()
-            if self.action != "overlay/append":
+            if (annotations or self.kind is DocSet) and self.action != "overlay/append":
                 self._read_match(needs_matcher)
         except StarlarkError as error:
             raise self.blame(error) from None
@@ -85,15 +69,19 @@ class Edit:
         return self
 
     def read_children(self) -> Sequence[Edit]:
-        value = self.value
+        value, defaults = self.value, self.defaults
+        children = []
         if type(value) is DocSet:
-            edits = [Edit(DocSet, None, doc.value, doc.mark) for doc in value.docs]
+            for doc in value.docs:
+                children.append(Edit(DocSet, None, doc.value, doc.mark).read(defaults))
         elif self.is_map:
-            edits = [Edit(dict, key, item, mark_at(value, key)) for key, item in value.items()]
+            for key, item in value.items():
+                children.append(Edit(dict, key, item, mark_at(value, key)).read(defaults))
         else:
-            edits = [Edit(list, None, item, mark_at(value, n)) for n, item in enumerate(value)]
-        self.children = [edit.read(self.defaults) for edit in edits]
-        return self.children
+            for number, item in enumerate(value):
+                children.append(Edit(list, None, item, mark_at(value, number)).read(defaults))
+        self.children = children
+        return children
 
     def blame(self, error: StarlarkError) -> Mistake:
         """The error as one in this node."""
@@ -132,7 +120,8 @@ class Edit:
             keywords = self._keywords(MATCH, ("by", *_COUNTS))
         elif self.kind is not DocSet:
             return
-        self.counts = {**self.counts, **{k: v for k, v in keywords.items() if k != "by"}}
+        self.counts = self.counts | keywords
+        self.counts.pop("by", None)
         if not needs_matcher or (self.kind is dict and "by" not in keywords):
             return
         if not keywords:
@@ -170,6 +159,8 @@ class Edit:
     def accepts(self, count: int, positions: Callable[[], list[Position]]) -> bool:
         """Whether to go on, having found `count` nodes. Only `when` says no without an error."""
         counts = self.counts
+        if count == 1 and not counts:
+            return True
         if len(counts) > 1:
             given = [name for name in _COUNTS if name in counts]
             names = "'when', 'expects'" if given[0] == "expects" else f"'{given[0]}', '{given[1]}'"

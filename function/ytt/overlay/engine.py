@@ -13,6 +13,7 @@ from function.ytt.modules.arguments import as_bool, prefixed
 from function.ytt.nodes import (
     SCALARS,
     UNKNOWN,
+    WRITTEN,
     Array,
     Doc,
     DocSet,
@@ -42,7 +43,7 @@ def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> 
         engine.edit_documents(files, Edit(DocSet, None, settle(doc.value), doc.mark).read({}))
         for docs in files:
             for left in docs:
-                if type(left.value) is not dict:
+                if type(left.value) not in WRITTEN:
                     settle_top(left.value)
 
 
@@ -80,7 +81,7 @@ class _Engine:
     def merge(self, left: Tree, edit: Edit) -> None:
         """Apply the edits below `edit`, whose value is not a scalar."""
         kind = type(left)
-        if kind is not dict and not self.settled:
+        if kind not in WRITTEN and not self.settled:
             settle_top(left)
             kind = type(left)
         if not (edit.is_map and (kind is dict or kind is Map)):
