@@ -73,12 +73,14 @@ def _map(tree: dict[Any, Tree], depth: int) -> str:
                 kind = _STRING
             elif isinstance(value, dict):
                 kind, value = _MAP, _map(value, depth + 1)
+            elif isinstance(value, list):
+                kind, value = _ARRAY, _array(value, depth + 1)
             elif type(value) is bool or type(value) is int:
                 kind, value = _TAGGED, _tagged(value)
             elif value is None:
                 continue
             else:
-                kind, value = _value(value, depth)
+                kind, value = _scalar(value)
             try:
                 parts.append(_memo[kind][key][len(value)])
             except KeyError:
@@ -98,28 +100,30 @@ def _array(items: list[Tree], depth: int) -> str:
     size = 0
     try:
         for item in items:
-            kind, body = _value(item, depth)
+            if isinstance(item, dict):
+                kind, body = _MAP, _map(item, depth + 1)
+            elif isinstance(item, list):
+                kind, body = _ARRAY, _array(item, depth + 1)
+            else:
+                kind, body = _scalar(item)
             parts.append(entry := _item_head(kind, len(body)) + body)
             size += len(entry)
             if size > MAX_RESPONSE_BYTES:
                 break
+        else:
+            return "".join(parts)
     except EncodingError as error:
         error.keys.append(len(parts))
         raise
-    _check_size(size)
-    return "".join(parts)
+    raise _too_large()
 
 
-def _value(value: Tree, depth: int) -> tuple[int, str]:
-    """The kind and the content of a value in a map or an array at this depth."""
+def _scalar(value: Tree) -> tuple[int, str]:
+    """Its kind and its content."""
     if isinstance(value, str):
         if not value.isascii():
             _utf8(value)
         return _STRING, value
-    if isinstance(value, list):
-        return _ARRAY, _array(value, depth + 1)
-    if isinstance(value, dict):
-        return _MAP, _map(value, depth + 1)
     return _TAGGED, _tagged(value)
 
 
@@ -153,7 +157,8 @@ def _item_head(kind: int, size: int) -> str:
 
 def _entry_head(kind: int, key: Any, size: int) -> str:
     global _memo_entries
-    _check_size(size)
+    if size > MAX_RESPONSE_BYTES:
+        raise _too_large()
     inner = _key(key) + _value_head(b"\x12", kind, size)
     head = (prefix(b"\x0a", len(inner) + size) + inner).decode("latin-1")
     if len(key) <= _MEMO_KEY_BYTES:
@@ -185,9 +190,8 @@ def _utf8(string: str) -> bytes:
     return content
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_RESPONSE_BYTES:
-        raise EncodingError("alone is larger than the 4 MiB that Crossplane accepts in a response")
+def _too_large() -> EncodingError:
+    return EncodingError("alone is larger than the 4 MiB that Crossplane accepts in a response")
 
 
 def _too_deep() -> EncodingError:

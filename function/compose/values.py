@@ -114,11 +114,12 @@ def clean(value: Any, schema: Schema | None = None) -> Any:
     """Without null map entries, with sorted keys, and given a schema only what it declares."""
     if isinstance(value, dict):
         declared = schema.get("properties") if schema else None
-        return {
-            key: clean(value[key], declared and declared[key])
-            for key in sorted(value, key=str)
-            if value[key] is not None and (declared is None or key in declared)
-        }
+        kept = {}
+        for key in sorted(value, key=str):
+            item = value[key]
+            if item is not None and (declared is None or key in declared):
+                kept[key] = item if type(item) is str else clean(item, declared and declared[key])
+        return kept
     if isinstance(value, list):
         items = schema.get("items") if schema else None
         return [clean(item, items) for item in value]

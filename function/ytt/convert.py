@@ -114,11 +114,12 @@ def from_plain(data: Any) -> Tree:
         return data if data.isascii() else encode(data)
     if kind in SCALARS:
         return data
-    if kind is dict or isinstance(data, Mapping):
-        return {
-            key if type(key) is str and key.isascii() else to_key(from_plain(key)): from_plain(item)
-            for key, item in data.items()
-        }
-    if isinstance(data, list | tuple):
+    if kind is dict or (kind is not list and isinstance(data, Mapping)):
+        tree = {}
+        for key, item in data.items():
+            name = key if type(key) is str and key.isascii() else to_key(from_plain(key))
+            tree[name] = item if type(item) is str and item.isascii() else from_plain(item)
+        return tree
+    if isinstance(data, (list, tuple)):
         return [from_plain(item) for item in data]
     raise Refusal(f"a Python {kind.__name__} is not YAML data")
