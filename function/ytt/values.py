@@ -40,12 +40,12 @@ class DataValues:
     def __init__(self, schema: Type | None) -> None:
         self.schema = schema
         self.doc: Doc | None = None
-        # ytt gives every use of a default the same map or array. These are this render's.
-        self._defaults: dict[Type, Tree] = {}
+        # This render's copies of the defaults that fill in missing keys.
+        self._defaults: dict[int, Tree] = {}
         self._problems: dict[Problem, None] = {}
         self._settled = False
         if schema:
-            self.doc = Doc(schema.default_value(self._defaults), schema.mark)
+            self.doc = Doc(copy_tree(schema.default), schema.mark)
 
     @property
     def tree(self) -> Tree:

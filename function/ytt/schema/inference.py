@@ -18,6 +18,8 @@ from function.ytt.nodes import (
     copy_tree,
     entries,
     mark_at,
+    marked_array,
+    marked_map,
     noun,
     settle,
 )
@@ -51,10 +53,8 @@ def _infer(value: Tree, mark: Mark, near: Position) -> Type:
             result.fields[key] = _infer(item, mark_at(value, key), position)
     elif kind == "array":
         result.item = _item(value, position)
-    if nullable:
-        result.default = None
-    elif kind == "any" or type(value) in SCALARS:
-        result.default = copy_tree(value)
+    if not nullable:
+        result.default = _implied_default(result, value)
     if default := annotations.get(_DEFAULT):
         if len(default.args) != 1 or default.kwargs:
             raise _misused(_DEFAULT, default, position, "takes one value")
@@ -65,6 +65,13 @@ def _infer(value: Tree, mark: Mark, near: Position) -> Type:
     within = [result.item] if result.item else result.fields.values()
     result.has_validations = bool(rules) or any(inner.has_validations for inner in within)
     return result
+
+
+def _implied_default(wanted: Type, value: Tree) -> Tree:
+    if wanted.kind == "map":
+        fields = wanted.fields.items()
+        return marked_map({k: f.filling() for k, f in fields}, {k: f.mark for k, f in fields})
+    return marked_array((), []) if wanted.item else copy_tree(value)
 
 
 def _kind(value: Tree, position: Position) -> str:
@@ -116,7 +123,7 @@ def _refuse_types_within(tree: Tree) -> None:
 def _conforming(wanted: Type, value: Any, name: str, annotation: Annotation) -> Tree:
     """The value as a tree, with the defaults that it lacks."""
     tree = settle(copy_tree(take(value)))
-    checker = Checker({})
+    checker = Checker()
     checker.check(wanted, tree)
     for path, message, _ in checker.problems:
         at = f" at {path_text(path)}" if path else ""

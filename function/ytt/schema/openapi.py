@@ -39,7 +39,7 @@ def _describe(wanted: Type, complete: bool, is_item: bool = False) -> Tree:
     if kind == "map":
         result["properties"] = {k: _describe(v, complete) for k, v in wanted.fields.items()}
     else:
-        result["default"] = wanted.default_value({})
+        result["default"] = wanted.default
     if complete or not is_item:
         result |= _rules(wanted, complete)
     return result

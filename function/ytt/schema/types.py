@@ -5,7 +5,6 @@ from __future__ import annotations
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
-from function.starlark import MISSING
 from function.starlark.spelling import suggestion
 from function.ytt.nodes import (
     SCALARS,
@@ -18,7 +17,6 @@ from function.ytt.nodes import (
     RawMap,
     Tree,
     copy_tree,
-    marked_array,
     noun,
 )
 from function.ytt.schema.problems import Path
@@ -49,34 +47,28 @@ class Type:
         self.leaves = _LEAVES[kind] | {NoneType} if nullable else _LEAVES[kind]
         self.fields: dict[Any, Type] = {}
         self.item: Type | None = None
-        # MISSING for a map or an array whose default follows from its type.
-        self.default: Tree = MISSING
+        # Never changed. It can hold the very defaults of the types below.
+        self.default: Tree = None
         # What OpenAPI says of it, by OpenAPI's names.
         self.notes: dict[str, Tree] = {}
         self.validation: Validation | None = None
         self.has_validations = False
 
-    def default_value(self, shared: dict[Type, Tree]) -> Tree:
-        """`shared` keeps the one copy of each written default that is a map or an array."""
-        default = self.default
-        if type(default) in SCALARS:
-            return default
-        if default is not MISSING:
-            if self not in shared:
-                shared[self] = copy_tree(default)
-            return shared[self]
-        if self.item:
-            return marked_array((), [])
-        result = Map({key: field.default_value(shared) for key, field in self.fields.items()})
-        result.marks = {key: field.mark for key, field in self.fields.items()}
-        return result
+    def filling(self, copies: dict[int, Tree] | None = None) -> Tree:
+        """The value of a key that is missing: part of another default, or of a render's `copies`.
+
+        ytt gives every such key the same map or array, unless it is a computed one.
+        """
+        if type(self.default) in _COMPUTED:
+            return copy_tree(self.default)
+        return self.default if copies is None else copy_tree(self.default, copies)
 
 
 class Checker:
     """Collects each wrong value's path, what is wrong with it, and where it is declared."""
 
-    def __init__(self, defaults: dict[Type, Tree]) -> None:
-        self.defaults = defaults
+    def __init__(self, copies: dict[int, Tree] | None = None) -> None:
+        self.copies = copies
         self.problems: list[tuple[Path, str, Position]] = []
 
     def check(self, wanted: Type, value: Tree, path: Path = ()) -> None:
@@ -106,7 +98,7 @@ class Checker:
         if not complete:
             for key, field in fields.items():
                 if key not in value:
-                    value[key] = field.default_value(self.defaults)
+                    value[key] = field.filling(self.copies)
                     if type(value) is Map:
                         value.marks[key] = field.mark
 
