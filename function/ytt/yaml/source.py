@@ -62,16 +62,22 @@ class Source:
         scalar: str = event.value
         for original, stand_in in self._stand_ins.items():
             if original == "\\" and event.style == '"':
-                if stand_in + "/" in scalar:
-                    start = event.start_mark.index
-                    before = self.text[: self.parsable.index(stand_in + "/", start)]
-                    line = len(LINE_BREAK.findall(before)) + self.first_line
-                    problem = "found unknown escape character"
-                    wording = f"line {line}: {problem}" if line > self.first_line else problem
-                    raise YamlError(f"{problem}: write / for \\/", self.path, line, wording)
+                if error := self._escaped_slash(event.start_mark.index, event.end_mark.index):
+                    raise error
                 original = ""
             scalar = scalar.replace(stand_in, original)
         return scalar
+
+    def _escaped_slash(self, start: int, end: int) -> YamlError | None:
+        """The error for a `\\/` in this part of a double-quoted scalar, if there is one."""
+        stand_in = self._stand_ins.get("\\")
+        index = self.parsable.find(stand_in + "/", start, end) if stand_in else -1
+        if index < 0:
+            return None
+        line = len(LINE_BREAK.findall(self.text[:index])) + self.first_line
+        problem = "found unknown escape character"
+        wording = f"line {line}: {problem}" if line > self.first_line else problem
+        return YamlError(f"{problem}: write / for \\/", self.path, line, wording)
 
     def check_line(self, line: int) -> None:
         """Refuse a last item that lies past the file's last line feed. ytt panics on it."""
@@ -84,6 +90,10 @@ class Source:
     def syntax_error(self, error: yaml.MarkedYAMLError) -> YamlError:
         """libyaml's complaint, with the file's line."""
         assert error.problem_mark
+        if error.context_mark and "quoted scalar" in str(error.context):
+            start, end = error.context_mark.index, error.problem_mark.index
+            if self.text[start] == '"' and (earlier := self._escaped_slash(start, end)):
+                return earlier
         wording = message = str(error.problem)
         line = error.problem_mark.line + self.first_line
         if error.problem_mark.line:
