@@ -45,7 +45,7 @@ class Output(NamedTuple):
     documents: list[tuple[str, list[Doc]]]
     texts: dict[Source, str]
     exports: dict[Source, Mapping[str, Any]]
-    overlaid: bool
+    unsettled: bool
 
 
 class _Start(NamedTuple):
@@ -138,10 +138,11 @@ class Library:
                     files.append((source.path, docs))
             elif source.type != "starlark":
                 texts[source] = output
+        unsettled = False
         if overlays:
-            overlay_files([docs for _, docs in files], overlays, state.twins)
+            unsettled = overlay_files([docs for _, docs in files], overlays, state.twins)
         references.check_used()
-        return Output(files, texts, exports, bool(overlays))
+        return Output(files, texts, exports, unsettled)
 
     def _own_values(self, schemas: list[Reference]) -> _Start:
         """Kept between renders, unless something that they reach may differ or change."""

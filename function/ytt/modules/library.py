@@ -86,7 +86,7 @@ class _Instance:
         with self._doing("Evaluating", args):
             output = self._render()
         docs = DocSet([doc for _, docs in output.documents for doc in docs])
-        return Fragment(settle(docs) if output.overlaid else docs)
+        return Fragment(settle(docs) if output.unsettled else docs)
 
     def _data_values(self, *args: Any) -> Any:
         with self._doing("Exporting from", args):

@@ -34,17 +34,21 @@ from function.ytt.overlay.matchers import ALL, Matcher, mismatch
 from function.ytt.twins import Twins
 
 
-def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> None:
-    """Apply overlay documents, in order, to the documents of these files."""
+def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> bool:
+    """Apply overlay documents, in order, to the documents of these files.
+
+    Gives whether they are yet to be settled. What the last overlay's `via` computed never is.
+    """
     engine = _Engine(twins, lambda: settle(DocSet([doc for docs in files for doc in docs])))
     for doc in overlays:
         if engine.made_raw:
             engine.settled = engine.made_raw = False
-        engine.edit_documents(files, Edit(DocSet, None, settle(doc.value), doc.mark).read({}))
         for docs in files:
             for left in docs:
                 if type(left.value) not in WRITTEN:
                     settle_top(left.value)
+        engine.edit_documents(files, Edit(DocSet, None, settle(doc.value), doc.mark).read({}))
+    return not engine.settled
 
 
 def overlay_tree(left: Tree, right: Tree, twins: Twins) -> None:
