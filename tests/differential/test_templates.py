@@ -16,6 +16,9 @@ PIECES = [
     ),
 ]
 
+# ytt counts each `\n` in a templated string as a line, and crashes if that leads past the last.
+ROOM = "\n" * 20
+
 
 class Writer:
     """`functions` holds those defined so far, each with the type of its body."""
@@ -93,7 +96,7 @@ def test_templates(rnd):
     files = {}
     if writer.functions and rnd.random() < 0.4:
         names = ", ".join(f'"{name}"' for name, _ in writer.functions)
-        files["parts.lib.yml"] = text
+        files["parts.lib.yml"] = text + ROOM
         text = LOADS + f'#@ load("parts.lib.yml", {names})\n'
     text += "#@ i = 1\n"
     for _ in range(rnd.randint(1, 2)):
@@ -103,7 +106,7 @@ def test_templates(rnd):
     if ends and rnd.random() < 0.15:  # Now a block may close at another level.
         number = rnd.choice(ends)
         lines.insert(number + rnd.randint(-2, 2), lines.pop(number))
-    files["t.yml"] = "".join(lines)
+    files["t.yml"] = "".join(lines) + ROOM
     args = ["-f", "."] + ["--implicit-map-key-overrides"] * (rnd.random() < 0.3)
     assert_same(files, args)
 
