@@ -1,6 +1,7 @@
 """The things that are measured. Each is called with bytes and has its answers checked."""
 
 import itertools
+import os
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import psutil
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from benchmarks.scenarios import comparable, desired_bytes, numbered
+from function.server.transport import GRPC_ENVIRONMENT
 from tests.server.running import CHANNEL_OPTIONS, PATIENCE, Server, fatal, method, resources
 
 CALLERS = 32
@@ -117,7 +119,12 @@ def _program(command, message):
     retry = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen([*command, "--address", address], stdout=log, stderr=log) as process,
+        subprocess.Popen(
+            [*command, "--address", address],
+            env={**GRPC_ENVIRONMENT, **os.environ},
+            stdout=log,
+            stderr=log,
+        ) as process,
         grpc.insecure_channel(address, CHANNEL_OPTIONS + retry) as channel,
     ):
         try:

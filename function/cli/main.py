@@ -9,6 +9,7 @@ import click
 
 from function import __version__
 from function.garbage import no_collection
+from function.server.transport import choose_transport
 
 COMMANDS = ("serve", "render", "test", "eval", "xrd")
 HELP_FLAGS = ("-h", "--help")
@@ -48,4 +49,6 @@ def main() -> None:
     args = sys.argv[1:]
     if not args or (args[0].startswith("-") and args[0] not in (*HELP_FLAGS, "--version")):
         args.insert(0, "serve")
+    if args[0] == "serve":
+        choose_transport()
     cli(args, prog_name="function-ytt")
