@@ -9,6 +9,7 @@ from tests.starlark import programs
 PROBES_PER_CASE = 20
 # Each is listed in docs/ytt.md.
 REFUSALS = ["nest too deeply", "nested more than"]
+NUL = r"unexpected input character '\x00'"
 
 randoms = st.randoms(use_true_random=True)
 
@@ -44,4 +45,5 @@ def test_damaged_code_runs_as_in_ytt_or_is_refused_by_both(name, random):
     code = programs.damaged_source(random)
     if name.endswith(".yml"):
         code = "".join(f"#@ {line}\n" for line in code.split("\n"))
-    assert_same({name: code, "a.yml": f'#@ load("{name}", "out")\n--- #@ repr(out)\n'})
+    files = {name: code, "a.yml": f'#@ load("{name}", "out")\n--- #@ repr(out)\n'}
+    assert_same(files, may_refuse=[NUL])

@@ -82,3 +82,17 @@ def test_an_alias_bomb_is_refused():
 def test_recursion_goes_as_deep_as_in_ytt():
     template = "#@ def f(n): return 0 if n == 0 else 1 + f(n - 1)\na: #@ f(100000)\n"
     assert documents(template) == [{"a": 100_000}]
+
+
+@pytest.mark.parametrize("line", ["\0", "x = 1\0", "# a\0b"])
+def test_a_nul_byte_does_not_cut_a_file_short(line):
+    library = f"names = ['a']\n{line}\nnames.append('b')\n"
+    failure = error('#@ load("lib.star", "names")\n--- #@ names\n', lib_star=library)
+    assert failure.position == ("lib.star", 2)
+    assert r"unexpected input character '\x00'" in str(failure)
+
+
+def test_a_byte_order_mark_inside_yaml_hides_nothing_after_it():
+    long = "p" * 502 + "\ufeff"
+    assert documents(f"a: {long}\nbc: 1\n") == [{"a": long, "bc": 1}]
+    assert "could not find expected ':'" in str(error("a: \ufeff\nx"))
