@@ -110,12 +110,11 @@ def _array(items: list[Tree], depth: int) -> str:
             size += len(entry)
             if size > MAX_RESPONSE_BYTES:
                 break
-        else:
-            return "".join(parts)
     except EncodingError as error:
         error.keys.append(len(parts))
         raise
-    raise _too_large()
+    _check_size(size)
+    return "".join(parts)
 
 
 def _scalar(value: Tree) -> tuple[int, str]:
@@ -157,8 +156,7 @@ def _item_head(kind: int, size: int) -> str:
 
 def _entry_head(kind: int, key: Any, size: int) -> str:
     global _memo_entries
-    if size > MAX_RESPONSE_BYTES:
-        raise _too_large()
+    _check_size(size)
     inner = _key(key) + _value_head(b"\x12", kind, size)
     head = (prefix(b"\x0a", len(inner) + size) + inner).decode("latin-1")
     if len(key) <= _MEMO_KEY_BYTES:
@@ -190,8 +188,9 @@ def _utf8(string: str) -> bytes:
     return content
 
 
-def _too_large() -> EncodingError:
-    return EncodingError("alone is larger than the 4 MiB that Crossplane accepts in a response")
+def _check_size(size: int) -> None:
+    if size > MAX_RESPONSE_BYTES:
+        raise EncodingError("alone is larger than the 4 MiB that Crossplane accepts in a response")
 
 
 def _too_deep() -> EncodingError:

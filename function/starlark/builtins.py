@@ -19,7 +19,7 @@ from function.starlark.comparison import compare
 from function.starlark.containers import merge, set_of
 from function.starlark.errors import StarlarkError
 from function.starlark.numbers import to_float, to_int
-from function.starlark.sorting import sorted_positions, sorted_values
+from function.starlark.sorting import sorted_positions
 from function.starlark.spelling import suggestion
 from function.starlark.text import to_repr, to_str
 from function.starlark.values import (
@@ -150,8 +150,6 @@ def _range(first: Any, stop: Any = MISSING, step: Any = 1) -> Range:
 
 
 def _sorted(*args: Any, **kwargs: Any) -> List:
-    if len(args) == 1 and not kwargs and (found := elements(args[0])) is not None:
-        return List(sorted_values(list(found)))
     bound = bind("sorted", args, kwargs, 1, iterable="iterable", key="callable", reverse="bool")
     keys = items = list(iterable_argument("sorted", bound["iterable"]))
     if "key" in bound:

@@ -16,12 +16,6 @@ _RUN = 20
 _Less = Callable[[int, int], bool]
 
 
-def sorted_values(values: list[Any]) -> list[Any]:
-    if set(map(type, values)) == {str}:
-        return sorted(values)
-    return [values[position] for position in sorted_positions(values, False)]
-
-
 def sorted_positions(keys: list[Any], reverse: bool) -> list[int]:
     """The positions of `keys`, in the stable order of the keys."""
     order = list(range(len(keys)))

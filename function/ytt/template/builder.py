@@ -130,9 +130,7 @@ class Builder:
         if shape.kind is dict:
             if self.next_key is not None:
                 key, self.next_key = self.next_key, None
-            if key in top:
-                self._override(key, mark)
-            top[key], top.marks[key] = value, mark
+            self._put(key, value, mark)
             self.key = key
         elif shape.kind is list:
             top.append(value)
@@ -209,18 +207,16 @@ class Builder:
     def _put(self, key: Any, value: Tree, mark: Mark, overrides: bool = False) -> None:
         top = self.top
         if key in top:
-            self._override(key, mark, overrides)
-        top[key], top.marks[key] = value, mark
-
-    def _override(self, key: Any, mark: Mark, allowed: bool = False) -> None:
-        if not (allowed or self.file.overrides_keys or OVERRIDE in mark.annotations):
-            raise Refusal(
-                f"the key '{to_str(from_key(key))}' is specified again",
-                mark.position if mark.position.line else None,
-                f"remove one, or put `#@{OVERRIDE}` above the later one",
-            )
-        del self.top[key]
-        self.file.state.twins.unlink(self.top, key)
+            if not (overrides or self.file.overrides_keys or OVERRIDE in mark.annotations):
+                raise Refusal(
+                    f"the key '{to_str(from_key(key))}' is specified again",
+                    mark.position if mark.position.line else None,
+                    f"remove one, or put `#@{OVERRIDE}` above the later one",
+                )
+            del top[key]
+            self.file.state.twins.unlink(top, key)
+        top[key] = value
+        top.marks[key] = mark
 
     def _replace(self, replacement: Replacement) -> None:
         state, top, value = self.file.state, self.top, replacement.value
