@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from function.compose.input import Input
+from function.compose.step.input import Input
 
 ROOT = Path(__file__).parent.parent
 GROUP = "ytt.fn.crossplane.io"

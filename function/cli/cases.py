@@ -13,9 +13,12 @@ from typing import Any, Literal
 
 import pydantic
 
-from function.cli import runners
 from function.cli.console import CommandError
-from function.cli.manifests import (
+from function.compose import Config
+from function.local import runners
+from function.local.output import Include
+from function.local.scenario import Scenario, composition_subject, operation_subject
+from function.manifests.reader import (
     Manifest,
     check,
     field,
@@ -25,9 +28,6 @@ from function.cli.manifests import (
     read_bytes,
     read_objects,
 )
-from function.cli.rendered import Include
-from function.cli.scenario import Scenario, composition_subject, operation_subject
-from function.compose import Config
 
 SUFFIXES = (".test.yaml", ".test.yml")
 

@@ -8,7 +8,7 @@ import sys
 import click
 
 from function import __version__
-from function.garbage import no_collection
+from function.gc_pause import no_collection
 from function.server.transport import choose_transport
 
 COMMANDS = ("serve", "render", "test", "eval", "xrd")

@@ -10,15 +10,15 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.cli.console import CommandError
-from function.cli.manifests import Manifest, field
-from function.cli.scenario import (
+from function.compose import Outcome
+from function.local.scenario import (
     RequiredResource,
     Scenario,
     Step,
     by_resource_name,
     secret_data,
 )
-from function.compose import Outcome
+from function.manifests.reader import Manifest, field
 
 MAX_CALLS = 6
 WATCHED = "ops.crossplane.io/watched-resource"

@@ -12,11 +12,14 @@ from typing import Any
 
 import click
 
-from function.cli import flags, pipeline, rendered, runners, stream
+from function.cli import flags, pipeline
 from function.cli.console import notice, say
-from function.cli.manifests import Manifest, parse_value, read_bytes, read_objects
-from function.cli.scenario import Scenario, Step, composition_subject, operation_subject
 from function.compose import Config, ExplainedValue, Outcome
+from function.local import output as rendered
+from function.local import runners
+from function.local.scenario import Scenario, Step, composition_subject, operation_subject
+from function.manifests import writer as stream
+from function.manifests.reader import Manifest, parse_value, read_bytes, read_objects
 
 LOCAL_ONLY = ("mount", "overrides", "ytt_binary", "explain_values")
 

@@ -9,14 +9,17 @@ from pathlib import Path
 
 import click
 
-from function.cli import cases, diff, flags, pipeline, rendered, runners
+from function.cli import cases, flags, pipeline
 from function.cli.cases import Case
 from function.cli.console import CommandError, say
 from function.cli.pipeline import Fatal
-from function.cli.rendered import Document
-from function.cli.scenario import Step
-from function.cli.update import expect_error, expect_output
 from function.compose import Outcome
+from function.local import output as rendered
+from function.local import runners
+from function.local.output import Document
+from function.local.scenario import Step
+from function.manifests.editing import expect_error, expect_output
+from function.testing import diff
 
 Rendering = list[Document] | Fatal
 COLOURS = {"PASS": "green", "FAIL": "red", "UPDATED": "yellow"}

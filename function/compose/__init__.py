@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 from function.compose.config import Config, Mode, Override
 from function.compose.errors import ComposeError
 from function.compose.outcome import ExplainedValue, Label, Outcome
-from function.compose.response import fatal_response
+from function.compose.protocol.response import fatal_response
 
 if TYPE_CHECKING:
     from function.compose.composer import Composer
-    from function.compose.overrides import load_overrides
+    from function.compose.values.overrides import load_overrides
 
 __all__ = [
     "ComposeError",
@@ -31,7 +31,7 @@ __all__ = [
     "load_overrides",
 ]
 
-_HEAVY = {"Composer": "composer", "load_overrides": "overrides"}
+_HEAVY = {"Composer": "composer", "load_overrides": "values.overrides"}
 
 if not TYPE_CHECKING:
 

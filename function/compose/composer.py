@@ -11,26 +11,32 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from function.compose import meta
+from function.compose.admission import check_scope
 from function.compose.config import Config
-from function.compose.documents import NAME, Composed, Mistakes, describe
-from function.compose.earlier import apply_overlaid, earlier_documents
-from function.compose.engine import InvalidValues, Program, Rendering
+from function.compose.desired import meta
+from function.compose.desired.documents import NAME, Composed, Mistakes, describe
+from function.compose.desired.earlier import apply_overlaid, earlier_documents
+from function.compose.desired.lifecycle import Lifecycle
+from function.compose.desired.routing import sort_documents
+from function.compose.engines.base import InvalidValues, Program, Rendering
 from function.compose.errors import ComposeError
-from function.compose.input import Input
-from function.compose.lifecycle import Lifecycle
 from function.compose.limits import MAX_PRINTS, MAX_RESPONSE_BYTES, MIB
 from function.compose.outcome import ExplainedValue, Label, Outcome
-from function.compose.overrides import override_layer, overrides_for, report_overrides
 from function.compose.programs import Programs
+from function.compose.protocol.request import Request
+from function.compose.protocol.response import Response, fatal_response, fatal_result
 from function.compose.redaction import Redactor
-from function.compose.request import Request
-from function.compose.requirements import Lookups
-from function.compose.response import Response, fatal_response, fatal_result
-from function.compose.scope import check_scope
-from function.compose.sorting import sort_documents
-from function.compose.values import Layer, check_layers, describe_failures, explain, gather_layers
-from function.compose.xp import Facts
+from function.compose.step.input import Input
+from function.compose.step.requirements import Lookups
+from function.compose.values.layers import (
+    Layer,
+    check_layers,
+    describe_failures,
+    explain,
+    gather_layers,
+)
+from function.compose.values.overrides import override_layer, overrides_for, report_overrides
+from function.compose.xp.facts import Facts
 from function.ytt.inputs import Values
 
 _MALFORMED = "the request is not a valid RunFunctionRequest"

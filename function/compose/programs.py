@@ -7,16 +7,16 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from function.compose import sources
-from function.compose.binary import BinaryProgram
 from function.compose.config import Config
-from function.compose.embedded import EmbeddedProgram
-from function.compose.engine import Program
-from function.compose.folders import Folders
-from function.compose.input import Input, parse_input
+from function.compose.engines.base import Program
+from function.compose.engines.binary import BinaryProgram
+from function.compose.engines.embedded import EmbeddedProgram
 from function.compose.limits import MIB
-from function.compose.request import Request
-from function.compose.structs import canonical
+from function.compose.protocol.request import Request
+from function.compose.protocol.structs import canonical
+from function.compose.sources import assemble as sources
+from function.compose.sources.walk import Folders
+from function.compose.step.input import Input, parse_input
 
 # An entry weighs its source's size and this much more, which also bounds the count.
 _ENTRY_WEIGHT = 48 * 1024

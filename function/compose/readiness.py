@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from function.compose.request import conditions_of
-from function.compose.structs import Fields, at, fields, text
+from function.compose.protocol.request import conditions_of
+from function.compose.protocol.structs import Fields, at, fields, text
 
 Check = Callable[[Fields], bool]
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from function.compose import structs
 from function.compose.limits import MAX_MESSAGE_LENGTH
-from function.compose.request import Request
-from function.compose.response import Response
+from function.compose.protocol import structs
+from function.compose.protocol.request import Request
+from function.compose.protocol.response import Response
 
 REDACTED = "[redacted]"
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from cachetools import LRUCache, TTLCache
 
 from function.server.channel import Report
-from function.server.peek import Origin, peek
+from function.server.origin import Origin, peek
 
 MAX_CALLS = 256
 MAX_BYTES = 256 * 1024 * 1024

@@ -12,7 +12,7 @@ from crossplane.function import logging
 
 from function.server.channel import Report
 from function.server.metrics import Metrics
-from function.server.peek import peek
+from function.server.origin import peek
 from function.server.pool import Pool
 from function.server.settings import Settings
 

@@ -20,7 +20,7 @@ from function.starlark.values import FIELD
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
 from function.ytt.nodes import SCALARS, DocSet, Key, RawArray, RawMap, Tree, from_key, to_key
-from function.ytt.strings import decode, encode
+from function.ytt.utf8 import decode, encode
 
 _INTS = range(-(2**63), 2**64)
 

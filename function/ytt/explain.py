@@ -10,7 +10,7 @@ from function.ytt.convert import to_plain
 from function.ytt.errors import Error, Failure, Refusal, ValuesError
 from function.ytt.nodes import Position, from_key
 from function.ytt.schema.problems import InvalidValues, Problem
-from function.ytt.strings import decode
+from function.ytt.utf8 import decode
 from function.ytt.yaml.syntax import YamlError
 
 _MOST_FRAMES = 20

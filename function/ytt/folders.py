@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from function.starlark import StarlarkError
 from function.starlark.spelling import suggestion
 from function.ytt.inputs import File, FileType, Options
-from function.ytt.strings import encode
 from function.ytt.template.compiled import Compiled, compile_file
+from function.ytt.utf8 import encode
 
 PRIVATE = "_ytt_lib"
 

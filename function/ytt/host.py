@@ -20,7 +20,7 @@ from function.ytt.convert import to_plain, to_tree
 from function.ytt.errors import HostError
 from function.ytt.inputs import Lazy, Record
 from function.ytt.nodes import SCALARS
-from function.ytt.strings import decode, encode
+from function.ytt.utf8 import decode, encode
 
 
 class _Opaque:

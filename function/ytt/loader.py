@@ -13,7 +13,7 @@ from function.ytt.host import from_host
 from function.ytt.nodes import Tree
 from function.ytt.references import References
 from function.ytt.state import CURRENT
-from function.ytt.strings import encode
+from function.ytt.utf8 import encode
 
 if TYPE_CHECKING:
     from function.ytt.library import Library

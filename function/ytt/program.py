@@ -11,15 +11,15 @@ from function.starlark.calls import enter
 from function.ytt.convert import from_plain
 from function.ytt.explain import explain
 from function.ytt.folders import Folder
+from function.ytt.given_values import read_layer
 from function.ytt.inputs import File, Layer, Options, Values, ValuesFile
-from function.ytt.layers import read_layer
 from function.ytt.library import Project
 from function.ytt.nodes import NO_ANNOTATIONS, Doc, Mark, Position
 from function.ytt.references import References
 from function.ytt.results import Document, Result
 from function.ytt.schema import openapi
 from function.ytt.state import CURRENT, State
-from function.ytt.strings import decode
+from function.ytt.utf8 import decode
 from function.ytt.values import DataValues
 from function.ytt.yaml import reader
 

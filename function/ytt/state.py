@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any
 
-from function.ytt.twins import Twins
+from function.ytt.shared_items import Twins
 
 
 class State:

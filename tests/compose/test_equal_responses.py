@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from function.compose import wire
+from function.compose.protocol import wire
 from tests.compose.harness import NAME, SHOW_VALUES, XP, made, meta, request, thing, xr_document
 
 WORKLOADS = Path(__file__).parents[2] / "benchmarks/workloads"
@@ -94,5 +94,5 @@ def test_the_servers_main_process_imports_no_engine():
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "function.compose.response" in modules
+    assert "function.compose.protocol.response" in modules
     assert not {"pydantic", "function.ytt", "grpc"} & set(modules)

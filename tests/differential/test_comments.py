@@ -9,7 +9,7 @@ from function.ytt.yaml.reader import parse
 from tests.conftest import YTT
 from tests.differential.conftest import cases
 from tests.differential.oracle import OUTCOMES, assert_same
-from tests.yaml import texts
+from tests.ytt.yaml import texts
 
 # A line of the tree that `ytt --debug` prints: an item's line number, or a comment's.
 DEBUG_LINE = re.compile(r"^ *(\d+|\?{4}): (?:doc|key|idx)[ =]|^ *comment: *(\d+: '.*')$", re.M)

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.differential.conftest import cases
-from tests.modules import calls
-from tests.modules.compare import assert_same_calls
+from tests.ytt.modules import calls
+from tests.ytt.modules.compare import assert_same_calls
 
 GENERATORS = [
     calls.base64,

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from tests.differential.conftest import cases
 from tests.differential.oracle import assert_same
-from tests.modules import calls
-from tests.modules.compare import REFUSALS, assert_same_calls
-from tests.yaml import texts
+from tests.ytt.modules import calls
+from tests.ytt.modules.compare import REFUSALS, assert_same_calls
+from tests.ytt.yaml import texts
 
 randoms = st.randoms(use_true_random=True)
 

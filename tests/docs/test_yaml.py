@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import pytest
 
 from function.cli.cases import Header
-from function.cli.manifests import check, field, parse
-from function.compose.input import Input
-from function.compose.model import validate
+from function.compose.step.input import Input
+from function.manifests.reader import check, field, parse
+from function.validation import validate
 from tests.cli.authoring import (
     folder,  # noqa: F401
     printed,

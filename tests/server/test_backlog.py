@@ -2,7 +2,7 @@
 
 from function.server import backlog as limits
 from function.server.backlog import Backlog, Call
-from function.server.peek import peek
+from function.server.origin import peek
 from tests.server.running import request
 
 

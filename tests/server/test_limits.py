@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from function.compose.limits import MAX_FILES, MAX_TEMPLATE_BYTES
-from function.compose.wire import delimited
+from function.compose.protocol.wire import delimited
 from tests.server.running import COMMAND, Server, fatal, request
 from tests.server.templates import HEALTHY, healthy, word
 

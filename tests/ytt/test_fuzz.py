@@ -13,7 +13,7 @@ from function import ytt
 from tests.conformance.run import NO_NEWLINE, RESULTS, read_case
 from tests.conformance.test_cases import CASES
 from tests.starlark import programs
-from tests.yaml import texts
+from tests.ytt.yaml import texts
 
 COUNT = int(os.environ.get("FUZZ_CASES", "1500"))
 SPLINTERS = [

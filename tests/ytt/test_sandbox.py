@@ -103,7 +103,8 @@ AUDITED = """
 import random, sys
 from function import ytt
 from function.ytt import modules
-from tests.modules import calls, compare
+from tests.ytt.modules import calls
+from tests.ytt.modules import compare
 from tests.starlark import programs
 
 def render(seed):

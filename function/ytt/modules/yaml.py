@@ -7,7 +7,7 @@ from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string
 from function.ytt.nodes import UNKNOWN, Doc, DocSet
-from function.ytt.strings import encode
+from function.ytt.utf8 import encode
 from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
 from function.ytt.yaml.writer import yaml_text
 

@@ -11,7 +11,7 @@ from function.ytt.errors import Mistake, Refusal
 from function.ytt.modules.arguments import go_type, switch
 from function.ytt.nodes import SCALARS, DocSet, Key, Mark, Position, Tree, from_key, mark_at
 from function.ytt.overlay import matchers
-from function.ytt.strings import encode
+from function.ytt.utf8 import encode
 
 MATCH = "overlay/match"
 CHILD_DEFAULTS = "overlay/match-child-defaults"

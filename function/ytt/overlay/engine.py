@@ -31,7 +31,7 @@ from function.ytt.nodes import (
 )
 from function.ytt.overlay.edits import Edit
 from function.ytt.overlay.matchers import ALL, Matcher, mismatch
-from function.ytt.twins import Twins
+from function.ytt.shared_items import Twins
 
 
 def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> bool:

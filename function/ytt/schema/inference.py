@@ -26,7 +26,7 @@ from function.ytt.nodes import (
 from function.ytt.schema.problems import path_text
 from function.ytt.schema.types import Checker, Type
 from function.ytt.schema.validation import Validation
-from function.ytt.strings import encode
+from function.ytt.utf8 import encode
 
 _TYPE, _NULLABLE, _DEFAULT = "schema/type", "schema/nullable", "schema/default"
 _TEXTS = {"schema/title": "title", "schema/deprecated": "deprecated", "schema/desc": "description"}

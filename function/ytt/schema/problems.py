@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from function.starlark import to_str
 from function.ytt.errors import Refusal
 from function.ytt.nodes import UNKNOWN, Doc, Position, from_key, mark_at
-from function.ytt.strings import encode
+from function.ytt.utf8 import encode
 
 Path = tuple[Any, ...]
 

@@ -29,7 +29,7 @@ from function.ytt.schema.problems import (
     path_text,
 )
 from function.ytt.schema.types import Type
-from function.ytt.strings import encode
+from function.ytt.utf8 import encode
 
 _ASSERT = "assert/validate"
 _STARRED = 0x04 | 0x08  # The flags of a code object that has *args, and **kwargs.

@@ -9,17 +9,17 @@ from typing import Any, Literal
 from cachetools import LRUCache
 
 from function import starlark
-from function.garbage import no_collection
+from function.gc_pause import no_collection
 from function.ytt.errors import Refusal
 from function.ytt.inputs import Options
 from function.ytt.nodes import Doc, Position, copy_tree
 from function.ytt.state import State
 from function.ytt.template import text
 from function.ytt.template.builder import RUNTIME, Builder, FileRun, stray_replacement
-from function.ytt.template.flat import Flat
+from function.ytt.template.codegen import Weaver
 from function.ytt.template.literals import Literals
 from function.ytt.template.outline import TEMPLATED_STRINGS, Outliner, annotation_name, comments
-from function.ytt.template.weave import Weaver
+from function.ytt.template.starlark_source import Flat
 from function.ytt.yaml import reader
 from function.ytt.yaml.syntax import Item
 

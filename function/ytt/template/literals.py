@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
+from function.ytt.template.large_subtree import Stencil
 from function.ytt.template.outline import Branch, Code
-from function.ytt.template.stencil import Stencil
 
 # A subtree with more items than this becomes a stencil.
 _LARGE = 40

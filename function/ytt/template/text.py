@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
-from function.ytt.strings import decode, encode
+from function.ytt.utf8 import decode, encode
 
 _DELIMITER = re.compile(r"\(@|@\)")
 _MARKS = re.compile(r"-?(=?)-?")

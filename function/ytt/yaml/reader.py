@@ -16,7 +16,7 @@ from yaml.events import (
     StreamEndEvent,
 )
 
-from function.garbage import no_collection
+from function.gc_pause import no_collection
 from function.ytt.nodes import Tree, to_key
 from function.ytt.yaml.comments import BREAKS, attach_comments, find_comments, split_lines
 from function.ytt.yaml.scalars import TAG_PREFIX, resolve, resolve_strictly, resolve_tagged

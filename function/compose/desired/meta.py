@@ -1,0 +1,227 @@
+"""The documents that are not composed resources: the XR's own, and the meta kinds."""
+
+from __future__ import annotations
+
+import binascii
+from base64 import b64decode
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from pydantic import Field, field_validator
+
+from function.compose.desired.documents import (
+    READY,
+    Mistakes,
+    annotations_of,
+    check_ours,
+    read_ready,
+)
+from function.compose.engines.base import Document
+from function.compose.errors import ComposeError, did_you_mean
+from function.compose.fieldpath import lookup
+from function.compose.protocol import structs
+from function.compose.protocol.encoding import encode, to_text
+from function.compose.protocol.request import Request
+from function.compose.protocol.response import Response
+from function.compose.step.input import Name, Selection
+from function.compose.step.requirements import Lookups
+from function.validation import M, Model, describe_type, validate
+from function.ytt.convert import from_plain
+from function.ytt.nodes import Tree
+
+GROUP = "meta.ytt.fn.crossplane.io/"
+API_VERSION = GROUP + "v1alpha1"
+
+_DROPPED_BY_CROSSPLANE = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
+_RESERVED = (*_DROPPED_BY_CROSSPLANE, "ResourcesWaiting", "OverrideValuesInUse")
+_Target = Literal["Composite", "CompositeAndClaim"]
+_TARGETS = {
+    "Composite": fnv1.TARGET_COMPOSITE,
+    "CompositeAndClaim": fnv1.TARGET_COMPOSITE_AND_CLAIM,
+}
+
+
+class _Meta(Model):
+    api_version: Literal["meta.ytt.fn.crossplane.io/v1alpha1"]
+    kind: str
+    metadata: Any = None
+
+
+class _Data(_Meta):
+    data: dict[str, Any] = Field(default_factory=dict)
+
+
+class _ConnectionDetails(_Meta):
+    data: dict[str, str] = Field(default_factory=dict)
+    string_data: dict[str, str] = Field(default_factory=dict)
+
+
+class _Condition(Model):
+    type: Name
+    status: Literal["True", "False", "Unknown"]
+    reason: str = ""
+    message: str | None = None
+    target: _Target = "Composite"
+
+    @field_validator("status", mode="before")
+    @classmethod
+    def _may_be_unquoted(cls, given: Any) -> Any:
+        return str(given) if isinstance(given, bool) else given
+
+    @field_validator("type")
+    @classmethod
+    def _is_not_reserved(cls, given: str) -> str:
+        if given in _RESERVED:
+            raise ValueError(f"{given} is reserved; for readiness use the ready annotation")
+        return given
+
+
+class _Conditions(_Meta):
+    conditions: list[_Condition] = Field(default_factory=list)
+
+
+class _Result(Model):
+    severity: Literal["Normal", "Warning", "Fatal"]
+    message: Name
+    reason: str | None = None
+    target: _Target = "Composite"
+
+
+class _Results(_Meta):
+    results: list[_Result] = Field(default_factory=list)
+
+
+class _ExtraResources(_Meta):
+    requirements: dict[str, Selection] = Field(default_factory=dict)
+
+
+def add_lookups(documents: Sequence[Document], lookups: Lookups) -> bool:
+    """Adds the ExtraResources. True if the templates saw objects that these selectors exclude."""
+    mistakes = Mistakes()
+    saw_too_much = False
+    for document in documents:
+        tree = document.tree
+        if not isinstance(tree, dict) or tree.get("kind") != "ExtraResources":
+            continue
+        try:
+            if tree.get("apiVersion") == API_VERSION:
+                for key, selection in _read(_ExtraResources, tree).requirements.items():
+                    _check_no_label_was_dropped(tree, key)
+                    saw_too_much |= lookups.add_selection(key, selection)
+        except ComposeError as error:
+            mistakes.add(document, error)
+    mistakes.check()
+    return saw_too_much
+
+
+def apply_meta(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    check_ours(annotations_of(tree), ())
+    kind = to_text(tree["kind"])
+    if kind not in _HANDLERS:
+        advice = did_you_mean(kind, _HANDLERS) or f" (the kinds are {', '.join(_HANDLERS)})"
+        raise ComposeError(f"{API_VERSION} has no such kind{advice}")
+    _HANDLERS[kind](tree, request, response)
+
+
+def apply_composite(tree: dict[Any, Tree], response: Response) -> None:
+    """Crossplane applies only the status of a desired XR."""
+    annotations = annotations_of(tree)
+    check_ours(annotations, [READY])
+    if (ready := read_ready(annotations)) is not None:
+        response.composite = response.composite._replace(ready=ready)
+    if (status := tree.get("status")) is not None:
+        if not isinstance(status, dict):
+            raise ComposeError(f"status must be a map, not {describe_type(status)}")
+        merged = structs.merge(response.composite.struct, encode({"status": status}))
+        response.composite = response.composite._replace(struct=merged)
+
+
+def _connection_details(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    body = _read(_ConnectionDetails, tree)
+    if request.xr is None:
+        raise ComposeError("an Operation has no XR to publish them; compose a Secret")
+    details = dict(response.composite.details)
+    for key, encoded in body.data.items():
+        try:
+            details[key] = b64decode("".join(encoded.split()), validate=True)
+        except (binascii.Error, ValueError):
+            raise ComposeError(f"data.{key} is not base64; put plain text in stringData") from None
+    details |= {key: text.encode() for key, text in body.string_data.items()}
+    response.composite = response.composite._replace(details=tuple(sorted(details.items())))
+    warning = fnv1.Result(
+        severity=fnv1.SEVERITY_WARNING,
+        reason="ConnectionDetailsIgnored",
+        message="CompositeConnectionDetails has no effect: a Crossplane v2 XR cannot publish "
+        "connection details. Compose a Secret instead.",
+    )
+    if request.xr.is_v2 and warning not in response.results:
+        response.results.append(warning)
+
+
+def _conditions(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    response.conditions += [
+        fnv1.Condition(
+            type=condition.type,
+            status=f"STATUS_CONDITION_{condition.status.upper()}",
+            reason=condition.reason,
+            message=condition.message,
+            target=_TARGETS[condition.target],
+        )
+        for condition in _read(_Conditions, tree).conditions
+    ]
+
+
+def _context(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    response.context = structs.merge(response.context, _data(tree))
+
+
+def _extra_resources(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    """`add_lookups` has taken them, unless they are of another version."""
+    _read(_ExtraResources, tree)
+
+
+def _results(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    response.results += [
+        fnv1.Result(
+            severity=f"SEVERITY_{result.severity.upper()}",
+            message=result.message,
+            reason=result.reason,
+            target=_TARGETS[result.target],
+        )
+        for result in _read(_Results, tree).results
+    ]
+
+
+def _output(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+    response.output = structs.merge(response.output, _data(tree))
+
+
+_HANDLERS: dict[str, Callable[[dict[Any, Tree], Request, Response], None]] = {
+    "CompositeConnectionDetails": _connection_details,
+    "ClaimConditions": _conditions,
+    "Context": _context,
+    "ExtraResources": _extra_resources,
+    "Results": _results,
+    "Output": _output,
+}
+
+
+def _read(model: type[M], tree: dict[Any, Tree]) -> M:
+    return validate(model, structs.decode(encode(tree)))
+
+
+def _data(tree: dict[Any, Tree]) -> bytes:
+    _read(_Data, tree)
+    return encode(tree.get("data") or {})
+
+
+def _check_no_label_was_dropped(tree: dict[Any, Tree], key: str) -> None:
+    """Null map values are left out, which here would widen the selector."""
+    labels = lookup(tree, ("requirements", from_plain(key), "matchLabels")) or {}
+    for label, value in labels.items():
+        if value is None:
+            raise ComposeError(
+                f'requirements.{key}.matchLabels has no value for "{to_text(str(label))}"; '
+                "leave the requirement out until there is one"
+            )

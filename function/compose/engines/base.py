@@ -1,0 +1,75 @@
+"""The one interface behind which the embedded ytt and the official one stand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from function.compose.errors import ComposeError
+from function.compose.xp.facts import Facts
+from function.ytt.inputs import Values
+from function.ytt.nodes import Tree
+
+Schema = dict[str, Any]
+"""The OpenAPI schema of `data.values`, or of one value in it."""
+
+Print = Callable[[str], None]
+
+EARLIER = "an earlier step's resource "
+"""With its name, the `file` of an earlier resource's document."""
+
+
+class Document(Protocol):
+    """A rendered document. Its position may be slow to find, so it is read only for an error."""
+
+    @property
+    def tree(self) -> Tree: ...
+    @property
+    def file(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+
+
+class Rendering(NamedTuple):
+    documents: Sequence[Document]
+
+    overlaid: Mapping[str, Sequence[Document]]
+    """What overlays left in the place of each earlier resource that went in, by its name."""
+
+    unread: Sequence[str]
+    """The directory's strays that nothing loaded or read."""
+
+
+class Failure(NamedTuple):
+    """A data value that the schema refuses. With no `layer`, the templates gave it."""
+
+    path: tuple[str | int, ...]
+    message: str
+    layer: str | None
+
+
+class InvalidValues(ComposeError):
+    def __init__(self, failures: Sequence[Failure]) -> None:
+        super().__init__("invalid values")
+        self.failures = failures
+
+
+class Program(Protocol):
+    """A `Directory`, ready to run. Every method raises ComposeError."""
+
+    def schema(self, facts: Facts) -> Schema | None:
+        """None if there is no schema, or it takes anything."""
+
+    def values(self, layers: Sequence[Values], facts: Facts) -> Any:
+        """The final data values, as plain data."""
+
+    def render(
+        self, layers: Sequence[Values], facts: Facts, earlier: Mapping[str, Any], print: Print
+    ) -> Rendering:
+        """`earlier` is plain documents, by name, that overlays see too."""
+
+
+def values_schema(openapi: Any) -> Schema | None:
+    """The part of ytt's OpenAPI document that describes `data.values`."""
+    schema: Schema = openapi["components"]["schemas"]["dataValues"]
+    return schema if "properties" in schema else None

@@ -1,0 +1,109 @@
+"""The default engine: function.ytt, in this process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from function import ytt
+from function.compose.engines.base import (
+    EARLIER,
+    Document,
+    Failure,
+    InvalidValues,
+    Print,
+    Rendering,
+    Schema,
+    values_schema,
+)
+from function.compose.errors import ComposeError
+from function.compose.sources.assemble import XP_LIBRARY, Directory
+from function.compose.xp.facts import REQUEST_FIELDS, Facts
+from function.ytt.inputs import File, Lazy, Record, Values
+
+
+class EmbeddedProgram:
+    def __init__(self, directory: Directory) -> None:
+        self._strays = directory.strays
+        self._uses_xp = any(path.endswith(XP_LIBRARY) for path in directory.files)
+        self._schema: Schema | None = None
+        self._schema_is_known = False
+        files = [_file(path, content, self._strays) for path, content in directory.files.items()]
+        try:
+            self._program = ytt.compile(files)
+        except ytt.Error as error:
+            raise _translate(error) from None
+
+    def schema(self, facts: Facts) -> Schema | None:
+        if self._schema_is_known:
+            return self._schema
+        reads = facts.reads
+        self._schema = self._export(facts, complete=False)
+        self._schema_is_known = facts.reads == reads
+        return self._schema
+
+    def complete_schema(self, facts: Facts) -> Schema | None:
+        """With the named rules that ytt's own export leaves out."""
+        return self._export(facts, complete=True)
+
+    def _export(self, facts: Facts, complete: bool) -> Schema | None:
+        try:
+            document = self._program.schema(host=self._host(facts), complete=complete)
+        except ytt.Error as error:
+            raise _translate(error) from None
+        return values_schema(document.data) if document else None
+
+    def values(self, layers: Sequence[Values], facts: Facts) -> Any:
+        try:
+            return self._program.values(layers, host=self._host(facts)).data
+        except ytt.Error as error:
+            raise _translate(error) from None
+
+    def render(
+        self, layers: Sequence[Values], facts: Facts, earlier: Mapping[str, Any], print: Print
+    ) -> Rendering:
+        given = {EARLIER + name: data for name, data in earlier.items()}
+        try:
+            result = self._program.run(layers, documents=given, host=self._host(facts), print=print)
+        except ytt.Error as error:
+            raise _translate(error) from None
+        unread = [path for path in self._strays if path not in result.used]
+        if not earlier:
+            return Rendering(result.documents, {}, unread)
+        documents: list[Document] = []
+        overlaid: dict[str, list[Document]] = {name: [] for name in earlier}
+        for document in result.documents:
+            if document.file in given:
+                overlaid[document.file.removeprefix(EARLIER)].append(document)
+            else:
+                documents.append(document)
+        return Rendering(documents, overlaid, unread)
+
+    def _host(self, facts: Facts) -> dict[str, dict[str, Any]]:
+        if not self._uses_xp:
+            return {}
+
+        def read(section: str, name: Any, key: str | None) -> Any:
+            if not isinstance(name, str):
+                raise ytt.HostError(f"xp takes a name as a string, not {name!r}")
+            return facts.read(section, name, key)
+
+        def bind(functions: dict[str, Any]) -> Record:
+            fields = {name: Lazy(partial(facts.read, "request", name)) for name in REQUEST_FIELDS}
+            return Record(fields | functions)
+
+        return {"crossplane-request.star": {"read": read, "names": facts.names, "bind": bind}}
+
+
+def _file(path: str, content: bytes, strays: Sequence[str]) -> File:
+    if path.endswith(".tmpl"):
+        return File(path, content, "yaml-template")
+    # A text template would count as used just by being rendered, to no purpose.
+    return File(path, content, for_output=False if path in strays else None)
+
+
+def _translate(error: ytt.Error) -> ComposeError:
+    if isinstance(error, ytt.ValuesError):
+        return InvalidValues([Failure(f.path, f.message, f.layer) for f in error.failures])
+    return ComposeError(str(error))

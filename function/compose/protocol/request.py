@@ -1,0 +1,103 @@
+"""A RunFunctionRequest, converted only as far as something asks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.compose.protocol import structs, wire
+from function.compose.protocol.structs import Fields, child, text
+
+ENVIRONMENT = "apiextensions.crossplane.io/environment"
+
+
+@dataclass(frozen=True, slots=True)
+class Composite:
+    """The observed XR."""
+
+    api_version: str
+    kind: str
+    name: str
+    namespace: str
+    fields: Fields
+    spec: Fields
+
+    @classmethod
+    def parse(cls, struct: bytes) -> Composite:
+        top = structs.fields(struct)
+        metadata = child(top, "metadata")
+        return cls(
+            text(top, "apiVersion"),
+            text(top, "kind"),
+            text(metadata, "name"),
+            text(metadata, "namespace"),
+            top,
+            child(top, "spec"),
+        )
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, (self.kind, self.namespace, self.name)))
+
+    @property
+    def is_v2(self) -> bool:
+        """Whether it is neither a v1 XR nor a v2 one of scope LegacyCluster."""
+        return bool(self.namespace) or "crossplane" in self.spec
+
+    @property
+    def claim_namespace(self) -> str:
+        labels = child(child(self.fields, "metadata"), "labels")
+        reference = {} if self.is_v2 else child(self.spec, "claimRef")
+        return text(reference, "namespace") or text(labels, "crossplane.io/claim-namespace")
+
+
+class Request:
+    """`observed` and `desired` map names to `wire.Resource`. Reading an absent name adds it."""
+
+    def __init__(self, content: bytes) -> None:
+        self.message = message = wire.Request.FromString(content)
+        self.tag: str = message.meta.tag
+        self.context = b"".join(message.context)
+        self.observed = message.observed.resources
+        self.desired = message.desired.resources
+        xr = message.observed.composite.resource
+        self.xr = Composite.parse(xr) if xr else None
+        self._conditions: dict[str, dict[str, Any]] | None = None
+
+    @property
+    def knows_required_resources(self) -> bool:
+        return fnv1.CAPABILITY_REQUIRED_RESOURCES in self.message.meta.capabilities
+
+    def environment(self) -> dict[str, Any]:
+        """The pipeline's environment, less the apiVersion and kind that it carries."""
+        level = self.environment_fields()
+        return {key: structs.plain(level[key]) for key in sorted(level)}
+
+    def environment_fields(self) -> Fields:
+        level = child(structs.fields(self.context), ENVIRONMENT) if self.context else {}
+        return {key: value for key, value in level.items() if key not in ("apiVersion", "kind")}
+
+    def delivered_keys(self) -> set[str]:
+        return {*self.message.required_resources, *self.message.extra_resources}
+
+    def delivered(self, key: str) -> list[bytes] | None:
+        """The objects that Crossplane fetched for a requirement; None until it has looked."""
+        for answers in self.message.required_resources, self.message.extra_resources:
+            if key in answers:
+                return [item.resource for item in answers[key].items]
+        return None
+
+    def condition(self, condition_type: str) -> dict[str, Any] | None:
+        """One of the observed XR's conditions."""
+        if self._conditions is None:
+            self._conditions = conditions_of(self.xr.fields) if self.xr else {}
+        return self._conditions.get(condition_type)
+
+
+def conditions_of(resource: Fields) -> dict[str, dict[str, Any]]:
+    """A resource's conditions, by type."""
+    found = structs.at(resource, ("status", "conditions"))
+    if not isinstance(found, list):
+        return {}
+    return {str(item.get("type")): item for item in found if isinstance(item, dict)}

@@ -1,0 +1,122 @@
+"""Reads and merges protobuf Structs that are held as bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from google.protobuf import struct_pb2
+from google.protobuf.message import DecodeError, EncodeError
+
+from function.compose.errors import ComposeError
+from function.compose.fieldpath import lookup
+from function.compose.limits import MAX_DEPTH
+from function.compose.protocol import wire
+
+Fields = dict[str, Any]
+"""One level of a Struct. The values are `wire`'s shallow Value messages."""
+
+
+def fields(struct: bytes) -> Fields:
+    return {entry.key: entry.value for entry in wire.Struct.FromString(struct).fields}
+
+
+def child(parent: Fields, key: str) -> Fields:
+    """The next level down, which is empty unless `key` holds a map."""
+    return fields(parent[key].struct_value) if key in parent else {}
+
+
+def text(parent: Fields, key: str) -> str:
+    """The string at `key`, or an empty one."""
+    return parent[key].string_value if key in parent else ""
+
+
+def decode(struct: bytes, depth: int = 0) -> dict[str, Any]:
+    """Plain data, with keys in sorted order and whole numbers as ints."""
+    data = {}
+    for entry in wire.Struct.FromString(struct).fields:
+        data[entry.key] = plain(entry.value, depth + 1)
+    return dict(sorted(data.items())) if len(data) > 1 else data
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """The plain data of one of the values in `Fields`."""
+    if string := value.string_value:
+        return string
+    kind = value.WhichOneof("kind")
+    if kind == "string_value":
+        return ""
+    if kind == "number_value":
+        number = value.number_value
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    if kind == "struct_value":
+        _check_depth(depth)
+        return decode(value.struct_value, depth)
+    if kind == "list_value":
+        _check_depth(depth)
+        items = wire.ListValue.FromString(value.list_value).values
+        return [plain(item, depth + 1) for item in items]
+    return value.bool_value if kind == "bool_value" else None
+
+
+def at(parent: Fields, path: Sequence[str]) -> Any:
+    """The plain data at a path, or None. Nothing beside the path is converted."""
+    value = parent.get(path[0])
+    if value is None:
+        return None
+    if len(path) > 1 and value.HasField("struct_value"):
+        return at(fields(value.struct_value), path[1:])
+    return lookup(plain(value), path[1:])
+
+
+def canonical(struct: bytes, depth: int = 0) -> bytes:
+    """The same bytes for equal Structs. Go writes a map's entries in a new order each time."""
+    if not struct:
+        return struct
+    try:
+        return struct_pb2.Struct.FromString(struct).SerializeToString(deterministic=True)
+    except (DecodeError, EncodeError):  # too deep for protobuf
+        level = fields(struct)
+        for value in level.values():
+            _make_canonical(value, depth + 1)
+        return _serialize(level)
+
+
+def merge(base: bytes, patch: bytes) -> bytes:
+    """`patch` over `base`: maps merge, and anything else replaces."""
+    if not base:
+        return patch
+    level = fields(base)
+    for key, value in fields(patch).items():
+        if key in level and value.HasField("struct_value"):
+            value.struct_value = merge(level[key].struct_value, value.struct_value)
+        level[key] = value
+    return _serialize(level)
+
+
+def without(struct: bytes, key: str) -> bytes:
+    return _serialize({name: value for name, value in fields(struct).items() if name != key})
+
+
+def _make_canonical(value: Any, depth: int) -> None:
+    if value.HasField("struct_value"):
+        _check_depth(depth)
+        value.struct_value = canonical(value.struct_value, depth)
+    elif value.HasField("list_value"):
+        _check_depth(depth)
+        items = wire.ListValue.FromString(value.list_value)
+        for item in items.values:
+            _make_canonical(item, depth + 1)
+        value.list_value = items.SerializeToString()
+
+
+def _serialize(level: Fields) -> bytes:
+    struct = wire.Struct(fields=[{"key": key, "value": level[key]} for key in sorted(level)])
+    return bytes(struct.SerializeToString())
+
+
+def _check_depth(depth: int) -> None:
+    if depth >= MAX_DEPTH:
+        raise ComposeError(
+            f"the request holds an object that nests more than {MAX_DEPTH} levels deep; flatten it"
+        )

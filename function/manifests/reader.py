@@ -1,0 +1,234 @@
+"""Reads YAML and JSON files as Kubernetes' tools do, and remembers each field's line."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from function.cli.console import CommandError
+from function.manifests.writer import scalar_text
+from function.ytt.yaml.scalars import resolve
+
+MAX_DEPTH = 200
+MAX_ALIASED_NODES = 100_000
+PLAIN = "?"
+Model = TypeVar("Model", bound=pydantic.BaseModel)
+
+
+class Manifest(dict[str, Any]):
+    """A map from a file. `nodes` holds the key's and the value's place for each field."""
+
+    file: str
+    line: int
+    nodes: dict[str, tuple[yaml.Node, yaml.Node]]
+
+    def where(self, *path: str | int) -> str:
+        """`file:line` of a field, or of the nearest parent that it has."""
+        line = self.line
+        value: Any = self
+        for step in path:
+            if isinstance(value, Manifest) and step in value:
+                line = value.nodes[str(step)][0].start_mark.line + 1
+            elif not (isinstance(value, list) and isinstance(step, int)):
+                break
+            value = value[step]
+            if isinstance(step, int) and isinstance(value, Manifest):
+                line = value.line
+        return f"{self.file}:{line}"
+
+
+class _Composer(yaml.CBaseLoader):
+    """libyaml, from which Kubernetes' parser descends. It marks the scalars that need a type."""
+
+    def resolve(self, kind: type, value: Any, implicit: Any) -> str:
+        return PLAIN if kind is yaml.ScalarNode and implicit[0] else ""
+
+
+class _Builder:
+    """Turns nodes into JSON's types. Aliases are copied, so no two fields share a value."""
+
+    def __init__(self, file: str, size: int) -> None:
+        self.file = file
+        self.nodes_left = size + MAX_ALIASED_NODES
+
+    def error(self, node: yaml.Node, message: str) -> CommandError:
+        return CommandError(f"{self.file}:{node.start_mark.line + 1}: {message}")
+
+    def value(self, node: yaml.Node, depth: int = 0) -> Any:
+        self.nodes_left -= 1
+        if self.nodes_left < 0:
+            raise self.error(node, f"aliases expand to more than {MAX_ALIASED_NODES:,} values")
+        if depth > MAX_DEPTH:
+            raise self.error(node, f"values nest more than {MAX_DEPTH} deep")
+        if isinstance(node, yaml.MappingNode):
+            return self.map(node, depth + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item, depth + 1) for item in node.value]
+        if node.tag == PLAIN or node.tag.endswith((":int", ":float", ":bool", ":null")):
+            value = resolve(node.value)
+            if isinstance(value, float) and not math.isfinite(value):
+                raise self.error(node, f"JSON has no number {node.value}; put it in quotes")
+            return value
+        return node.value
+
+    def map(self, node: yaml.MappingNode, depth: int) -> Manifest:
+        result = Manifest()
+        result.file, result.line, result.nodes = self.file, node.start_mark.line + 1, {}
+        written: set[str] = set()
+        for key_node, value_node in node.value:
+            if not isinstance(key_node, yaml.ScalarNode):
+                raise self.error(key_node, "a key must be a string; put {{ ... }} in quotes")
+            value = self.value(value_node, depth)
+            if key_node.tag == PLAIN and key_node.value == "<<":
+                for merged in reversed(value) if isinstance(value, list) else [value]:
+                    if not isinstance(merged, Manifest):
+                        raise self.error(key_node, "<< takes a map or a list of maps")
+                    result.update(merged)
+                    result.nodes.update(merged.nodes)
+                continue
+            key = scalar_text(self.value(key_node, depth))
+            if key in written:
+                raise self.error(key_node, f"the key {key!r} is repeated; is a --- missing?")
+            written.add(key)
+            result[key] = value
+            result.nodes[key] = (key_node, value_node)
+        return result
+
+
+def parse(content: bytes, file: str) -> list[Any]:
+    """The documents that are not empty."""
+    builder = _Builder(file, len(content))
+    try:
+        documents = [builder.value(node) for node in yaml.compose_all(content, _Composer)]
+    except yaml.MarkedYAMLError as error:
+        raise CommandError(_syntax_message(error, content, file)) from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise CommandError(f"{file}:{line}: {error.reason}; save the file as UTF-8 text") from None
+    return [document for document in documents if document is not None]
+
+
+def _syntax_message(error: yaml.MarkedYAMLError, content: bytes, file: str) -> str:
+    assert error.problem_mark
+    lines = content.decode("utf-8-sig", "replace").splitlines() or [""]
+    line = min(error.problem_mark.line, len(lines) - 1)
+    column = error.problem_mark.column
+    message = f"{file}:{line + 1}: not valid YAML: {error.problem}"
+    if error.context and error.context_mark:
+        message += f" ({error.context} from line {error.context_mark.line + 1})"
+    start = max(0, column - 80)
+    margin = " " * len(str(line + 1))
+    message += f"\n  {line + 1} | {lines[line][start : start + 160]}"
+    message += f"\n  {margin} | {' ' * (column - start)}^"
+    if lines[line][column : column + 1] == "\t":
+        message += "\nhint: YAML is indented with spaces, not tabs"
+    elif pasted := [n for n, text in enumerate(lines[: line + 1], 1) if ":\xa0" in text]:
+        message += f"\nhint: line {pasted[-1]} has a no-break space after a colon"
+    return message
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CommandError(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse_value(content: bytes, file: str) -> Any:
+    """The one value of any type that a text holds."""
+    documents = parse(content, file)
+    if len(documents) > 1:
+        raise CommandError(f"{file}: expected one YAML document, found {len(documents)}")
+    return documents[0] if documents else None
+
+
+def read_objects(path: Path) -> list[Manifest]:
+    """The Kubernetes objects in a file, or in the YAML and JSON files directly in a folder."""
+    if not path.is_dir():
+        return objects(parse(read_bytes(path), str(path)), str(path))
+    files = sorted(
+        file
+        for file in path.iterdir()
+        if file.suffix in (".yaml", ".yml", ".json") and not file.name.startswith(".")
+    )
+    if not files:
+        raise CommandError(f"{path} holds no .yaml, .yml or .json file")
+    return [found for file in files if file.is_file() for found in read_objects(file)]
+
+
+class _Metadata(pydantic.BaseModel):
+    name: str | None = None
+    namespace: str | None = None
+    labels: dict[str, str] | None = None
+    annotations: dict[str, str] | None = None
+
+
+class _Object(pydantic.BaseModel):
+    apiVersion: str
+    kind: str
+    metadata: _Metadata | None = None
+
+
+def objects(documents: Iterable[Any], file: str) -> list[Manifest]:
+    """Check that each document is an object. A List, as `kubectl get` prints, gives its items."""
+    found: list[Manifest] = []
+    for document in documents:
+        if not isinstance(document, Manifest):
+            raise CommandError(
+                f"{file}: expected a Kubernetes object, a map with apiVersion and kind,"
+                f" but found {'a list' if isinstance(document, list) else 'a single value'}"
+            )
+        if check(_Object, document).kind == "List":
+            items = document.get("items") or []
+            found += objects(items if isinstance(items, list) else [items], file)
+        else:
+            found.append(document)
+    return found
+
+
+def field(value: Any, *path: str) -> Any:
+    """A nested field, or None at any gap."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A question that names the nearest known word, if one is near."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+def check(model: type[Model], manifest: Manifest) -> Model:
+    """Validate a manifest, and report every mistake with its line."""
+    try:
+        return model.model_validate(manifest)
+    except pydantic.ValidationError as error:
+        known = [info.alias or name for name, info in model.model_fields.items()]
+        lines = []
+        for mistake in error.errors():
+            path = mistake["loc"]
+            name = _dotted(path)
+            match mistake["type"]:
+                case "missing":
+                    text = f"{name} is missing"
+                case "extra_forbidden":
+                    text = f"unknown field {name}{suggestion(str(path[-1]), known)}"
+                case "model_type" | "dict_type" | "is_instance_of":
+                    text = f"{name} must be a map"
+                case "string_type" if isinstance(mistake["input"], int | float):
+                    text = f"{name} must be a string; put the value in quotes"
+                case _:
+                    text = f"{name}: {mistake['msg'].replace('Input should', 'it must')}"
+            lines.append(f"{manifest.where(*path)}: {text}")
+        raise CommandError("\n".join(lines)) from None
+
+
+def _dotted(path: Sequence[str | int]) -> str:
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")

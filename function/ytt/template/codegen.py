@@ -1,0 +1,209 @@
+"""Parses a flat program, swaps its markers for Python, and makes functions return their nodes."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+
+from function.starlark import HOST_PREFIX, CompileError, nodes, parse
+from function.starlark.nodes import Expr, HostExpr, HostStmt, Stmt
+from function.ytt.errors import Refusal
+from function.ytt.nodes import Position
+from function.ytt.template.literals import assign, call, name, unless_string
+from function.ytt.template.starlark_source import ARGUMENTS, OPERANDS, STEP, Flat, Step
+
+_OPERANDS: dict[str, Callable[[list[ast.expr]], ast.expr]] = {
+    OPERANDS["value"]: lambda got: unless_string("h_take", got[0]),
+    OPERANDS["text"]: lambda got: unless_string("h_not_text", got[0]),
+    OPERANDS["any"]: lambda got: got[0],
+}
+_STILL_OPEN = "a string or a bracket in the code is still open at this node"
+_TOO_FAR = "a block that opens inside a templated string must close inside it"
+
+
+class _Scope:
+    """The top level or a function. It collects "text", "nodes" or, so far, nothing."""
+
+    def __init__(self, collects: str = "") -> None:
+        self.collects = collects
+        self.steps: list[tuple[Step, HostStmt]] = []
+        self.returns: list[nodes.Return] = []
+        self.early_returns: list[nodes.Return] = []
+        # How many loops are open inside the templated string, or None outside one.
+        self.string_loops: int | None = None
+
+
+class Weaver:
+    def __init__(self, flat: Flat) -> None:
+        self.lines = flat.lines
+        self.steps = flat.steps
+        self.path = flat.literals.path
+        self.unseen = set(range(len(flat.steps)))
+        # The functions that collect nodes or text, by name.
+        self.collectors: set[str] = set()
+
+    def top_level(self, collects: str) -> list[Stmt]:
+        try:
+            body = parse(self.lines, self.path)
+        except CompileError as error:
+            if HOST_PREFIX in error.message:  # It took a marker for the template's own code.
+                raise Refusal(_STILL_OPEN, Position(self.path, error.line)) from None
+            raise
+        start = assign("h_text" if collects == "text" else "h_nodes", name("h_top"))
+        woven = self._block(body, _Scope(collects))
+        if self.unseen:
+            raise Refusal(_STILL_OPEN, Position(self.path, self.steps[min(self.unseen)].line))
+        return [_statement(1, start), *woven]
+
+    def _block(self, body: list[Stmt], scope: _Scope) -> list[Stmt]:
+        woven: list[Stmt] = []
+        opened_here = False
+        statements = iter(body)
+        for statement in statements:
+            marker = _marker(statement)
+            if marker is None:
+                woven.append(self._other(statement, scope))
+                continue
+            if _callee(marker) != STEP or type(marker.args[0]) is not nodes.Literal:
+                raise self._broken(statement)
+            number = int(marker.args[0].value)
+            self.unseen.remove(number)
+            step = self.steps[number]
+            if step.role == "string start":
+                opened_here, scope.string_loops = True, 0
+            elif step.role == "string end":
+                if not opened_here:
+                    raise Refusal(_TOO_FAR, Position(self.path, statement.line))
+                opened_here, scope.string_loops = False, None
+            woven.append(self._step(step, statement, statements, scope))
+        if opened_here:
+            raise Refusal(_TOO_FAR, Position(self.path, body[-1].line))
+        return woven
+
+    def _step(self, step: Step, marker: Stmt, following: Iterator[Stmt], scope: _Scope) -> Stmt:
+        collects = "text" if step.role == "piece" and scope.string_loops is None else "nodes"
+        scope.collects = scope.collects or collects
+        if scope.collects != collects:
+            raise Refusal(_TOO_FAR, Position(self.path, marker.line))
+        operands = self._operands(iter(step.operands), following, marker)
+        statement = HostStmt(marker.line, operands, [], lambda got, _: [step.emit(iter(got))])
+        scope.steps.append((step, statement))
+        return statement
+
+    def _operands(
+        self, kinds: Iterator[str], following: Iterator[Stmt], marker: Stmt
+    ) -> list[Expr]:
+        """An `if` gives its condition, and then the operands in its body."""
+        operands = []
+        for kind in kinds:
+            if kind == "end":
+                if extra := next(following, None):
+                    raise self._broken(extra)
+                break
+            statement = next(following, marker)
+            if kind != "if":
+                operands.append(self._operand(statement))
+            elif type(statement) is nodes.If and not statement.otherwise:
+                operands += (
+                    statement.condition,
+                    *self._operands(kinds, iter(statement.body), marker),
+                )
+            else:
+                raise self._broken(statement)
+        return operands
+
+    def _operand(self, statement: Stmt) -> Expr:
+        marker = _marker(statement)
+        if marker is None or _callee(marker) not in _OPERANDS:
+            raise self._broken(statement)
+        value = marker.args[0]
+        if type(value) is nodes.Call and _callee(value) == ARGUMENTS:
+            value.function = HostExpr(value.line, [], lambda _: name("h_arguments"))
+        return HostExpr(statement.line, [value], _OPERANDS[_callee(marker)])
+
+    def _other(self, statement: Stmt, scope: _Scope) -> Stmt:
+        if type(statement) is nodes.Def:
+            self._function(statement)
+        elif type(statement) is nodes.If:
+            statement.body = self._block(statement.body, scope)
+            statement.otherwise = self._block(statement.otherwise, scope)
+        elif isinstance(statement, nodes.For | nodes.While):
+            outer = scope.string_loops
+            scope.string_loops = None if outer is None else outer + 1
+            statement.body = self._block(statement.body, scope)
+            scope.string_loops = outer
+        elif isinstance(statement, nodes.Return | nodes.Branch):
+            returns = type(statement) is nodes.Return
+            if scope.string_loops == 0 or (returns and scope.string_loops):
+                raise Refusal(
+                    "`return`, `break` and `continue` cannot leave a templated string",
+                    Position(self.path, statement.line),
+                )
+            if type(statement) is nodes.Return:
+                (scope.returns if scope.steps else scope.early_returns).append(statement)
+        elif type(statement) is nodes.ExprStmt:
+            value = statement.value
+            if type(value) is nodes.Literal:  # Triple quotes can comment nodes out.
+                self.unseen -= set(map(int, re.findall(rf"{STEP}\((\d+)", str(value.value))))
+            elif (
+                scope.collects == "nodes"
+                and type(value) is nodes.Call
+                and getattr(value.function, "name", "") == "replace"
+            ):
+                statement.value = _calling("h_nodes.take_replacement", statement.line, value)
+        return statement
+
+    def _function(self, function: nodes.Def) -> None:
+        scope = _Scope()
+        body = function.body = self._block(function.body, scope)
+        if not scope.steps:
+            return
+        self.collectors.add(function.target.name)
+        for early in scope.early_returns:
+            values = [early.value] if early.value else []
+            early.value = _calling("h_file.early_return", early.line, *values)
+
+        step, statement = scope.steps[0]
+        if step.alone and statement is body[-1] and len(scope.steps) == 1:
+            alone = step.alone
+            statement.emit = lambda got, _: [ast.Return(call("h_fragment", alone(iter(got))))]
+            return
+        if scope.collects == "text":
+            start, result = assign("h_text", ast.List([], ast.Load())), "h_finish_text"
+        else:
+            start, result = assign("h_nodes", call("h_builder", name("h_file"))), "h_finish_nodes"
+        collector = "h_" + scope.collects
+        end = nodes.Return(body[-1].line, None)
+        for exit_ in [*scope.returns, end]:
+            exit_.value = exit_.value or HostExpr(
+                exit_.line, [], lambda _: call(result, name(collector))
+            )
+        function.body = [_statement(function.line, start), *body, end]
+
+    def _broken(self, statement: Stmt) -> Refusal:
+        return Refusal(
+            "this is not one whole expression",
+            Position(self.path, statement.line),
+            "check its brackets and quotes",
+        )
+
+
+def _callee(expression: nodes.Call) -> str:
+    return expression.function.name if type(expression.function) is nodes.Name else ""
+
+
+def _marker(statement: Stmt) -> nodes.Call | None:
+    if type(statement) is nodes.ExprStmt and type(value := statement.value) is nodes.Call:
+        whole = len(value.args) == 1 and not (value.keywords or value.star or value.star_star)
+        if whole and (_callee(value) == STEP or _callee(value) in _OPERANDS):
+            return value
+    return None
+
+
+def _calling(function: str, line: int, *args: Expr) -> Expr:
+    return HostExpr(line, list(args), lambda got: call(function, *got))
+
+
+def _statement(line: int, statement: ast.stmt) -> Stmt:
+    return HostStmt(line, [], [], lambda _, __: [statement])
