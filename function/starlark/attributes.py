@@ -10,6 +10,7 @@ from function.starlark.calls import call
 from function.starlark.errors import StarlarkError
 from function.starlark.formatting import format_string
 from function.starlark.spelling import nearest
+from function.starlark.structs import Struct
 from function.starlark.values import FIELD, MISSING, Dict, List, Set, Value, type_name
 
 
@@ -22,6 +23,15 @@ METHODS: dict[type, dict[str, Primitive]] = {
     List: _table(containers.LIST_METHODS),
     Dict: _table({**containers.DICT_METHODS, "update": containers.update}),
     Set: _table({"union": containers.union}),
+}
+_STRUCT_HINTS = {
+    "get": 'a struct has no methods; use getattr(value, "name", default),'
+    ' or xp.get(value, "a.b", default) for a path',
+    **{
+        name: f"a struct has no methods; use struct.decode(value).{name}(),"
+        ' after load("@ytt:struct", "struct")'
+        for name in ("items", "keys", "values")
+    },
 }
 _REPEATED_KEYWORD = {"format": "first", "update": "duplicate keyword arg:"}
 
@@ -89,8 +99,12 @@ def no_attribute(value: Any, name: str) -> StarlarkError:
     message = f"{type_name(value)} has no .{name} field or method"
     if near := nearest(name, attribute_names(value)):
         message += f" (did you mean .{near}?)"
-    is_key = type(value) is Dict and name in value
-    return StarlarkError(message, f'read the key of a dict with ["{name}"]' if is_key else None)
+    hint = _STRUCT_HINTS.get(name) if isinstance(value, Struct) else None
+    if type(value) is Dict and name in value:
+        hint = f'read the key of a dict with ["{name}"]'
+    error = StarlarkError(message, hint)
+    error.subject = value, name
+    return error
 
 
 def set_attribute(item: Any, value: Any, name: str) -> None:

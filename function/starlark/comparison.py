@@ -51,7 +51,8 @@ def compare(op: str, left: Any, right: Any, depth: int = _DEPTH) -> bool:
     if isinstance(left, Value) and isinstance(right, Value) and left.type_name == right.type_name:
         return left.compare(op, right)
     if op in ("==", "!="):
-        return (left is right) is (op == "==")
+        # A string is asked, so that a host's stand-in for one has its say.
+        return (left == right if kind is str or other is str else left is right) is (op == "==")
     raise StarlarkError(f"{type_name(left)} {op} {type_name(right)} not implemented")
 
 

@@ -1,5 +1,14 @@
 """Generates the Python for statements and functions.
 
+    total = 0                        def <toplevel>($loader):
+    for n in sizes:                      total:global = 0
+      total += n * 2                     for n:global in $iterate(sizes:global):
+    end                                      total:global = $+=(total:global, n:global * 2 if ...)
+                                         return $locals()
+
+The names on the right are ones that Python's source could not spell, since we build its syntax tree
+and not its text. So a template can name nothing of ours. `$` starts a name from `runtime`.
+
 A file becomes one Python function, so its globals are quick local variables. Lambdas and
 comprehensions become functions defined just ahead of their statement, which frees them from the
 limits of Python's own.

@@ -1,8 +1,10 @@
 """Turns Python's exceptions and tracebacks back into a template's terms."""
 
 import re
-from collections.abc import Iterator
-from types import TracebackType
+import sys
+from collections.abc import Iterable, Iterator
+from traceback import walk_stack
+from types import FrameType, TracebackType
 from typing import NamedTuple
 
 from function.starlark.attributes import no_attribute
@@ -21,14 +23,23 @@ class Frame(NamedTuple):
 
 def frames(error: BaseException) -> list[Frame]:
     """The template calls that were under way, outermost first."""
+    return _template_frames((entry.tb_frame, entry.tb_lineno) for entry in _entries(error))
+
+
+def current_frames() -> list[Frame]:
+    """The template calls that are under way now, outermost first."""
+    return _template_frames(reversed(list(walk_stack(sys._getframe()))))
+
+
+def _template_frames(python_frames: Iterable[tuple[FrameType, int]]) -> list[Frame]:
     stack: list[Frame] = []
-    for entry in _entries(error):
-        if TEMPLATE in entry.tb_frame.f_globals:
-            code = entry.tb_frame.f_code
+    for frame, line in python_frames:
+        if TEMPLATE in frame.f_globals:
+            code = frame.f_code
             name = code.co_name.partition("(")[0]
             if name.startswith(INLINE) and stack:
                 name = stack.pop().function
-            stack.append(Frame(code.co_filename, entry.tb_lineno, name))
+            stack.append(Frame(code.co_filename, line, name))
     return stack
 
 

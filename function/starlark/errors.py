@@ -1,5 +1,7 @@
 """What a template can get wrong, and how far it may go."""
 
+from typing import Any
+
 MAX_NESTING = 1_000
 """Levels of a syntax tree. Each bracket, block, `elif` and operator in a chain is one."""
 
@@ -18,6 +20,9 @@ class StarlarkError(Exception):
 
     `hint` is our own advice, for people only. Both are byte strings.
     """
+
+    subject: tuple[Any, Any] | None = None
+    """A value and what it lacked, for a host that can give a better hint."""
 
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message)

@@ -34,7 +34,7 @@ _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS) for op in ops}
 _NOT, _COMPARISON = 2, 3
 
 _HINTS = {
-    "is": "compare with == or !=",
+    "is": "there is no `is`; write `x == None` or `x != None`",
     "pass": "write `None` for a statement that does nothing",
     "import": 'use load("file", "name")',
     "from": 'use load("file", "name")',
@@ -51,14 +51,14 @@ class ExpressionParser:
         self.tokens, self.path = tokens, path
         self.position = self.depth = 0
         self.token = tokens[0]
-        self.kind = self.token[0]
+        self.kind = self.token.kind
 
     def advance(self) -> int:
         """Moves past a token, and gives its line."""
-        line = self.token[2]
+        line = self.token.line
         self.position += 1
         self.token = token = self.tokens[self.position]
-        self.kind = token[0]
+        self.kind = token.kind
         return line
 
     def expect(self, kind: str) -> int:
@@ -68,19 +68,20 @@ class ExpressionParser:
 
     def got(self) -> str:
         if self.kind == OUTDENT:
-            return str(self.token[1])
+            return str(self.token.value)
         return self.kind if self.kind[0].isalpha() else f"'{self.kind}'"
 
     def unexpected(self, wanted: str) -> CompileError:
         hint = _HINTS.get(self.kind)
         if self.kind in RESERVED:
             return self.error(f"use of reserved keyword '{self.kind}' is not allowed", hint)
-        if self.kind == STRING and self.tokens[self.position - 1][:2] == (NAME, "f"):
+        before = self.tokens[self.position - 1]
+        if self.kind == STRING and before.kind == NAME and before.value == "f":
             hint = 'there are no f-strings; use "{}".format(value)'
         return self.error(f"got {self.got()}, want {wanted}", hint)
 
     def error(self, message: str, hint: str | None = None) -> CompileError:
-        return CompileError(message, self.path, self.token[2], self.token[3], hint)
+        return CompileError(message, self.path, self.token.line, self.token.column, hint)
 
     def descend(self) -> None:
         self.depth += 1
@@ -91,13 +92,13 @@ class ExpressionParser:
         if self.kind != NAME:
             if self.kind in KEYWORDS or self.kind in RESERVED or self.kind == OUTDENT:
                 word = self.got()
-                after_dot = self.tokens[self.position - 1][0] == "."
+                after_dot = self.tokens[self.position - 1].kind == "."
                 raise self.error(
                     f"use of reserved keyword '{word}' is not allowed (expected identifier)",
                     f'write ["{word}"] to read a field of that name' if after_dot else None,
                 )
             raise self.unexpected(NAME)
-        name: str = self.token[1]
+        name: str = self.token.value
         self.advance()
         return name
 
@@ -105,7 +106,7 @@ class ExpressionParser:
         first = self.test()
         if self.kind != ",":
             return first
-        line = self.token[2]
+        line = self.token.line
         return nodes.TupleExpr(line, self.more_items(first, parenthesized))
 
     def more_items(self, first: Expr, may_trail: bool) -> list[Expr]:
@@ -133,7 +134,8 @@ class ExpressionParser:
                 line = self.advance()
                 condition = self.binary(0)
                 if self.kind != "else":
-                    raise self.error("conditional expression without else clause")
+                    message = "conditional expression without else clause"
+                    raise self.error(message, _HINTS.get(self.kind))
                 self.advance()
                 value = nodes.Conditional(line, condition, value, self.test())
         self.depth -= 1
@@ -278,9 +280,9 @@ class ExpressionParser:
                 raise self.error("multiple *args not allowed")
             self.advance()
             call.star = self.test()
-        elif kind == NAME and self.tokens[self.position + 1][0] == "=":
-            if any(name == self.token[1] for name, _ in call.keywords):
-                raise self.error(f"keyword argument {self.token[1]} repeated")
+        elif kind == NAME and self.tokens[self.position + 1].kind == "=":
+            if any(name == self.token.value for name, _ in call.keywords):
+                raise self.error(f"keyword argument {self.token.value} repeated")
             name = self.identifier()
             self.advance()
             call.keywords.append((name, self.test()))
@@ -300,7 +302,7 @@ class ExpressionParser:
                 self.expect(",")
                 if self.kind == ")" == closing and not starred:
                     break
-            line, default = self.token[2], None
+            line, default = self.token.line, None
             if (kind := self.kind) in ("*", "**"):
                 self.advance()
                 starred = True

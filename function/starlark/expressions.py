@@ -1,5 +1,10 @@
 """Generates the Python for expressions.
 
+    n + 1               n + 1 if $type(n) is $int else $+(n, 1)
+    a + b               $+(a, b)
+    item.name           the attribute ".name" of item, which none of Python's own objects has
+    "a-{}".format(x)    f"a-{$primitive str(x)}"
+
 Where an operand's type is known or can be guessed, the code tests the type and takes Python's own
 operation. Everything else goes to a checked function in `runtime`.
 """

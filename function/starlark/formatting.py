@@ -6,8 +6,9 @@ from typing import Any
 
 from function.starlark import unicode
 from function.starlark.errors import StarlarkError
+from function.starlark.floats import float_text, shortest
 from function.starlark.numbers import truncate, widen
-from function.starlark.text import float_text, int_text, quote, to_repr, to_str
+from function.starlark.text import int_text, quote, to_repr, to_str
 from function.starlark.values import MISSING, Dict, is_mapping, type_name
 
 Field = tuple[str, int | str | None, str]
@@ -158,13 +159,9 @@ def _convert(letter: str, value: Any) -> str:
 
 
 def _float(number: float, letter: str) -> str:
-    if letter not in "gG" or number - number != 0:
+    if letter not in "gG":
         return float_text(number, letter)
-    # Go's %g: the fewest digits that read back the same, with an exponent from a million up.
-    digits = len(repr(abs(number)).partition("e")[0].replace(".", "").strip("0")) or 1
-    scientific = format(number, f".{digits - 1}{'e' if letter == 'g' else 'E'}")
-    exponent = int(scientific.lower().partition("e")[2])
-    return repr(number).removesuffix(".0") if -4 <= exponent < 6 else scientific
+    return shortest(number) if letter == "g" else shortest(number).replace("e", "E")
 
 
 def _character(value: Any) -> str:

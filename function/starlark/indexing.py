@@ -18,6 +18,7 @@ from function.starlark.values import (
     length,
     locked_error,
     no_item_assignment,
+    not_sliceable,
     type_name,
 )
 
@@ -30,6 +31,7 @@ def index(value: Any, key: Any) -> Any:
         try:
             return value[key if type(key) is str else dict_key(key)]
         except KeyError:
+            value.get(key if type(key) is str else None)  # tells a host that watches this dict
             names = [name for name in value if type(name) is str]
             hint = suggestion(key, names) if type(key) is str else None
             raise StarlarkError(f"key {to_repr(key)} not in dict", hint) from None
@@ -89,7 +91,9 @@ def add_entry(display: Dict, key: Any, item: Any) -> None:
 def take_slice(value: Any, start: Any, stop: Any, step: Any) -> Any:
     kind = type(value)
     if kind not in _SEQUENCES:
-        raise StarlarkError(f"invalid slice operand {type_name(value)}")
+        if isinstance(value, Value):
+            return value.slice()
+        raise not_sliceable(value)
     size = len(value.numbers if kind is Range else value)
     if step is None:
         step = 1

@@ -12,6 +12,7 @@ from function.starlark.formatting import interpolate
 from function.starlark.numbers import widen
 from function.starlark.text import int_text
 from function.starlark.values import (
+    MISSING,
     Dict,
     List,
     Set,
@@ -178,8 +179,11 @@ def shift_right(left: Any, right: Any) -> Any:
 
 def is_in(item: Any, container: Any) -> bool:
     kind = type(container)
-    if type(item) is str and (kind is Dict or kind is List or kind is str or kind is tuple):
-        return item in container
+    if type(item) is str:
+        if kind is Dict:  # `get` tells a host that watches this dict
+            return container.get(item, MISSING) is not MISSING
+        if kind is List or kind is str or kind is tuple:
+            return item in container
     if kind is List or kind is tuple:
         return any(equal(element, item) for element in container)
     if kind is Dict:

@@ -6,7 +6,7 @@ from function.starlark import nodes
 from function.starlark.calls import enter
 from function.starlark.expression_parser import ExpressionParser
 from function.starlark.nodes import Stmt
-from function.starlark.scanner import EOF, NAME, NEWLINE, OUTDENT, STRING, scan
+from function.starlark.scanner import EOF, NAME, NEWLINE, OUTDENT, STRING, Token, scan
 
 _ASSIGNMENTS = {
     f"{op}=": op for op in ("", "+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>")
@@ -23,7 +23,7 @@ class _Parser(ExpressionParser):
     def program(self) -> list[Stmt]:
         body = self.statements()
         if self.kind == OUTDENT:
-            word = self.token[1]
+            word = self.token.value
             hint = f"no block is open for this `{word}`; a body on the line of its `:` opens none"
             raise self.error("unexpected end", hint)
         return body
@@ -73,7 +73,7 @@ class _Parser(ExpressionParser):
         body = self.statements()
         self.depth -= 1
         if self.kind == EOF:
-            self.token = (EOF, None, line, 0)
+            self.token = Token(EOF, None, line, 0)
             raise self.error(
                 "mismatched set of block openings (if/else/elif/for/def) and closing (end)",
                 f"this `{keyword}` has no `end` (in YAML, `#@ end`); indentation closes no block",
@@ -122,7 +122,7 @@ class _Parser(ExpressionParser):
         return nodes.Load(line, module, names)
 
     def loaded_name(self) -> tuple[nodes.Name, str]:
-        line = self.token[2]
+        line = self.token.line
         if self.kind != NAME:
             name = self.string(
                 f'load operand must be "name" or localname="name" (got {self.got()})'
@@ -138,6 +138,6 @@ class _Parser(ExpressionParser):
     def string(self, complaint: str) -> str:
         if self.kind != STRING:
             raise self.error(complaint)
-        value: str = self.token[1]
+        value: str = self.token.value
         self.advance()
         return value

@@ -1,4 +1,15 @@
-"""Binds each name to its variable, and refuses what the grammar alone lets through."""
+"""Binds each name to its variable, and refuses what the grammar alone lets through.
+
+    load("net.star", "net")          net: loaded
+    size = len("ab")                 size: global; len: builtin, as nothing has bound it so far
+    def subnets(count):              subnets: global; count: local
+      return [net + len for i in range(count)]      i: comprehension; len: global
+    end
+    len = 24                         len: global
+
+A name at top level means what it has meant so far. A name in a function or a comprehension sees
+the whole file, so it is looked up last. One that nothing binds is an error before the file runs.
+"""
 
 from collections.abc import Iterable
 

@@ -5,15 +5,22 @@ ytt ignores indentation. `end` closes a block, and so does an `else` or `elif` t
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from function.starlark import unicode
 from function.starlark.errors import CompileError
 from function.starlark.nodes import HOST_PREFIX
 from function.starlark.text import parse_digits, quote
 
-Token = tuple[str, Any, int, int]
-"""Kind, value, line and column. The kind of a keyword or an operator is its own text."""
+
+class Token(NamedTuple):
+    """The `kind` of a keyword or an operator is its own text."""
+
+    kind: str
+    value: Any
+    line: int
+    column: int
+
 
 NAME, NEWLINE, OUTDENT, EOF = "identifier", "newline", "outdent", "end of file"
 INT, FLOAT, STRING = "int literal", "float literal", "string literal"
@@ -65,32 +72,32 @@ def scan(lines: Sequence[tuple[str, int]], path: str) -> list[Token]:
                     if not brackets:
                         raise _Invalid(f"unexpected '{text}'")
                     brackets -= 1
-                add((text, None, line, column))
+                add(Token(text, None, line, column))
             elif group == _WORD:
                 if text == "end":
-                    add((OUTDENT, text, line, column))
+                    add(Token(OUTDENT, text, line, column))
                     continue
                 if text in KEYWORDS or text in RESERVED:
                     if starts_line and text in ("else", "elif"):
-                        add((OUTDENT, text, line, column))
-                    add((text, None, line, column))
+                        add(Token(OUTDENT, text, line, column))
+                    add(Token(text, None, line, column))
                 else:
-                    add((NAME, text if text.isascii() else _name(text), line, column))
+                    add(Token(NAME, text if text.isascii() else _name(text), line, column))
             elif group == _LINE_END:
                 if text == "\n" and not brackets and not starts_line:
-                    add((NEWLINE, None, line, column))
+                    add(Token(NEWLINE, None, line, column))
                     starts_line = True
                 row += 1
                 line, row_start = numbers[row], match.end()
                 continue
             elif group == _STRING:
-                add((STRING, _string(text), line, column))
+                add(Token(STRING, _string(text), line, column))
                 if "\n" in text:
                     row += text.count("\n")
                     line, row_start = numbers[row], match.start(group) + text.rindex("\n") + 1
             elif group == _NUMBER:
                 number = _number(text)
-                add((INT if type(number) is int else FLOAT, number, line, column))
+                add(Token(INT if type(number) is int else FLOAT, number, line, column))
             elif text:
                 raise _Invalid(_stray(source[match.start(group) :]))
             else:
@@ -98,7 +105,7 @@ def scan(lines: Sequence[tuple[str, int]], path: str) -> list[Token]:
         except _Invalid as error:
             raise CompileError(error.args[0], path, line, column) from None
         starts_line = False
-    tokens += [(EOF, None, line, 0)] * 2  # The parser looks one token ahead.
+    tokens += [Token(EOF, None, line, 0)] * 2  # The parser looks one token ahead.
     return tokens
 
 

@@ -1,49 +1,37 @@
 """The order that `sorted` gives.
 
-Keys that have no consistent order (NaN) or none at all (mixed types) show which pairs a sort
-compares, in its result or in its error. For those we compare the pairs that ytt does: insertion
-sort on runs of 20, then Kim and Kutzner's SymMerge.
+Every stable sort gives the same result for keys that have an order. For keys that have none, the
+result, or the pair that an error names, depends on the algorithm. So those are refused.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
+from functools import cmp_to_key
 from typing import Any
 
 from function.starlark.comparison import compare
-from function.starlark.errors import StarlarkError
+from function.starlark.errors import LimitError, StarlarkError
+from function.starlark.values import List
 
-_RUN = 20
-
-_Less = Callable[[int, int], bool]
+# `compare` gives up on anything deeper.
+_DEPTH = 10
 
 
 def sorted_positions(keys: list[Any], reverse: bool) -> list[int]:
     """The positions of `keys`, in the stable order of the keys."""
-    order = list(range(len(keys)))
-    if _python_agrees(keys):
-        return sorted(order, key=keys.__getitem__, reverse=reverse)
-    failures: list[StarlarkError] = []
-
-    def less(i: int, j: int) -> bool:
-        if reverse:
-            i, j = j, i
-        try:
-            return compare("<", keys[order[i]], keys[order[j]])
-        except StarlarkError as error:
-            failures[:] = [error]
-            return False
-
-    for start in range(len(order)):
-        while start % _RUN and less(start, start - 1):
-            order[start - 1], order[start] = order[start], order[start - 1]
-            start -= 1
-    width = _RUN
-    while width < len(order):
-        for start in range(0, len(order) - width, 2 * width):
-            _merge(order, less, start, start + width, min(start + 2 * width, len(order)))
-        width *= 2
-    if failures:
-        raise failures[0]
-    return order
+    positions = range(len(keys))
+    if len(keys) < 2 or _python_agrees(keys):
+        return sorted(positions, key=keys.__getitem__, reverse=reverse)
+    _refuse_unordered_numbers(keys)
+    # Python's sort only ever asks whether one key is less than another.
+    ordered = list(map(cmp_to_key(lambda left, right: -compare("<", left, right)), keys))
+    try:
+        return sorted(positions, key=ordered.__getitem__, reverse=reverse)
+    except StarlarkError as error:
+        kinds = set(map(type, keys))
+        if len(keys) == 2 or (len(kinds) == 1 and kinds.isdisjoint((List, tuple))):
+            raise
+        raise LimitError(f"sorted: the keys have no order: {error.message}") from None
 
 
 def _python_agrees(keys: list[Any]) -> bool:
@@ -54,28 +42,23 @@ def _python_agrees(keys: list[Any]) -> bool:
     return {*(shape if isinstance(shape, tuple) else (shape,))} <= {int, str}
 
 
-def _search(low: int, high: int, goes_right: Callable[[int], bool]) -> int:
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if goes_right(middle) else (low, middle)
-    return low
+def _refuse_unordered_numbers(keys: list[Any]) -> None:
+    """In ytt an infinity is both less and greater than an int."""
+    numbers = [number for key in keys for number in _numbers(key, ())]
+    ints = {place for place, number in numbers if type(number) is int}
+    for place, number in numbers:
+        if number != number:
+            raise LimitError("sorted: the keys have no order, since one is NaN")
+        if number in (math.inf, -math.inf) and place in ints:
+            raise LimitError(
+                "sorted: the keys have no order, since ytt cannot compare an infinity with an int;"
+                " make each key a float"
+            )
 
 
-def _merge(order: list[int], less: _Less, low: int, split: int, high: int) -> None:
-    if split - low == 1:
-        place = _search(split, high, lambda i: less(i, low))
-        order[low:place] = [*order[split:place], order[low]]
-    elif high - split == 1:
-        place = _search(low, split, lambda i: not less(split, i))
-        order[place:high] = [order[split], *order[place:split]]
-    else:
-        middle = (low + high) // 2
-        mirror = middle + split
-        bounds = (mirror - high, middle) if split > middle else (low, split)
-        start = _search(*bounds, lambda i: not less(mirror - 1 - i, i))
-        end = mirror - start
-        order[start:end] = order[split:end] + order[start:split]
-        if low < start < middle:
-            _merge(order, less, low, start, middle)
-        if middle < end < high:
-            _merge(order, less, middle, end, high)
+def _numbers(key: Any, place: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], float]]:
+    if type(key) in (int, float):
+        yield place, key
+    elif type(key) in (List, tuple) and len(place) < _DEPTH:
+        for index, item in enumerate(key):
+            yield from _numbers(item, (*place, index))

@@ -20,6 +20,10 @@ class Struct(Value):
     def text(self) -> str:
         return "struct(...)"
 
+    def key(self) -> Any:
+        """ytt says "struct" here, also of one that has a type of its own."""
+        raise StarlarkError("unhashable type: struct")
+
     def attr_names(self) -> list[str]:
         return [name[1:] for name in self.__dict__]
 
@@ -37,9 +41,11 @@ class Struct(Value):
     def index(self, key: Any) -> Any:
         found = self.lookup(key)
         if found is MISSING:
-            raise StarlarkError(
+            error = StarlarkError(
                 f"key {quote(key)} not in {self.type_name}", suggestion(key, self.attr_names())
             )
+            error.subject = self, key
+            raise error
         return found
 
 

@@ -5,6 +5,7 @@ from types import FunctionType
 from typing import Any
 
 from function.starlark import unicode
+from function.starlark.floats import float_text
 from function.starlark.values import TEMPLATE, Dict, List, Set, Value, key_value, type_name
 
 _NOT_PLAIN = re.compile(r"[^ !#-\[\]-~]")
@@ -48,12 +49,6 @@ def _escape(match: re.Match[str]) -> str:
     if unicode.is_printable(point):
         return point
     return f"\\u{number:04x}" if number < 0x10000 else f"\\U{number:08x}"
-
-
-def float_text(number: float, form: str = ".6g") -> str:
-    if number - number == 0:
-        return format(number, form)
-    return "NaN" if number != number else "+Inf" if number > 0 else "-Inf"
 
 
 def int_text(number: int) -> str:

@@ -73,6 +73,10 @@ class Value:
         """`self[key]`."""
         raise StarlarkError(f"unhandled index operation {self.type_name}[{type_name(key)}]")
 
+    def slice(self) -> Any:
+        """`self[a:b]`, which no such type allows."""
+        raise not_sliceable(self)
+
     def assign(self, key: Any, value: Any) -> None:
         """`self[key] = value`."""
         raise no_item_assignment(self)
@@ -101,6 +105,10 @@ class Value:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         raise StarlarkError(f"invalid call of non-function ({self.type_name})")
+
+
+def not_sliceable(value: Any) -> StarlarkError:
+    return StarlarkError(f"invalid slice operand {type_name(value)}")
 
 
 def no_item_assignment(container: Any) -> StarlarkError:
@@ -349,12 +357,13 @@ def freeze(value: Any) -> None:
                 pending += value
             elif kind is FunctionType:
                 if TEMPLATE in value.__globals__:
-                    pending += _held_by(value)
+                    pending += held_by(value)
             elif isinstance(value, Value):
                 pending += value.freeze()
 
 
-def _held_by(function: FunctionType) -> list[Any]:
+def held_by(function: FunctionType) -> list[Any]:
+    """A function's defaults, and the variables of the functions around it that it uses."""
     held = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         # A file's globals freeze when that file ends, and not with a function that reads them.

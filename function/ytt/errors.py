@@ -2,14 +2,36 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from function.starlark import CompileError, LimitError, StarlarkError
 from function.ytt.nodes import Position
 
+HINT = "    hint: "
+
+
+class Unmatched(NamedTuple):
+    """What an overlay document looked for, when it found the wrong number of documents.
+
+    `subsets` holds the arguments of its `overlay.subset` matchers. `functions` holds, for each
+    function that it matches by, the file and the strings in the tuples and dicts that it closes
+    over. `documents` are those that it looked at. All are plain Python data.
+    """
+
+    subsets: list[Any]
+    functions: list[tuple[str, list[str]]]
+    documents: list[Any]
+
 
 class Error(Exception):
-    """Why files did not render. `str()` adds the source lines, the call stack and any hint."""
+    """Why files did not render. `str()` adds the source lines, the call stack and any hint.
+
+    A host that knows more than the engine can give a better hint, from `absent_value`, a top-level
+    key that a template read and `data.values` lacks, and from `unmatched`.
+    """
+
+    absent_value: str | None = None
+    unmatched: Unmatched | None = None
 
     def __init__(self, message: str, position: Position | None = None, details: str = "") -> None:
         super().__init__(message, position, details)
@@ -20,6 +42,13 @@ class Error(Exception):
     def __str__(self) -> str:
         where = f"{self.position}: " if self.position else ""
         return f"{where}{self.message}\n{self.details}".rstrip()
+
+    def with_hint(self, hint: str) -> Error:
+        """The same error, with this hint ahead of any that it has."""
+        lines = self.details.splitlines()
+        at = next((n for n, line in enumerate(lines) if line.startswith(HINT)), len(lines))
+        lines.insert(at, HINT + hint)
+        return Error(self.message, self.position, "\n".join(lines))
 
 
 class Failure(NamedTuple):
@@ -47,6 +76,9 @@ class HostError(Exception):
 class Mistake(StarlarkError):
     """An error in ytt's wording, which `assert.try_to` can catch, that belongs to a YAML node."""
 
+    unmatched: tuple[Any, list[Any]] | None = None
+    """An overlay document's matcher, and the trees in which it found the wrong number."""
+
     def __init__(self, message: str, position: Position | None, hint: str | None = None) -> None:
         super().__init__(message, hint)
         self.position = position
@@ -54,6 +86,8 @@ class Mistake(StarlarkError):
 
 class Refusal(LimitError):
     """An error in our own wording, which templates therefore cannot catch."""
+
+    passed_try_to = False
 
     def __init__(
         self, message: str, position: Position | None = None, hint: str | None = None

@@ -3,25 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import groupby
+from types import FunctionType
+from typing import Any
 
-from function.starlark import CompileError, Frame, LimitError, frames, translate
-from function.ytt.convert import to_plain
-from function.ytt.errors import Error, Failure, Refusal, ValuesError
-from function.ytt.nodes import Position, from_key
+from function.starlark import (
+    CompileError,
+    Dict,
+    Frame,
+    LimitError,
+    StarlarkError,
+    frames,
+    translate,
+)
+from function.starlark.values import held_by
+from function.ytt.convert import to_plain, to_tree
+from function.ytt.errors import HINT, Error, Failure, Mistake, Refusal, Unmatched, ValuesError
+from function.ytt.nodes import UNKNOWN, Position, Tree, from_key, nearest_line
+from function.ytt.overlay.matchers import Combination, Subset
 from function.ytt.schema.problems import InvalidValues, Problem
+from function.ytt.unreadable import OUR_WORDING
 from function.ytt.utf8 import decode
 from function.ytt.yaml.syntax import YamlError
 
+NOT_CAUGHT = "assert.try_to does not catch this, because ytt would give the template other text"
 _MOST_FRAMES = 20
 _WIDEST_LINE = 200
 
 
 def explain(
-    exception: Exception, sources: Mapping[str, bytes], layers: Collection[str]
+    exception: Exception, sources: Mapping[str, bytes], layers: Collection[str], values: Any = None
 ) -> Error | None:
-    """None if it is not the fault of the files or values. `layers` names the `Values` given."""
-    hint = None
+    """None if it is not the fault of the files or values.
+
+    `layers` names the `Values` given, and `values` is the templates' `data.values`.
+    """
+    hint = mistake = None
     position = None
     if isinstance(exception, YamlError):
         message = exception.message
@@ -33,7 +51,9 @@ def explain(
             return None
         message = _text(problem.message).rstrip()
         if isinstance(problem, Refusal):
-            position, hint = problem.position, problem.hint
+            position = problem.position and nearest_line(problem.position)
+            position = None if position == UNKNOWN.position else position
+            hint = problem.hint
 
     stack = frames(exception)
     lines = list(_stack_lines(stack, sources))
@@ -42,12 +62,37 @@ def explain(
         is_syntax = isinstance(exception, CompileError | YamlError)
         lines[:0] = _excerpt(position, sources, is_syntax)
     if hint:
-        lines.append(f"    hint: {_text(hint)}")
+        lines.append(HINT + _text(hint))
+    if isinstance(exception, Refusal) and exception.passed_try_to:
+        lines.append(f"    note: {NOT_CAUGHT}")
     if not isinstance(exception, InvalidValues):
-        return Error(message, position or innermost, "\n".join(lines))
+        plain = Error(message, position or innermost, "\n".join(lines))
+        if mistake and mistake.subject and values is not None and mistake.subject[0] is values:
+            plain.absent_value = _text(mistake.subject[1])
+        if isinstance(mistake, Mistake) and mistake.unmatched:
+            with suppress(RecursionError):  # A document can hold itself.
+                plain.unmatched = _unmatched(*mistake.unmatched)
+        return plain
     error = ValuesError(message)
     error.failures = [_failure(problem, layers) for problem in exception.problems]
     return error
+
+
+def _unmatched(matcher: Any, trees: list[Tree]) -> Unmatched:
+    unmatched = Unmatched([], [], [to_plain(tree) for tree in trees])
+    pending = [matcher]
+    while pending:
+        part = pending.pop()
+        if type(part) is Subset:
+            with suppress(Refusal, StarlarkError):  # With no documents, nothing has read it yet.
+                unmatched.subsets.append(to_plain(to_tree(part.parts[0])))
+        elif type(part) is Combination:
+            pending += part.parts
+        elif type(part) is FunctionType:
+            groups = [held for held in held_by(part) if type(held) in (tuple, Dict)]
+            strings = [_text(item) for group in groups for item in group if type(item) is str]
+            unmatched.functions.append((part.__code__.co_filename, strings))
+    return unmatched
 
 
 def _failure(problem: Problem, layers: Collection[str]) -> Failure:
@@ -87,4 +132,4 @@ def _source_line(position: Position, sources: Mapping[str, bytes]) -> str:
 
 
 def _text(string: str) -> str:
-    return decode(string, "replace")
+    return decode(string.replace(OUR_WORDING, ""), "replace")

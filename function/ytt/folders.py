@@ -23,12 +23,11 @@ _TYPES: dict[str, FileType] = {
 class Source:
     """An input file in its folder. A module is a file that `load` accepts."""
 
-    def __init__(self, file: File, folder: Folder, order: int, marked: bool) -> None:
+    def __init__(self, file: File, folder: Folder, order: int) -> None:
         self.path = file.path
         self.content = file.content
         self.folder = folder
         self.order = order
-        self.marked = marked
         self.name = encode(file.path.rpartition("/")[2])
         pieces = self.name.split(".")
         self.type = file.type or (_TYPES.get(pieces[-1], "data") if pieces[1:] else "data")
@@ -44,7 +43,7 @@ class Source:
     def compiled(self, options: Options) -> Compiled:
         if (found := self._compiled.get(options)) is None:
             assert self.type != "data"
-            found = compile_file(self.path, self.content, self.type, options, self.marked)
+            found = compile_file(self.path, self.content, self.type, options)
             self._compiled[options] = found
         return found
 
@@ -58,13 +57,13 @@ class Folder:
         self.folders: dict[str, Folder] = {}
 
     @staticmethod
-    def of(files: Iterable[File], marked: bool) -> Folder:
+    def of(files: Iterable[File]) -> Folder:
         root = Folder()
         for order, file in enumerate(files):
             folder = root
             for name in encode(file.path).split("/")[:-1]:
                 folder = folder.folders.get(name) or folder.folders.setdefault(name, Folder())
-            source = Source(file, folder, order, marked)
+            source = Source(file, folder, order)
             folder.files.append(source)
             folder.by_name.setdefault(source.name, source)
         return root
@@ -76,6 +75,12 @@ class Folder:
         for name, folder in self.folders.items():
             if name != PRIVATE:
                 yield from folder.walk(f"{prefix}{name}/")
+
+    def everything(self) -> Iterator[Source]:
+        """Each file, those of private libraries too."""
+        yield from self.files
+        for folder in self.folders.values():
+            yield from folder.everything()
 
     def descend(self, names: list[str]) -> Folder:
         folder = self

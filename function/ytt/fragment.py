@@ -12,11 +12,14 @@ from function.starlark import (
     StarlarkError,
     Value,
     dict_key,
+    is_callable,
     to_repr,
+    type_name,
 )
 from function.starlark.spelling import suggestion
 from function.ytt.errors import Refusal
 from function.ytt.nodes import SCALARS, DocSet, Key, RawArray, RawMap, Tree, from_key
+from function.ytt.unreadable import OUR_WORDING
 
 _GO_TYPES = {
     type(None): "<nil>",
@@ -27,6 +30,8 @@ _GO_TYPES = {
     List: "[]interface {}",
     tuple: "[]interface {}",
     Dict: "*orderedmap.Map",
+    RawArray: "[]interface {}",
+    RawMap: "*orderedmap.Map",
 }
 
 
@@ -77,6 +82,8 @@ class Fragment(Value):
 
     def lookup(self, key: Any) -> Any:
         tree = self.tree
+        if type(key) not in SCALARS and (is_callable(key) or type_name(key) in ("module", "range")):
+            raise Refusal(f"a value of type {type_name(key)} cannot be a fragment's key or index")
         if isinstance(tree, dict):
             if type(key) is not str:
                 key = Key(type(key), key) if type(key) in SCALARS else MISSING
@@ -85,9 +92,10 @@ class Fragment(Value):
             return MISSING
         items = self._items()
         if type(key) is not int:
-            subject = "a.Get: Expected document set"
-            if type(tree) is not DocSet:
-                subject = "yamlfragment.Get: Expected array"
+            subject = "yamlfragment.Get: Expected array"
+            if type(tree) is DocSet:  # ytt puts the key where the type's name belongs.
+                name = key if type(key) is str else f"{OUR_WORDING}yamlfragment"
+                subject = f"{name}.Get: Expected document set"
             raise StarlarkError(f"{subject} index to be an int64, but was {go_data_type(key)}")
         return view(items[key]) if 0 <= key < len(items) else MISSING
 
@@ -98,6 +106,9 @@ class Fragment(Value):
             hint = suggestion(key, names) if type(key) is str else None
             raise StarlarkError(f"key {to_repr(key)} not in yamlfragment", hint)
         return found
+
+    def slice(self) -> Any:
+        raise Refusal("a YAML fragment cannot be sliced", hint="slice list(fragment)")
 
     def assign(self, key: Any, value: Any) -> None:
         hint = "copy it with dict(**fragment) or list(fragment), or use overlay.apply"

@@ -11,6 +11,7 @@ from function.starlark import (
     List,
     StarlarkError,
     builtin,
+    current_frames,
     dict_key,
     is_callable,
     mapping_items,
@@ -18,8 +19,8 @@ from function.starlark import (
 from function.starlark.values import FROZEN
 from function.ytt.convert import to_plain, to_tree
 from function.ytt.errors import HostError
-from function.ytt.inputs import Lazy, Record
-from function.ytt.nodes import SCALARS
+from function.ytt.inputs import Lazy, Record, Shared
+from function.ytt.nodes import SCALARS, Position
 from function.ytt.utf8 import decode, encode
 
 
@@ -32,6 +33,11 @@ class _Opaque:
         self.function = function
 
 
+def call_stack() -> list[Position]:
+    """For a host function or a `Lazy`: the template lines that led to it, innermost first."""
+    return [Position(frame.path, frame.line) for frame in reversed(current_frames())]
+
+
 def from_host(value: Any) -> Any:
     """Dicts and lists come out frozen."""
     kind = type(value)
@@ -41,6 +47,12 @@ def from_host(value: Any) -> Any:
         return value
     if kind is _Opaque:
         return value.function
+    if kind is Shared:
+        if value.converted is None:
+            value.converted = from_host(value.data)
+            if value.on_lookup:
+                _watch(value.converted, (), value.on_lookup)
+        return value.converted
     if kind is Lazy:
         return from_host(value.compute())
     if kind is Record:
@@ -57,6 +69,29 @@ def from_host(value: Any) -> Any:
         raise TypeError(f"a host module cannot hold a {kind.__name__}")
     result.lock = FROZEN
     return result
+
+
+def _watch(value: Any, path: tuple[Any, ...], on_lookup: Callable[[tuple[Any, ...]], None]) -> None:
+    """Gives each dict a `get` of its own, so that dicts which nobody watches pay nothing."""
+    if type(value) is List:
+        for index, item in enumerate(value):
+            _watch(item, (*path, index), on_lookup)
+    if type(value) is not Dict:
+        return
+
+    def below(key: Any) -> tuple[Any, ...]:
+        return *path, decode(key) if type(key) is str else key
+
+    def get(key: Any, default: Any = None) -> Any:
+        if type(key) in (str, int):
+            on_lookup(below(key))
+            if key not in value and type(default) is Dict and not default and not default.lock:
+                _watch(default, below(key), on_lookup)
+        return dict.get(value, key, default)
+
+    vars(value)["get"] = get
+    for key, item in value.items():
+        _watch(item, below(key), on_lookup)
 
 
 def _to_host(value: Any) -> Any:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from function.ytt.coverage import Coverage
 
 FileType = Literal["yaml-template", "yaml-plain", "text-template", "text-plain", "starlark", "data"]
 
@@ -21,12 +23,15 @@ class File:
 
 @dataclass(frozen=True)
 class Options:
-    """ytt's switches of the same names."""
+    """ytt's switches of the same names, and `keep_positions`, which `Document.position` needs."""
 
     strict: bool = False
     ignore_unknown_comments: bool = False
     implicit_map_key_overrides: bool = False
     skip_validation: bool = False
+    keep_positions: bool = False
+    coverage: Coverage | None = None
+    """Counts the lines and branches that run."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,19 @@ class Lazy:
     """A field of a `Record` that is computed when a template first reads it."""
 
     compute: Callable[[], Any]
+
+
+@dataclass(eq=False)
+class Shared:
+    """Host data that is converted once, however often a host function returns it.
+
+    `on_lookup` hears the path of each key that a template asks of a dict in it, with `get`, or with
+    `[]` if the key is absent. A dict that `get` gives as its default goes on with that path.
+    """
+
+    data: Any
+    on_lookup: Callable[[tuple[Any, ...]], None] | None = None
+    converted: Any = field(default=None, init=False, repr=False)
 
 
 @dataclass(frozen=True)

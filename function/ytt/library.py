@@ -2,70 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from function.starlark import freeze
+from function.starlark import Struct
 from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
 from function.ytt.inputs import Options
 from function.ytt.loader import Loader
 from function.ytt.modules.arguments import switch
-from function.ytt.nodes import Doc, Mark, Position, Tree, copy_tree, entries, mark_at
+from function.ytt.nodes import Doc, Position, copy_tree
 from function.ytt.overlay.edits import MATCH
 from function.ytt.overlay.engine import overlay_document, overlay_files
+from function.ytt.place import Evaluation, Output
 from function.ytt.references import Reference, References, Target, parse_target
+from function.ytt.reuse import is_reusable
 from function.ytt.schema.inference import infer
 from function.ytt.schema.types import Type
-from function.ytt.state import CURRENT
+from function.ytt.state import MarksNeeded, State
 from function.ytt.template.compiled import SCHEMA, VALUES
-from function.ytt.values import DataValues, Plain, check_keys
+from function.ytt.values import DataValues, Plain, as_struct
 
 _REF, _LATE = "library/ref", "after_library_module"
 
 
-@dataclass
-class Project:
-    """What the libraries of one program share."""
+class _Kept(NamedTuple):
+    """The values that a library's own files give, and what those files address to others.
 
-    # Whether any file mentions overlay.apply, and @assert/validate.
-    applies_overlays: bool
-    asserts: bool
-    libraries: dict[tuple[Folder, Options], Library] = field(default_factory=dict)
-
-    def library(self, folder: Folder, options: Options) -> Library:
-        if (folder, options) not in self.libraries:
-            self.libraries[folder, options] = Library(self, folder, options)
-        return self.libraries[folder, options]
-
-
-class Output(NamedTuple):
-    documents: list[tuple[str, list[Doc]]]
-    texts: dict[Source, str]
-    exports: dict[Source, Mapping[str, Any]]
-    unsettled: bool
-
-
-class _Start(NamedTuple):
-    """The values that a library's own files give, and what those files address to others."""
+    The rest is what running those files added to the `State`.
+    """
 
     values: DataValues
     references: list[Reference]
+    loaded: list[str]
     used: list[str]
+    asserts: bool
 
 
 class Library:
-    def __init__(self, project: Project, folder: Folder, options: Options) -> None:
-        self.project = project
+    """The files of a folder. It lasts as long as its program, and each run brings a `State`."""
+
+    def __init__(self, folder: Folder, options: Options, is_root: bool = True) -> None:
         self.folder = folder
         self.options = options
-        self._start: _Start | None = None
+        self._is_root = is_root
+        self._kept: _Kept | None = None
+        self._private: dict[tuple[Folder, Options], Library] = {}
+
+    def private(self, folder: Folder, options: Options) -> Library:
+        if (folder, options) not in self._private:
+            self._private[folder, options] = Library(folder, options, is_root=False)
+        return self._private[folder, options]
 
     @cached_property
     def stages(self) -> dict[str, list[Source]]:
-        """The files in order, under SCHEMA, VALUES, or "" for the rest."""
+        """The files in the order given, under SCHEMA, VALUES, or "" for the rest."""
         stages: dict[str, list[Source]] = {SCHEMA: [], VALUES: [], "": []}
         for _, source in sorted(self.folder.walk(), key=lambda entry: entry[1].order):
             stage = ""
@@ -82,51 +74,65 @@ class Library:
                 stages[stage].append(source)
         return stages
 
-    def schema(self, given: Sequence[Reference] = ()) -> tuple[Type | None, list[Reference]]:
-        if self._start and not given:
-            return self._start.values.schema, [r for r in self._start.references if r.is_schema]
+    @cached_property
+    def _running_order(self) -> list[Source]:
+        """ytt runs a folder's own files before its subfolders', whatever the order of output."""
+        templates = set(self.stages[""])
+        return [source for _, source in self.folder.walk() if source in templates]
+
+    def schema(
+        self, state: State, given: Sequence[Reference] = ()
+    ) -> tuple[Type | None, list[Reference]]:
+        if not given and (kept := self._reuse(state)):
+            return kept.values.schema, [entry for entry in kept.references if entry.is_schema]
+        own = list(self._documents(state, SCHEMA, References([])))
         references = []
         merged = schema = None
-        for entry in [*self._documents(SCHEMA, References([])), *given]:
-            doc = Doc(copy_tree(entry.content.value), entry.content.mark)
+        for number, entry in enumerate([*own, *given]):
+            doc = entry.content if number < len(own) else _copy(entry.content)
             schema_here = infer(doc)  # ytt wants each document to be a schema by itself.
             if entry.target:
                 references.append(entry)
             elif merged is None:
                 merged, schema = doc, schema_here
             else:
-                merged, schema = overlay_document(merged, doc, CURRENT.get().twins), None
+                merged, schema = overlay_document(merged, doc, state), None
         return infer(merged) if merged and not schema else schema, references
 
-    def values(self, given: Sequence[Reference]) -> tuple[DataValues, References]:
+    def values(self, state: State, given: Sequence[Reference]) -> tuple[DataValues, References]:
         """The final values, with `given` on top, and what is left for private libraries."""
-        start = self._own_values([entry for entry in given if entry.is_schema])
-        values, references = start.values, start.references[:]
+        values, references = self._own_values(state, [entry for entry in given if entry.is_schema])
         for entry in given:
             if entry.is_schema:
                 continue
             if entry.target:
                 references.append(entry)
             elif type(entry.content) is Plain:
-                values.merge(entry.content)
+                values.merge(entry.content, state)
             else:
-                values.overlay(entry.content)
-        values.finish(validate=not self.options.skip_validation, asserts=self.project.asserts)
+                values.overlay(_copy(entry.content), state)
+        values.finish(not self.options.skip_validation, state.asserts, catchable=not self._is_root)
         return values, References(references)
 
-    def render(self, values: DataValues, references: References, first: list[Doc]) -> Output:
+    def render(
+        self, state: State, values: DataValues, references: References, first: Sequence[Doc] = ()
+    ) -> Output:
         """`first` stands ahead of the templates' documents."""
-        check_keys(values.tree)
-        loader = Loader(self, values.tree, references)
-        state = CURRENT.get()
+        struct = as_struct(values.tree)
+        if self._is_root:
+            state.values = struct
+        # A template can catch the positions in what a private library gives it.
+        marked = state.marked or not self._is_root
+        loader = Loader(Evaluation(state, self, struct, references), marked)
+        results = {source: loader.run(source) for source in self._running_order}
+
         files = [(doc.mark.position.file, [doc]) for doc in first]
-        texts, exports, overlays = {}, {}, []
+        texts, overlays = {}, []
         for source in self.stages[""]:
-            names, output = loader.run(source)
             if not source.for_output:
-                exports[source] = names
                 continue
             state.used.append(source.path)
+            output = results[source][1]
             if source.is_yaml:
                 docs = []
                 for doc in output:
@@ -138,41 +144,68 @@ class Library:
                     files.append((source.path, docs))
             elif source.type != "starlark":
                 texts[source] = output
-        unsettled = False
-        if overlays:
-            unsettled = overlay_files([docs for _, docs in files], overlays, state.twins)
+        unsettled = bool(overlays) and self._overlay(state, files, overlays)
         references.check_used()
+        exports = {source: names for source, (names, _) in results.items() if not source.for_output}
         return Output(files, texts, exports, unsettled)
 
-    def _own_values(self, schemas: list[Reference]) -> _Start:
-        """Kept between renders, unless something that they reach may differ or change."""
-        state = CURRENT.get()
-        if self._start and not schemas:
-            state.used += self._start.used
-            return self._start._replace(values=self._start.values.copy())
+    def _overlay(
+        self, state: State, files: list[tuple[str, list[Doc]]], overlays: list[Doc]
+    ) -> bool:
+        try:
+            return overlay_files([docs for _, docs in files], overlays, state)
+        except MarksNeeded:
+            raise
+        except Exception:
+            if self._is_root and state.left_out_marks:  # The error should name every line.
+                raise MarksNeeded(always=False) from None
+            raise
+
+    def _own_values(
+        self, state: State, schemas: list[Reference]
+    ) -> tuple[DataValues, list[Reference]]:
+        """They are kept for later runs, if running the files again could give nothing else."""
+        if not schemas and (kept := self._reuse(state)):
+            return kept.values.copy(), kept.references[:]
         loaded, used = len(state.loaded), len(state.used)
-        schema, references = self.schema(schemas)
+        effects = state.prints, state.shared_items.links
+        schema, references = self.schema(state, schemas)
         values = DataValues(schema)
-        for entry in list(self._documents(VALUES, References(references))):
+        for entry in list(self._documents(state, VALUES, References(references[:]))):
             if entry.target:
                 references.append(entry)
             else:
-                values.overlay(entry.content)
-        start = _Start(values, references, state.used[used:])
-        unstable = {"@ytt:library", *state.host}
-        if self.project.applies_overlays:
-            unstable.add("@ytt:overlay")
-        if not schemas and unstable.isdisjoint(state.loaded[loaded:]):
-            self._start = start._replace(values=values.copy())
-        return start
+                values.overlay(entry.content, state)
+        if (
+            not schemas
+            and effects == (state.prints, state.shared_items.links)
+            and state.host.keys().isdisjoint(state.loaded[loaded:])
+            and is_reusable(values, references)
+        ):
+            self._kept = _Kept(
+                values.copy(),
+                references[:],
+                state.loaded[loaded:],
+                state.used[used:],
+                state.asserts,
+            )
+        return values, references
 
-    def _documents(self, stage: str, references: References) -> Iterator[Reference]:
-        loader = Loader(self, {}, references)
+    def _reuse(self, state: State) -> _Kept | None:
+        kept = self._kept
+        if kept is None or not state.host.keys().isdisjoint(kept.loaded):
+            return None
+        state.loaded += kept.loaded
+        state.used += kept.used
+        state.asserts |= kept.asserts
+        return kept
+
+    def _documents(self, state: State, stage: str, references: References) -> Iterator[Reference]:
+        loader = Loader(Evaluation(state, self, Struct(), references), marked=True)
         for source in self.stages[stage]:
-            CURRENT.get().used.append(source.path)
+            state.used.append(source.path)
             for doc in loader.run(source)[1]:
                 if stage in doc.mark.annotations:
-                    _freeze_annotations(doc.value, doc.mark)
                     yield _addressed(doc, stage)
                 elif not doc.is_empty():
                     raise Refusal(
@@ -180,6 +213,11 @@ class Library:
                         doc.mark.position,
                         "move this document to another file",
                     )
+
+
+def _copy(doc: Doc) -> Doc:
+    """A library leaves what it is given as it is, for its next evaluation."""
+    return Doc(copy_tree(doc.value), doc.mark)
 
 
 def _addressed(doc: Doc, stage: str) -> Reference:
@@ -192,11 +230,3 @@ def _addressed(doc: Doc, stage: str) -> Reference:
     if keywords.keys() - {_LATE} or (keywords and not target):
         raise Refusal(f"@{VALUES} takes only {_LATE}=, together with @{_REF}", position)
     return Reference(target, doc, position, stage == SCHEMA, switch(keywords, _LATE))
-
-
-def _freeze_annotations(tree: Tree, mark: Mark) -> None:
-    """They outlive the render, so a validation must not be able to change what it holds."""
-    for annotation in mark.annotations.values():
-        freeze((annotation.args, *annotation.kwargs.values()))
-    for key, value in entries(tree):
-        _freeze_annotations(value, mark_at(tree, key))

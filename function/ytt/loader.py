@@ -2,85 +2,100 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache, partial
+from types import ModuleType
+from typing import Any
 
-from function.starlark import StarlarkError
+from function.starlark import StarlarkError, suggestion
 from function.ytt import modules
 from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
 from function.ytt.host import from_host
-from function.ytt.nodes import Tree
-from function.ytt.references import References
-from function.ytt.state import CURRENT
+from function.ytt.modules.arguments import distinct_copy
+from function.ytt.place import Evaluation, Place
+from function.ytt.template.builder import FileRun
 from function.ytt.utf8 import encode
 
-if TYPE_CHECKING:
-    from function.ytt.library import Library
+Exports = Mapping[str, Any]
+
+# ytt makes these anew for each file, so their functions differ from another file's under `==`.
+_PER_FILE = ("assert", "math")
 
 
 class Loader:
-    """`references` holds the values and schemas that are addressed to private libraries."""
+    """With `marked`, every node that these files build has a mark."""
 
-    def __init__(self, library: Library, values: Tree, references: References) -> None:
-        self.library = library
-        self.values = values
-        self.references = references
+    def __init__(self, evaluation: Evaluation, marked: bool) -> None:
+        self._evaluation = evaluation
+        self._marked = marked
         self._running: list[Source] = []
 
-    def run(self, source: Source, root: Folder | None = None) -> tuple[Mapping[str, Any], Any]:
+    def run(self, source: Source, root: Folder | None = None) -> tuple[Exports, Any]:
         """A file's exported names and its output. Each `load` of a file runs it anew."""
         if source in self._running:
             cycle = [*self._running[self._running.index(source) :], source]
             raise Refusal(encode(f"load cycle: {' -> '.join(file.path for file in cycle)}"))
-        place = Place(self, root or self.library.folder, source.folder)
+        state, library = self._evaluation.state, self._evaluation.library
+        run = FileRun(state, library.options.implicit_map_key_overrides)
+        place = Place(self._evaluation, run, root or library.folder, source.folder)
         self._running.append(source)
         try:
-            return source.compiled(self.library.options).run(CURRENT.get(), place.load)
+            compiled = source.compiled(library.options)
+            return compiled.run(run, partial(self._load, place, {}), self._marked)
         finally:
             self._running.pop()
 
-
-class Place(NamedTuple):
-    """Where a running file is: `folder` holds it, and a path with a leading / starts at `root`."""
-
-    loader: Loader
-    root: Folder
-    folder: Folder
-
-    def file(self, path: str) -> Source:
-        source = self.root.file(path[1:]) if path[:1] == "/" else self.folder.file(path)
-        CURRENT.get().used.append(source.path)
-        return source
-
-    def load(self, name: str) -> Mapping[str, Any]:
-        state = CURRENT.get()
+    def _load(self, place: Place, builtins: dict[str, Exports], name: str) -> Exports:
+        """`builtins` holds the `@ytt` modules that this run of the file has loaded."""
+        state = self._evaluation.state
         state.loaded.append(name)
         if name in state.host:
-            if name not in state.host_modules:
+            if name not in state.modules:
                 members = state.host[name].items()
-                state.host_modules[name] = {encode(key): from_host(value) for key, value in members}
-            return state.host_modules[name]
+                state.modules[name] = {encode(key): from_host(value) for key, value in members}
+            return state.modules[name]
         try:
             if name.startswith("@ytt:"):
-                return modules.load(name[5:], self)
-            place, source = self._module(name)
+                if name not in builtins:
+                    builtins[name] = _builtin(name[5:], place)
+                return builtins[name]
+            source, root = _find(name, place)
         except StarlarkError as error:
             raise StarlarkError(f"cannot load {name}: {error.message}", error.hint) from None
-        return self.loader.run(source, place.root)[0]
+        return self.run(source, root)[0]
 
-    def _module(self, name: str) -> tuple[Place, Source]:
-        place, path = self, name
-        if name.startswith("@"):
-            library, colon, path = name[1:].partition(":")
-            if not colon:
-                raise StarlarkError("Expected library path to be in format '@name:path'")
-            folder = self.folder.library(library)
-            place = Place(self.loader, folder, folder)
-        source = place.file(path)
-        if not source.is_module or source.type == "data":
-            raise StarlarkError(
-                f"Expected file '{encode(source.path)}' to be a library file, but was not",
-                "name it *.star, *.lib.yml or *.lib.txt, or read its text with data.read(...)",
-            )
-        return place, source
+
+def _builtin(name: str, place: Place) -> Exports:
+    if name not in modules.NAMES:
+        message = f"builtin ytt library does not have module '{name}'"
+        raise StarlarkError(message, suggestion(name, modules.NAMES))
+    module = _import(name)
+    exports: Exports = vars(module).get("EXPORTS") or module.exports_at(place)
+    return {name: distinct_copy(exports[name])} if name in _PER_FILE else exports
+
+
+@cache
+def _import(name: str) -> ModuleType:
+    return importlib.import_module(
+        f"{modules.__name__}.{'assertions' if name == 'assert' else name}"
+    )
+
+
+def _find(name: str, place: Place) -> tuple[Source, Folder]:
+    """The file that `load` names, and the top of the library that holds it."""
+    path = name
+    if name.startswith("@"):
+        library, colon, path = name[1:].partition(":")
+        if not colon:
+            raise StarlarkError("Expected library path to be in format '@name:path'")
+        folder = place.folder.library(library)
+        place = Place(place.evaluation, place.run, folder, folder)
+    source = place.file(path)
+    if not source.is_module or source.type == "data":
+        raise StarlarkError(
+            f"Expected file '{encode(source.path)}' to be a library file, but was not",
+            "name it *.star, *.lib.yml or *.lib.txt, or read its text with data.read(...)",
+        )
+    return source, place.root

@@ -51,6 +51,28 @@ class Position(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
+class Nearby(Position):
+    """A position that prints as it does in ytt, with one that tells people more, `near`."""
+
+    near: Position
+
+    @staticmethod
+    def of(shown: Position, near: Position) -> Position:
+        position = Nearby(*shown)
+        position.near = nearest_line(near)
+        return position
+
+
+def computed_within(position: Position) -> Position:
+    """That of a computed document, or of an item of a computed overlay. To ytt it is unknown."""
+    return Nearby.of(UNKNOWN.position, position) if position.line else position
+
+
+def nearest_line(position: Position) -> Position:
+    """For people, and never for text that a template can read."""
+    return position.near if type(position) is Nearby else position
+
+
 class Annotation(NamedTuple):
     """The evaluated arguments of one `#@name ...` comment."""
 
@@ -153,6 +175,23 @@ def marked_array(items: Iterable[Tree], marks: list[Mark]) -> Array:
     result = Array(items)
     result.marks = marks.copy()
     return result
+
+
+def with_room_for_marks(tree: Tree) -> Tree:
+    """A copy of a plain tree, in which an overlay can record what it sets."""
+    if type(tree) is dict:
+        return marked_map({key: with_room_for_marks(item) for key, item in tree.items()}, {})
+    if type(tree) is list:
+        return marked_array(map(with_room_for_marks, tree), [UNKNOWN] * len(tree))
+    return tree
+
+
+def is_computed(tree: Tree) -> bool:
+    """Whether it is all Starlark's data, with no map or array that was written as YAML."""
+    kind = type(tree)
+    if kind is RawMap or kind is RawArray:
+        return all(type(item) in SCALARS or is_computed(item) for _, item in entries(tree))
+    return kind in SCALARS
 
 
 def mark_at(container: Tree, key: Any) -> Mark:

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any, TypeVar
 
 from function.starlark import print_handler
 from function.starlark.calls import enter
+from function.ytt.annotations import UnknownAnnotation
 from function.ytt.convert import from_plain
+from function.ytt.errors import Error
 from function.ytt.explain import explain
 from function.ytt.folders import Folder
 from function.ytt.given_values import read_layer
 from function.ytt.inputs import File, Layer, Options, Values, ValuesFile
-from function.ytt.library import Project
-from function.ytt.nodes import NO_ANNOTATIONS, Doc, Mark, Position
+from function.ytt.library import Library
+from function.ytt.nodes import (
+    NO_ANNOTATIONS,
+    Doc,
+    Mark,
+    Position,
+    nearest_line,
+    with_room_for_marks,
+)
 from function.ytt.references import References
 from function.ytt.results import Document, Result
 from function.ytt.schema import openapi
-from function.ytt.state import CURRENT, State
+from function.ytt.state import MarksNeeded, State
 from function.ytt.utf8 import decode
 from function.ytt.values import DataValues
 from function.ytt.yaml import reader
@@ -27,27 +37,26 @@ Host = Mapping[str, Mapping[str, Any]]
 Print = Callable[[str], None]
 T = TypeVar("T")
 
-# With these, the position or the annotations of any file's node can reach the output.
-_NEEDS_MARKS = re.compile(rb"\.apply\b|try_to|with_data_values")
-
 
 class Program:
     """Made by `compile`. No run sees what another changed. Runs must not overlap across threads.
 
     `host` gives modules by the name that `load` uses, each a mapping of names to plain data,
     `Record`s and Python functions. Every method raises `Error` when files or values are at fault.
+
+    A run that finds it needs the positions of all nodes starts again with them. It then calls
+    the host's functions again, so those must give the same answer each time.
     """
 
     def __init__(self, files: Sequence[File], options: Options) -> None:
         self._sources = {file.path: file.content for file in reversed(files)}
-        contents = [file.content for file in files]
-        project = Project(
-            applies_overlays=any(b"apply" in content for content in contents),
-            asserts=any(b"assert/validate" in content for content in contents),
-        )
-        self._folder = Folder.of(files, marked=any(map(_NEEDS_MARKS.search, contents)))
-        self._root = project.library(self._folder, options)
+        self._folder = Folder.of(files)
+        self._root = Library(self._folder, options)
+        self._marked = options.keep_positions or options.coverage is not None
         self._guarded(lambda: self._root.stages)
+        for source in chain(*self._root.stages.values()) if options.coverage else ():
+            with suppress(Error):  # Its turn to run reports that.
+                self._guarded(source.compiled(options).expect_coverage)
 
     def run(
         self,
@@ -63,23 +72,28 @@ class Program:
         it. Each comes out with its key as its `file`.
         """
 
-        def render() -> Result:
-            final, references = self._values(values)
+        def render(state: State) -> Result:
+            final, references = self._values(state, values)
             first = [
                 Doc(from_plain(data), Mark(Position(name), NO_ANNOTATIONS))
                 for name, data in (documents or {}).items()
             ]
-            output = self._root.render(final, references, first)
-            return Result(output, final.tree, CURRENT.get().used, self._folder, self._guarded)
+            if state.marked:
+                for doc in first:
+                    doc.value = with_room_for_marks(doc.value)
+            elif first:
+                state.left_out_marks = True
+            output = self._root.render(state, final, references, first)
+            return Result(output, final.tree, state.used, self._folder, self._guarded)
 
-        return self._guarded(render, values, host, print)
+        return self._run(render, values, host, print)
 
     def values(
         self, values: Sequence[Layer] = (), *, host: Host | None = None, print: Print | None = None
     ) -> Document:
         """The final data values, as `--data-values-inspect` gives them."""
-        doc = self._guarded(lambda: self._values(values)[0].doc, values, host, print)
-        return Document(doc.value, *doc.mark.position) if doc else Document({}, "", 0)
+        doc = self._run(lambda state: self._values(state, values)[0].doc, values, host, print)
+        return Document(doc.value, *nearest_line(doc.mark.position)) if doc else Document({}, "", 0)
 
     def schema(self, *, host: Host | None = None, complete: bool = False) -> Document | None:
         """The schema as an OpenAPI document, or None if there is none.
@@ -88,39 +102,65 @@ class Program:
         `one_not_null`. `complete` keeps them, the last two as `x-not-null` and `x-one-not-null`.
         """
 
-        def export() -> Document | None:
-            schema = self._root.schema()[0]
+        def export(state: State) -> Document | None:
+            schema = self._root.schema(state)[0]
             if schema is None:
                 return None
             return Document(openapi.document(schema, complete), *schema.mark.position)
 
-        return self._guarded(export, host=host)
+        return self._run(export, host=host)
 
-    def _values(self, layers: Sequence[Layer]) -> tuple[DataValues, References]:
+    def unknown_annotations(self) -> list[UnknownAnnotation]:
+        """The annotations that mean nothing to ytt, in every YAML template, by file and line."""
+        found: set[UnknownAnnotation] = set()
+        for source in self._folder.everything():
+            if source.type == "yaml-template" and (source.for_output or source.is_module):
+                with suppress(reader.YamlError):  # It is an error only if something loads it.
+                    found.update(source.compiled(self._root.options).unknown_annotations)
+        return sorted(found, key=lambda annotation: annotation.position)
+
+    def _values(self, state: State, layers: Sequence[Layer]) -> tuple[DataValues, References]:
         strict = self._root.options.strict
-        return self._root.values([entry for layer in layers for entry in read_layer(layer, strict)])
+        given = [entry for layer in layers for entry in read_layer(layer, strict)]
+        return self._root.values(state, given)
 
-    def _guarded(
+    def _guarded(self, work: Callable[[], T]) -> T:
+        return self._run(lambda _: work())
+
+    def _run(
         self,
-        work: Callable[[], T],
+        work: Callable[[State], T],
         layers: Sequence[Layer] = (),
         host: Host | None = None,
         print: Print | None = None,
     ) -> T:
-        state = CURRENT.set(State(host or {}))
-        handler = print_handler.set(print and (lambda text: print(decode(text, "replace"))))
+        state = State(host or {}, self._marked)
+        printed = 0
+
+        def on_print(text: str) -> None:
+            state.prints += 1
+            if print and state.prints > printed:
+                print(decode(text, "replace"))
+
+        handler = print_handler.set(on_print)
         try:
-            result: T = enter(work, (), {})
+            try:
+                result: T = enter(work, (state,), {})
+                return result
+            except MarksNeeded as need:
+                self._marked |= need.always
+            printed, state = state.prints, State(state.host, marked=True)
+            result = enter(work, (state,), {})
             return result
         except Exception as exception:
             files = {each.path: each.content for each in layers if isinstance(each, ValuesFile)}
             names = [layer.name for layer in layers if isinstance(layer, Values)]
-            error = explain(exception, files | self._sources, names)
+            error = explain(exception, files | self._sources, names, state.values)
             if error is None:
                 raise
         finally:
             print_handler.reset(handler)
-            CURRENT.reset(state)
+            state.modules.clear()  # They refer back to it, which would delay freeing the run.
         raise error  # Outside the handler, so that it does not keep the template's frames alive.
 
 

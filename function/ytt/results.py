@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from function.ytt.convert import to_plain
+from function.ytt.convert import from_plain, to_plain
 from function.ytt.folders import Folder
-from function.ytt.library import Output
-from function.ytt.nodes import Doc, Tree
+from function.ytt.nodes import Doc, Position, Tree, entries, mark_at, nearest_line, to_key
+from function.ytt.place import Output
 from function.ytt.yaml.writer import write_json, write_yaml
 
 Guard = Callable[[Callable[[], Any]], Any]
@@ -33,12 +33,29 @@ class Document:
         """A new copy of the document, as plain Python data."""
         return to_plain(self.tree)
 
+    def position(self, path: Iterable[str | int]) -> Position:
+        """Where the field at these keys and indexes was written, or else its nearest parent.
+
+        A field that an overlay set has the overlay's line. Without `Options.keep_positions`, most
+        fields have no line of their own, and the answer is the document's.
+        """
+        found, tree = Position(self.file, self.line), self.tree
+        for step in path:
+            key = to_key(from_plain(step))
+            if not any(key == present for present, _ in entries(tree)):
+                break
+            position = nearest_line(mark_at(tree, key).position)
+            if position.line:
+                found = position
+            tree = tree[key]
+        return found
+
 
 def printed(docs: Iterable[Doc]) -> list[Document]:
     documents = []
     for doc in docs:
         if doc.value or not doc.is_empty():
-            position = doc.mark.position
+            position = nearest_line(doc.mark.position)
             documents.append(Document(doc.value, position.file, position.line))
     return documents
 

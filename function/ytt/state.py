@@ -1,30 +1,48 @@
-"""What the files of one render share."""
+"""What the files of one run share."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextvars import ContextVar
 from typing import Any
 
-from function.ytt.shared_items import Twins
+from function.ytt.nodes import Tree, is_computed
+from function.ytt.shared_items import SharedItems
+
+
+class MarksNeeded(Exception):
+    """Stops a run that left out marks which it turns out to need, so that it can start again.
+
+    `always` says that the templates need them, and not just the message of an error.
+    """
+
+    def __init__(self, always: bool) -> None:
+        super().__init__()
+        self.always = always
 
 
 class State:
-    """Reached through `CURRENT`, since a cached schema's functions outlive the render."""
+    """With `marked`, the nodes of every file have marks. Otherwise a file with no annotations
+    builds plain dicts and lists, which is faster."""
 
-    __slots__ = ("host", "host_modules", "loaded", "replacement", "running", "twins", "used")
-
-    def __init__(self, host: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, host: Mapping[str, Mapping[str, Any]], marked: bool) -> None:
         self.host = host
-        self.host_modules: dict[str, Mapping[str, Any]] = {}
+        self.marked = marked
+        # Whether any node may lack the position that it has in ytt.
+        self.left_out_marks = False
+        # Whether a file that has `@assert/validate` has run.
+        self.asserts = False
+        # The modules that are made once in a run, by the name that `load` is given.
+        self.modules: dict[str, Mapping[str, Any]] = {}
         # The names that `load` was given, and the files that were rendered, loaded or read.
         self.loaded: list[str] = []
         self.used: list[str] = []
-        # The files whose top level has not ended, outermost first.
-        self.running: list[Any] = []
-        # A result of `template.replace` that no node has taken yet.
-        self.replacement: Any = None
-        self.twins = Twins()
+        self.prints = 0
+        self.shared_items = SharedItems()
+        # The `data.values` of the root library's templates.
+        self.values: Any = None
 
-
-CURRENT: ContextVar[State] = ContextVar("render")
+    def require_marks(self, tree: Tree) -> Tree:
+        """Call it before a tree's positions or annotations can reach the output."""
+        if self.left_out_marks and not is_computed(tree):
+            raise MarksNeeded(always=True)
+        return tree

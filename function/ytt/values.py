@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from function.ytt.convert import not_a_field_name
+from function.ytt.convert import to_struct
+from function.ytt.errors import Refusal
 from function.ytt.nodes import (
     SCALARS,
     UNKNOWN,
     Doc,
     Map,
     Mark,
+    Position,
     Tree,
     copy_tree,
+    entries,
     mark_at,
     noun,
     settle,
 )
-from function.ytt.overlay.engine import overlay_document
-from function.ytt.schema import validation
+from function.ytt.overlay.engine import forget_annotations, overlay_document
+from function.ytt.schema import validator
 from function.ytt.schema.problems import Path, Problem, WrongTypes, origin
 from function.ytt.schema.types import Checker, Type
-from function.ytt.state import CURRENT
+from function.ytt.shared_items import SharedItems
+from function.ytt.state import State
 
 
 class Plain(NamedTuple):
@@ -44,6 +49,8 @@ class DataValues:
         self._defaults: dict[int, Tree] = {}
         self._problems: dict[Problem, None] = {}
         self._settled = False
+        # Whether it is the first document as written, which no overlay has met.
+        self._as_written = False
         if schema:
             self.doc = Doc(copy_tree(schema.default), schema.mark)
 
@@ -53,25 +60,26 @@ class DataValues:
 
     def copy(self) -> DataValues:
         result = DataValues(None)
-        result.schema = self.schema
+        result.schema, result._as_written = self.schema, self._as_written
         if self.doc:
             copies: dict[int, Tree] = {}
             result.doc = Doc(copy_tree(self.doc.value, copies), self.doc.mark)
             result._defaults = {k: copy_tree(v, copies) for k, v in self._defaults.items()}
         return result
 
-    def overlay(self, doc: Doc) -> None:
-        """Apply a `#@data/values` document."""
+    def overlay(self, doc: Doc, state: State) -> None:
+        """Apply a `#@data/values` document. The first one itself becomes the values."""
         self._raise_problems()
+        self._as_written = self.doc is None
         if self.doc is None:
-            self.doc = Doc(copy_tree(doc.value), doc.mark)
+            self.doc = Doc(doc.value, doc.mark)
         else:
-            self.doc = overlay_document(self.doc, doc, CURRENT.get().twins)
+            self.doc = overlay_document(self.doc, doc, state)
         self._settled = False
         self._check()
         self._raise_problems()
 
-    def merge(self, plain: Plain) -> None:
+    def merge(self, plain: Plain, state: State) -> None:
         """Apply plain values. Their wrong types are reported with those of the layers to come."""
         tree = copy_tree(plain.tree) if plain.shared else plain.tree
         if self.doc is None or self.doc.value is None or not isinstance(tree, dict):
@@ -79,17 +87,22 @@ class DataValues:
         else:
             if not self._settled:
                 settle(self.doc.value)
-            self._merge(self.doc.value, tree, plain.mark, plain.depth, ())
+            if self._as_written:
+                self._as_written = False
+                forget_annotations(self.doc.value, state.shared_items)
+            self._merge(self.doc.value, tree, plain.mark, plain.depth, (), state.shared_items)
         self._settled = True
         self._check()
 
-    def finish(self, validate: bool, asserts: bool) -> None:
-        """`asserts` says whether there may be `@assert/validate` annotations."""
+    def finish(self, validate: bool, asserts: bool, catchable: bool) -> None:
+        """Raises for wrong types, and then as `validator.validate` does."""
         self._raise_problems()
         if self.doc and validate:
-            validation.validate(self.doc, self.schema, asserts)
+            validator.validate(self.doc, self.schema, asserts, catchable)
 
-    def _merge(self, left: Tree, right: Tree, mark: Mark, depth: int, path: Path) -> None:
+    def _merge(
+        self, left: Tree, right: Tree, mark: Mark, depth: int, path: Path, shared_items: SharedItems
+    ) -> None:
         if not isinstance(left, dict):
             message = f"found map, expected {noun(left)}"
             self._problems[Problem(path, message, mark.position, None)] = None
@@ -105,11 +118,16 @@ class DataValues:
             else:
                 if left[key] is None:
                     left[key] = _with_marks(value, own)
+                    shared_items.spread(left, key, own.position)
                 else:
-                    self._merge(left[key], value, own, depth - 1, (*path, key))
+                    self._merge(left[key], value, own, depth - 1, (*path, key), shared_items)
                 if annotations := marks.get(key, UNKNOWN).annotations:
                     own = Mark(own.position, annotations)
+                marks[key] = own
+                continue
             marks[key] = own
+            if shared_items:
+                shared_items.unlink(left, key)
 
     def _check(self) -> None:
         if self.schema and self.doc:
@@ -132,17 +150,18 @@ def _with_marks(tree: Tree, mark: Mark) -> Tree:
     return result
 
 
-def check_keys(tree: Tree) -> None:
-    """ytt makes a struct of the values even if no template reads them."""
-    if isinstance(tree, dict):
-        for key, value in tree.items():
-            if type(key) is not str:
-                error = not_a_field_name(key)
-                error.position = mark_at(tree, key).position
-                raise error
-            if type(value) not in SCALARS:
-                check_keys(value)
-    elif isinstance(tree, list):
-        for item in tree:
-            if type(item) not in SCALARS:
-                check_keys(item)
+def as_struct(values: Tree) -> Any:
+    """`data.values`. ytt makes it even if no template reads it."""
+    try:
+        return to_struct(values)
+    except Refusal as error:
+        error.position = next(_other_keys(values), None)
+        raise
+
+
+def _other_keys(tree: Tree) -> Iterator[Position]:
+    """Where the keys that are not strings were written."""
+    for key, value in entries(tree):
+        if isinstance(tree, dict) and type(key) is not str:
+            yield mark_at(tree, key).position
+        yield from _other_keys(value)

@@ -1,16 +1,19 @@
 """Seeded and quick by default. DIFFERENTIAL_CASES=N runs N fresh cases of each test."""
 
+import functools
 import os
+from collections import Counter, defaultdict
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from tests.differential.oracle import OUTCOMES
+from tests.differential.oracle import ACCEPTED, ENDINGS, OUTCOMES
 
 LONG = int(os.environ.get("DIFFERENTIAL_CASES", "0"))
 
-# Use it as a decorator: a loaded profile would reach the other folders' tests too.
-cases = settings(
+# Not a profile, which would reach the other folders' tests too.
+_cases = settings(
     max_examples=LONG or 40,
     derandomize=not LONG,
     database=None,
@@ -20,12 +23,52 @@ cases = settings(
 )
 
 
+def generated(kind, accepted):
+    """Runs a test many times, each with another `random.Random` as its last argument.
+
+    Two engines that refuse everything agree, so the test also fails unless both gave a result for
+    the share `accepted` of its cases. The summary counts them under `kind`. A test with a
+    `generate` parameter may map each generator to its own share.
+    """
+
+    def decorate(test):
+        repeated = _cases(given(st.randoms(use_true_random=True))(test))
+
+        @functools.wraps(repeated)
+        def checked(**arguments):
+            OUTCOMES.clear()
+            repeated(**arguments)
+            share = OUTCOMES[ACCEPTED] / max(OUTCOMES.total(), 1)
+            least = accepted[arguments["generate"]] if isinstance(accepted, dict) else accepted
+            assert share >= least, f"the generator has gone bad: {dict(OUTCOMES)}"
+
+        return pytest.mark.generated(kind=kind)(checked)
+
+    return decorate
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "generated(kind): compares generated cases with ytt")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _needs_ytt(ytt_binary):
     pass
 
 
+@pytest.fixture(autouse=True)
+def _report_outcomes(request):
+    """The counts travel in the test's report, which also works from another process."""
+    yield
+    if marker := request.node.get_closest_marker("generated"):
+        request.node.user_properties.append(("outcomes", (marker.kwargs["kind"], dict(OUTCOMES))))
+
+
 def pytest_terminal_summary(terminalreporter):
-    if OUTCOMES:
-        counts = ", ".join(f"{count} {outcome}" for outcome, count in OUTCOMES.most_common())
-        terminalreporter.write_line(f"Of {OUTCOMES.total()} generated cases, {counts}.")
+    kinds = defaultdict(Counter)
+    for report in terminalreporter.getreports(""):
+        if outcomes := dict(getattr(report, "user_properties", ())).get("outcomes"):
+            kinds[outcomes[0]].update(outcomes[1])
+    for kind, counts in sorted(kinds.items()):
+        endings = ", ".join(f"{counts[ending]} {ending}" for ending in ENDINGS)
+        terminalreporter.write_line(f"{counts.total()} {kind}: {endings}.")

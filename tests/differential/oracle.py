@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+import yaml
 
 from function.cli.eval import evaluate
 from tests.conftest import YTT
 
-# How the comparisons ended, which conftest.py reports.
+ACCEPTED, CAUGHT = "gave the same result", "gave the same error to assert.try_to"
+REFUSED, DOCUMENTED = "were refused by both", "were refused by us alone, as documented"
+ENDINGS = (ACCEPTED, CAUGHT, REFUSED, DOCUMENTED)
+# How the comparisons of the running test ended, which conftest.py checks and reports.
 OUTCOMES = Counter()
 
 
@@ -41,7 +45,7 @@ def embedded(folder, args):
 
 def official(folder, args):
     done = subprocess.run(
-        [YTT, *args], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, timeout=60
+        [YTT, *args], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, timeout=20
     )
     return (
         Answer(error=done.stderr.decode(errors="replace"))
@@ -50,23 +54,37 @@ def official(folder, args):
     )
 
 
-def assert_same(files, args=("-f", "."), may_refuse=()):
+def count_probes(output):
+    """Counts an array whose items are each the `repr` of what `assert.try_to` gave.
+
+    A probe of statements has an `assert.try_to` of its own, as the first part of its result.
+    """
+    for text in yaml.load(output, yaml.CSafeLoader):
+        failed = not text.endswith(", None)") or text.startswith('("((None, \\"')
+        OUTCOMES[CAUGHT if failed else ACCEPTED] += 1
+
+
+def assert_same(files, args=("-f", "."), may_refuse=(), probes=False):
     """Both print the same bytes, or both refuse. Returns ytt's answer.
 
-    `may_refuse` holds parts of the messages of the refusals that docs/ytt.md lists.
+    `may_refuse` holds parts of the messages of the refusals that docs/ytt.md lists. With `probes`,
+    the output is for `count_probes`.
     """
     args = shlex.split(args) if isinstance(args, str) else list(args)
     with folder_of(files) as folder:
         ours, theirs = embedded(folder, args), official(folder, args)
     if theirs.error is None and any(part in (ours.error or "") for part in may_refuse):
-        OUTCOMES["refused by us alone, as documented"] += 1
+        OUTCOMES[DOCUMENTED] += 1
         return theirs
     if (ours.output, ours.error is None) != (theirs.output, theirs.error is None):
         shown = {"args": shlex.join(args), **files}
         for name, answer in ("ytt", theirs), ("we", ours):
             shown[f"{name} gave"] = (answer.error or "")[:1500] or answer.output
         raise AssertionError("".join(f"\n-- {name} --\n{_text(v)}" for name, v in shown.items()))
-    OUTCOMES["gave the same output" if theirs.error is None else "were refused by both"] += 1
+    if probes and theirs.error is None:
+        count_probes(theirs.output)
+    else:
+        OUTCOMES[ACCEPTED if theirs.error is None else REFUSED] += 1
     return theirs
 
 

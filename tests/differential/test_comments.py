@@ -2,24 +2,18 @@ import itertools
 import re
 import subprocess
 
-from hypothesis import given
-from hypothesis import strategies as st
-
 from function.ytt.yaml.reader import parse
 from tests.conftest import YTT
-from tests.differential.conftest import cases
-from tests.differential.oracle import OUTCOMES, assert_same
+from tests.differential.conftest import generated
+from tests.differential.oracle import ACCEPTED, OUTCOMES, assert_same
 from tests.ytt.yaml import texts
 
 # A line of the tree that `ytt --debug` prints: an item's line number, or a comment's.
 DEBUG_LINE = re.compile(r"^ *(\d+|\?{4}): (?:doc|key|idx)[ =]|^ *comment: *(\d+: '.*')$", re.M)
 ABOVE = ["#@ if/end False:", "#@ for/end i in range(1):", "#@overlay/match missing_ok=True"]
 
-randoms = st.randoms(use_true_random=True)
 
-
-@cases
-@given(randoms)
+@generated("YAML files", accepted=1)
 def test_items_have_the_lines_and_comments_that_ytt_gives_them(random):
     numbers = itertools.count()
     content = texts.commented(random, lambda beside: f"#! {next(numbers)}").encode()
@@ -29,11 +23,10 @@ def test_items_have_the_lines_and_comments_that_ytt_gives_them(random):
     for item in texts.walk(parse(content, "a.yml")):
         ours += [str(item.line or "????"), *(f"{c.line}: '{c.text}'" for c in item.comments)]
     assert ours == theirs, content.decode()
-    OUTCOMES["gave the same output"] += 1
+    OUTCOMES[ACCEPTED] += 1
 
 
-@cases
-@given(randoms)
+@generated("YAML files", accepted=0.5)
 def test_code_comments_act_on_the_items_that_they_do_in_ytt(random):
     def comment(beside):
         if random.random() > (0.05 if beside else 0.2):

@@ -2,11 +2,8 @@
 
 import json
 
-from hypothesis import given
-from hypothesis import strategies as st
-
 from tests.differential import trees
-from tests.differential.conftest import cases
+from tests.differential.conftest import generated
 from tests.differential.oracle import assert_same
 from tests.differential.trees import LOADS, Node
 
@@ -66,8 +63,7 @@ def flag(rnd, shape):
     return "--data-value-yaml", f"{'.'.join(path)}={json.dumps(part_of(rnd, shape))}"
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("schemas with values", accepted=0.8)
 def test_defaults_that_are_filled_in_and_then_edited(rnd):
     shape = a_shape(rnd, 4, kinds=["map"])
     schema = declaration(rnd, shape, is_key=False)._replace(above=("#@data/values-schema",))

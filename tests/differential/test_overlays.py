@@ -1,8 +1,5 @@
-from hypothesis import given
-from hypothesis import strategies as st
-
 from tests.differential import trees
-from tests.differential.conftest import cases
+from tests.differential.conftest import generated
 from tests.differential.oracle import assert_same
 from tests.differential.trees import LOADS, Code, Node
 
@@ -97,8 +94,7 @@ def sharing(rnd, value):
     return value
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("overlays", accepted=0.5)
 def test_overlay_documents(rnd):
     lefts = [trees.a_map(rnd, 3) or {"a": 1} for _ in range(rnd.randint(1, 3))]
     lefts += lefts[: rnd.randint(0, 1)]
@@ -120,8 +116,7 @@ def test_overlay_documents(rnd):
     assert_same(files, may_refuse=MAY_REFUSE)
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("overlays", accepted=0.3)
 def test_overlays_on_shared_fragments(rnd):
     shared = {"m": {"s": 1, "t": {"a": 1}}, "l": [1, {"name": "p", "a": 1}]}
     text = LOADS
@@ -142,8 +137,7 @@ def test_overlays_on_shared_fragments(rnd):
     assert_same({"t.yml": text}, may_refuse=MAY_REFUSE)
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("overlays", accepted=0.8)
 def test_overlay_apply_and_the_text_of_its_errors(rnd):
     text, calls = LOADS, []
     for number in range(3):

@@ -1,11 +1,8 @@
 import json
 from typing import Any, NamedTuple
 
-from hypothesis import given
-from hypothesis import strategies as st
-
 from tests.differential import trees
-from tests.differential.conftest import cases
+from tests.differential.conftest import generated
 from tests.differential.oracle import assert_same
 from tests.differential.trees import LOADS, Node
 
@@ -134,8 +131,7 @@ def own_files(rnd, root):
     return files | {"values.yml": LOADS + "".join(documents), "show.yml": SHOW}
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("schemas with values", accepted=0.5)
 def test_schemas_with_values(rnd):
     root = Type("map", False, fields(rnd, 3))
     files = own_files(rnd, root)
@@ -143,8 +139,7 @@ def test_schemas_with_values(rnd):
     assert_same(files, args)
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("schemas with values", accepted=0.7)
 def test_schemas_as_openapi(rnd):
     files = own_files(rnd, Type("map", False, fields(rnd, 3)))
     if "schema.yml" in files and rnd.random() < 0.3:
@@ -154,8 +149,7 @@ def test_schemas_as_openapi(rnd):
     assert_same(files, "-f . --data-values-schema-inspect -o openapi-v3")
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("schemas with values", accepted=0.5)
 def test_values_of_a_library(rnd):
     root = Type("map", False, fields(rnd, 2))
     files = {f"_ytt_lib/app/{name}": text for name, text in own_files(rnd, root).items()}

@@ -1,8 +1,5 @@
-from hypothesis import given
-from hypothesis import strategies as st
-
 from tests.differential import trees
-from tests.differential.conftest import cases
+from tests.differential.conftest import generated
 from tests.differential.oracle import assert_same
 from tests.differential.trees import LOADS, Code, Node
 
@@ -88,8 +85,7 @@ class Writer:
         return f"---\n#@ def {name}(i):\n{body}{ending}#@ end\n"
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("templates", accepted=0.7)
 def test_templates(rnd):
     writer = Writer(rnd)
     text = LOADS + "".join(writer.function() for _ in range(rnd.randint(0, 2)))
@@ -111,8 +107,7 @@ def test_templates(rnd):
     assert_same(files, args)
 
 
-@cases
-@given(st.randoms(use_true_random=True))
+@generated("templates", accepted=0.7)
 def test_text_templates(rnd):
     def text():
         return "".join(rnd.choices(PIECES, k=rnd.randint(0, 6)))

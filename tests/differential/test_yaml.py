@@ -1,38 +1,34 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tests.differential.conftest import cases
+from tests.differential.conftest import generated
 from tests.differential.oracle import assert_same
 from tests.ytt.modules import calls
 from tests.ytt.modules.compare import REFUSALS, assert_same_calls
 from tests.ytt.yaml import texts
 
-randoms = st.randoms(use_true_random=True)
+GENERATORS = {calls.yaml_scalar: 0.65, calls.yaml_syntax: 0.25, calls.yaml_encode: 0.9}
 
 
-@pytest.mark.parametrize("generate", [calls.yaml_scalar, calls.yaml_syntax, calls.yaml_encode])
-@cases
-@given(randoms)
+@pytest.mark.parametrize("generate", GENERATORS)
+@generated("module calls", accepted=GENERATORS)
 def test_the_yaml_module_reads_and_writes_as_ytts_does(generate, random):
     assert_same_calls(generate, random)
 
 
-@cases
-@given(randoms, st.sampled_from(["", "--strict"]))
-def test_a_written_scalar_prints_as_in_ytt(random, flag):
+@generated("YAML files", accepted=0.5)
+def test_a_written_scalar_prints_as_in_ytt(random):
+    flag = random.choice(["", "--strict"])
     assert_same({"a.yml": f"k: {texts.scalar(random)}\n"}, f"-f . {flag}", REFUSALS)
 
 
-@cases
-@given(randoms, st.sampled_from(["yaml", "json"]))
-def test_computed_documents_print_as_in_ytt(random, output):
+@generated("YAML files", accepted=0.7)
+def test_computed_documents_print_as_in_ytt(random):
+    output = random.choice(["yaml", "json"])
     text = "".join(f"--- #@ {calls.literal(calls.data(random))}\n" for _ in range(10))
     assert_same({"a.yml": text}, f"-f . -o {output}", ["JSON cannot hold"])
 
 
-@cases
-@given(randoms)
+@generated("YAML files", accepted=0.3)
 def test_a_damaged_file_prints_as_in_ytt_or_is_refused_by_both(random):
     text = texts.damaged(random, texts.commented(random, lambda beside: "# note"))
     assert_same({"a.yml": text}, may_refuse=REFUSALS)

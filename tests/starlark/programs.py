@@ -149,6 +149,19 @@ EXTRA_ARGUMENTS = ["<any>", "<any>, <any>", "a=<any>", "key=<any>", "*<any>", "*
 VARIABLES = {"int": "n", "str": "s", "list": "xs", "dict": "d", "other": "v"}
 
 
+# A program ends at its first error, so the operands of statements are mostly these.
+SAFE = {
+    "int": ["1", "2", "len(s) % 2 + 1"],
+    "str": ["s", '"c"'],
+    "list": ["xs", "[n, s]"],
+    "dict": ["d", '{"k": [n]}'],
+    "key": ['"k"', '"k"', "n"],
+    "bool": ["n > 2", "not s", "len(xs) > 3"],
+    "iterable": ["(n, 2)", "[(1, 2), (s, 3)]"],
+    "any": ["n", "s", "v", "xs", "None"],
+}
+
+
 class Generator:
     def __init__(self, random):
         self.random = random
@@ -184,6 +197,8 @@ class Generator:
 
     def operand(self, kind, depth):
         pick, between = self.random.choice, self.random.randint
+        if self.variables and kind in SAFE and self.random.random() < 0.85:
+            return pick(SAFE[kind])
         match kind:
             case "count":
                 return pick(["0", "1", "2", "-1", "one(3)", "7", "True", "(1 << 31)"])

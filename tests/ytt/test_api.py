@@ -1,5 +1,7 @@
 """`function.ytt` as other programs use it."""
 
+import gc
+
 import pytest
 import yaml
 
@@ -160,7 +162,8 @@ def test_a_file_is_compiled_once_and_the_cache_is_bounded(monkeypatch):
     assert sorted(made) == ["other.yml", "t.yml"]
 
     for number in range(13):
-        program(f"#! {number}{'.' * 1024 * 1024}\n")
+        program(f"#! {number}{'.' * (compiled.CACHE_SIZE // 12)}\n")
+    gc.collect()  # A file also stays compiled while a program holds it.
     made.clear()
     program(template)
     assert made == ["t.yml"]

@@ -6,7 +6,7 @@ from tests.ytt.rendering import documents, error
 
 LOADS = "".join(
     f'#@ load("@ytt:{name}", "{name}")\n'
-    for name in ("assert", "json", "overlay", "template", "yaml")
+    for name in ("assert", "json", "overlay", "template", "toml", "yaml")
 )
 
 
@@ -43,17 +43,25 @@ REFUSALS = {
     "a: #@ len": "call it",
     "a: #@ json.encode({1: 2})": "keys must be strings",
     "a: #@ yaml.decode('a: 1\\na: 2')": "repeats the key",
+    "a: #@ assert.try_to(lambda: yaml.decode('[&x a, {*x:}]'))": "put a space after it",
+    "a: #@ assert.try_to(lambda: yaml.decode('!t[1]'))": "a bracket follows a tag",
     "a: #@ yaml.decode('? [a]\\n: 1')": "cannot be a key",
     "a: #@ assert.try_to(lambda: yaml.decode(', b'))": "ytt crashes on this",
     "#@ def f():\n#@   return 1\nb: 1\n#@ end\na: #@ f()": "returns before its first",
     "#@ def f():\nb: #@ 1 // 0\n#@ end\na: #@ assert.try_to(f)": "move that function",
-    "#@ def f():\n- 1\n#@ end\n--- #@ f()[0:1]": "invalid slice operand",
+    "#@ def f():\n- 1\n#@ end\n--- #@ assert.try_to(lambda: f()[0:1])": "slice list(fragment)",
+    "#@ def f():\na: 1\n#@ end\n--- #@ len in f()": "cannot be a fragment's key",
+    "#@ def f():\n--- 1\n#@ end\n--- #@ assert.try_to(lambda: f()[None])": "cannot be read",
     "#@ def f(): return f()\na: #@ f()": "recursion with no end",
     "#@ def f(): return assert.try_to(f)\na: #@ f()": "recursion with no end",
     "#@ x = []\n#@ x.append(x)\na: #@ x": "holds itself",
     "a: #@ " + "[" * 10_000 + "]" * 10_000: "1,000",
     "a: " + "[" * 10_000 + "]" * 10_000: "200 levels",
-    "a: #@ [template.replace([1])]": "did not become a node's value",
+    "- #@ [template.replace([1])]": "did not become a node's value",
+    'a: #@ assert.try_to(lambda: toml.decode("a"))[1]': "its text cannot be read",
+    'a: #@ assert.try_to(lambda: toml.decode("a"))[1] == str(1)': "its text cannot be read",
+    'a: #@ assert.try_to(lambda: 1 + assert.try_to(lambda: toml.decode("a"))[1])': "cannot be read",
+    "#@yaml/text-templated-strings\na: (@ template.replace({}) @)": "no node to replace",
     "a: #@ dict(overlay.apply([1], []))": "only a fragment that is a map",
 }
 
@@ -63,6 +71,22 @@ def test_a_refusal_names_its_cause_and_file(template):
     failure = error(f"{LOADS}---\n{template}\n")
     assert REFUSALS[template] in str(failure)
     assert failure.position.file == "t.yml"
+
+
+CALLER = "---\n#@ def g():\nb: 1\nc: #@ {}\nd: 1\n#@ end\n"
+LIBRARIES = {
+    "returns before its first": "#@ def f():\n#@   return 1\na: 1\n#@ end\n" + CALLER.format("f()"),
+    "ytt crashes when it catches": "#@ def f():\na: #@ fail()\n#@ end\n"
+    + CALLER.format("assert.try_to(f)"),
+    "no node to replace": "#@ def g(): return template.replace({})\n",
+}
+
+
+@pytest.mark.parametrize("cause", LIBRARIES)
+def test_what_crashes_ytt_in_a_library_file_is_refused(cause):
+    failure = error('#@ load("f.lib.yml", "g")\na: #@ g()\n', f_lib_yml=LOADS + LIBRARIES[cause])
+    assert cause in failure.message
+    assert failure.position.file == "f.lib.yml"
 
 
 def test_a_load_cycle_names_its_files():
@@ -96,3 +120,14 @@ def test_a_byte_order_mark_inside_yaml_hides_nothing_after_it():
     long = "p" * 502 + "\ufeff"
     assert documents(f"a: {long}\nbc: 1\n") == [{"a": long, "bc": 1}]
     assert "could not find expected ':'" in str(error("a: \ufeff\nx"))
+
+
+def test_a_yaml_error_that_ytt_may_word_otherwise_can_be_tested_but_not_read():
+    start = '#@ load("@ytt:assert", "assert")\n#@ load("@ytt:yaml", "yaml")\n'
+    caught = start + "#@ _, error = assert.try_to(lambda: yaml.decode({!r}))\n--- #@ {}\n"
+    unquoted, quoted = "a: 1\n...\n[b? *c|", 'a: 1\n...\n["b?"]'
+    assert documents(caught.format(unquoted, "error != None")) == [True]
+    assert "its text cannot be read" in str(error(caught.format(unquoted, "error")))
+    assert documents(caught.format(quoted, "error")) == [
+        "yaml.decode: yaml: line 2: did not find expected <document start>"
+    ]

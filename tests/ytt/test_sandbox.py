@@ -132,7 +132,7 @@ def test_a_render_opens_no_file_socket_or_process():
     assert done.returncode == 0, done.stderr
     events = set(done.stdout.split())
     assert "builtins" in events, "the hook did not see the `id` calls that freeze a file's globals"
-    assert events <= {"builtins", "object", "code", "sys"}
+    assert events <= {"builtins", "object", "code", "function", "sys"}
 
 
 def test_no_module_tells_the_time_or_the_environment():

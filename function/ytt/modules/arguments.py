@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from types import FunctionType
 from typing import Any
 
 from function.starlark import Namespace, StarlarkError, Struct, builtin, translate, type_name
@@ -29,6 +30,9 @@ _GO_TYPES = {
     "yamlfragment": "*yamltemplate.StarlarkFragment",
     "@ytt:ip.addr": "*yttlibrary.IPAddrValue",
     "@ytt:ip.net": "*yttlibrary.IPNetValue",
+    "@ytt:url.value": "*yttlibrary.URLValue",
+    "@ytt:url.user": "*yttlibrary.URLUser",
+    "@ytt:assert.assertion": "*yttlibrary.Assertion",
 }
 
 
@@ -66,7 +70,7 @@ def prefixed(name: str, exception: Exception) -> Exception:
 
 
 class _Builtin(Namespace):
-    """Holds nothing that can change, so each file that loads it need not walk it."""
+    """Holds nothing that can be frozen, so each file that loads it need not walk it."""
 
     __slots__ = ()
 
@@ -74,10 +78,36 @@ class _Builtin(Namespace):
         return ()
 
 
+class Stateless(_Builtin):
+    """A module whose functions hold nothing of a run."""
+
+    __slots__ = ()
+
+
 def exports(name: str, *functions: Function, **constants: Any) -> dict[str, Any]:
     """A module's `EXPORTS`: one namespace, which holds each function by the end of its name."""
-    members = {function.__name__.rpartition(".")[2]: function for function in functions}
-    return {name: _Builtin(name, members | constants)}
+    return {name: Stateless(name, _by_name(functions) | constants)}
+
+
+def exports_of_run(name: str, *functions: Function, **constants: Any) -> dict[str, Any]:
+    """`exports` for a module whose functions belong to one run."""
+    return {name: _Builtin(name, _by_name(functions) | constants)}
+
+
+def _by_name(functions: Iterable[Function]) -> dict[str, Any]:
+    return {function.__name__.rpartition(".")[2]: function for function in functions}
+
+
+def distinct_copy(module: Stateless) -> Stateless:
+    """A module that does the same, but whose functions are other objects."""
+    copy = Stateless(module.name, {})
+    for name, member in vars(module).items():
+        if type(member) is FunctionType:
+            code, closure, attributes = member.__code__, member.__closure__, vars(member)
+            member = FunctionType(code, member.__globals__, member.__name__, None, closure)
+            member.__dict__ = attributes
+        vars(copy)[name] = member
+    return copy
 
 
 def string(value: Any) -> str:
@@ -130,9 +160,6 @@ class Parsed(Struct):
     def __init__(self, kind: str, /, **fields: Any) -> None:
         self.type_name = f"@ytt:{kind}"
         self.__dict__ = {FIELD + name: value for name, value in fields.items()}
-
-    def key(self) -> Any:
-        raise StarlarkError("unhashable type: struct")
 
     def as_tree(self) -> Any:
         raise StarlarkError(

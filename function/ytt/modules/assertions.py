@@ -7,21 +7,20 @@ from typing import Any, NoReturn
 from function.starlark import (
     StarlarkError,
     Struct,
-    Value,
     builtin,
     call,
-    frames,
     is_callable,
     translate,
     type_name,
 )
-from function.starlark.calls import mismatch
 from function.starlark.values import FIELD
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, go_type, string
 from function.ytt.modules.yaml import encode_yaml
 from function.ytt.schema import rules
-from function.ytt.state import CURRENT
+from function.ytt.schema.rules import NamedCheck
+from function.ytt.template.open_functions import check_caught
+from function.ytt.unreadable import OUR_WORDING, UnreadableText
 
 
 class _Assertion(Struct):
@@ -35,28 +34,6 @@ class _Assertion(Struct):
             f"Unable to convert value: {self.type_name} does not encode"
             " (did you mean to call check()?)"
         )
-
-
-class _Lambda(Value):
-    """A check that ytt wrote in Starlark, which shows in its type and its errors."""
-
-    __slots__ = ("check", "parameter")
-    type_name = "function"
-
-    def __init__(self, parameter: str, check: rules.Check) -> None:
-        self.parameter = parameter
-        self.check = check
-
-    def text(self) -> str:
-        return "<function lambda>"
-
-    def key(self) -> Any:
-        return self
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> bool:
-        if problem := mismatch(f"lambda({self.parameter})", len(args), tuple(kwargs)):
-            raise StarlarkError(*problem)
-        return self.check(*args, *kwargs.values())
 
 
 def _count(args: tuple[Any, ...], wanted: int, qualifier: str = "") -> NoReturn:
@@ -89,7 +66,7 @@ def _fail(*args: Any) -> NoReturn:
 
 
 @exported("assert.try_to", None)
-def _try_to(*args: Any) -> tuple[Any, str | None]:
+def _try_to(*args: Any) -> tuple[Any, Any]:
     function = _one(args)
     if not is_callable(function):
         raise StarlarkError(f"expected argument to be a function, but was {go_type(function)}")
@@ -98,21 +75,18 @@ def _try_to(*args: Any) -> tuple[Any, str | None]:
     except Exception as exception:
         error = translate(exception)
         if error is None:
+            if isinstance(exception, Refusal):
+                exception.passed_try_to = True
             raise
-        running = {file.path: file.collectors for file in CURRENT.get().running}
-        if any(frame.function in running.get(frame.path, ()) for frame in frames(exception)):
-            raise Refusal(
-                f"{error.message}\nytt crashes when it catches an error from a function that"
-                " holds YAML or text and is in the same file",
-                hint="move that function to a .lib.yml or .lib.txt file",
-            ).with_traceback(exception.__traceback__) from None
-        return None, error.message
+        check_caught(exception, error.message)
+        is_ours = OUR_WORDING in error.message
+        return None, UnreadableText(error.message) if is_ours else error.message
 
 
 def _bound(name: str, op: str) -> Any:
     @exported(name, None)
     def make(*args: Any) -> _Assertion:
-        return _Assertion(_Lambda("val", rules.bound(op, _one(args))))
+        return _Assertion(NamedCheck("val", rules.bound(op, _one(args)), *args))
 
     return make
 
@@ -123,7 +97,7 @@ def _length_bound(name: str, op: str) -> Any:
         limit = rules.as_length(_one(args))
         if limit is None:
             raise StarlarkError(f"expected value to be an number, but was {type_name(args[0])}")
-        return _Assertion(_Lambda("sequence", rules.length_bound(op, limit)))
+        return _Assertion(NamedCheck("sequence", rules.length_bound(op, limit)))
 
     return make
 
@@ -132,7 +106,7 @@ def _length_bound(name: str, op: str) -> Any:
 def _not_null(*args: Any) -> Any:
     if len(args) > 1:
         _count(args, 1, "at most ")
-    return rules.not_null(args[0]) if args else _Assertion(_Lambda("value", rules.not_null))
+    return rules.not_null(args[0]) if args else _Assertion(NamedCheck("value", rules.not_null))
 
 
 @exported("assert.one_of", None)
@@ -142,7 +116,7 @@ def _one_of(*args: Any) -> _Assertion:
     choices = args[0] if len(args) == 1 else args
     if not rules.is_sequence(choices):
         raise StarlarkError(f"expected a sequence, but was a '{type_name(choices)}'")
-    return _Assertion(_Lambda("val", rules.one_of(choices)))
+    return _Assertion(NamedCheck("val", rules.one_of(choices), choices))
 
 
 @exported("assert.one_not_null", None)

@@ -11,13 +11,14 @@ from function.starlark import StarlarkError, translate
 from function.ytt.convert import to_struct, to_tree
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
-from function.ytt.library import Library, Output
-from function.ytt.loader import Place
-from function.ytt.modules.arguments import check_names, exported, exports, string, switch
-from function.ytt.nodes import UNKNOWN, Doc, DocSet, Tree, copy_tree, entries, mark_at, settle
+from function.ytt.modules.arguments import check_names, exported, exports_of_run, string, switch
+from function.ytt.nodes import UNKNOWN, Doc, DocSet, settle
+from function.ytt.place import Evaluation, Evaluator, Output, Place
+from function.ytt.plain_values import annotate_as_plain
 from function.ytt.references import Reference, References
+from function.ytt.schema.inference import infer
 from function.ytt.schema.problems import FailedValidations, InvalidValues
-from function.ytt.values import DataValues, Plain
+from function.ytt.values import DataValues
 
 _SWITCHES = ("ignore_unknown_comments", "implicit_map_key_overrides", "strict")
 
@@ -26,35 +27,39 @@ def exports_at(place: Place) -> dict[str, Any]:
     @exported("library.get", 1, keywords=True)
     def get(keywords: Mapping[str, Any], path: Any) -> Any:
         string(path)
-        outer = place.loader.library
+        outer = place.evaluation.library
         options, alias = outer.options, ""
         for name, value in keywords.items():
             if name == "alias":
                 alias = string(value)
             elif name in _SWITCHES:
-                options = replace(options, **{name: switch(keywords, name)})
+                changed: dict[str, Any] = {name: switch(keywords, name)}
+                options = replace(options, **changed)
+            elif name == "dangerous_data_values_disable_validation":
+                skips = switch(keywords, name) or outer.options.skip_validation
+                options = replace(options, skip_validation=skips)
             else:
                 raise StarlarkError(f"Unexpected kwarg '{name}'")
         if path.startswith("@"):
             raise StarlarkError(f"Expected library '{path}' to be specified without '@'")
-        library = outer.project.library(place.folder.library(path), options)
-        return _Instance(library, path, alias, place.loader.references).module()
+        library = outer.private(place.folder.library(path), options)
+        return _Instance(library, path, alias, place.evaluation).module()
 
-    return exports("library", get)
+    return exports_of_run("library", get)
 
 
 @dataclass(frozen=True)
 class _Instance:
-    """`addressed` holds what the caller's files and flags address to libraries."""
+    """`caller` is the evaluation of the library that got this one."""
 
-    library: Library
+    library: Evaluator
     path: str
     alias: str
-    addressed: References
+    caller: Evaluation
     given: tuple[Reference, ...] = ()
 
     def module(self) -> Any:
-        return exports(
+        return exports_of_run(
             "library",
             exported("library.with_data_values", 1, keywords=True)(self._with_values),
             exported("library.with_data_values_schema", 1)(self._with_schema),
@@ -65,20 +70,24 @@ class _Instance:
 
     def _with_values(self, keywords: Mapping[str, Any], values: Any) -> Any:
         check_names(keywords, "plain")
-        tree = _document(values)
-        if not switch(keywords, "plain"):
-            return self._with(Doc(tree, UNKNOWN))
-        if _is_annotated(tree):
-            raise StarlarkError(
-                "Expected to be plain YAML, having no annotations"
-                " (hint: remove comments starting with `#@`)"
-            )
-        return self._with(Plain(copy_tree(tree), UNKNOWN))
+        doc = self._document(values)
+        if switch(keywords, "plain"):
+            annotate_as_plain(doc, self.caller.state.shared_items)
+        return self._with(doc)
 
     def _with_schema(self, schema: Any) -> Any:
-        return self._with(Doc(_document(schema), UNKNOWN), is_schema=True)
+        doc = self._document(schema)
+        infer(doc)  # ytt refuses a wrong schema even if the library is never evaluated.
+        return self._with(doc, is_schema=True)
 
-    def _with(self, content: Doc | Plain, is_schema: bool = False) -> Any:
+    def _document(self, value: Any) -> Doc:
+        """A fragment is not copied, so the library sees what changes it before it is evaluated."""
+        tree = to_tree(value)
+        if type(tree) is DocSet:
+            raise Refusal("a library takes a map of values, not a set of documents")
+        return Doc(settle(self.caller.state.require_marks(tree)), UNKNOWN)
+
+    def _with(self, content: Doc, is_schema: bool = False) -> Any:
         added = Reference((), content, UNKNOWN.position, is_schema)
         return replace(self, given=(*self.given, added)).module()
 
@@ -97,12 +106,12 @@ class _Instance:
             if len(args) != 1:
                 raise StarlarkError("expected exactly one argument")
             name = string(args[0])
-            if name.startswith("_"):
-                raise StarlarkError("Symbols starting with '_' are private, and cannot be exported")
             for keyword, value in keywords.items():
                 if keyword != "path":
                     raise StarlarkError(f"Unexpected keyword argument '{keyword}'")
                 string(value)
+            if name.startswith("_"):
+                raise StarlarkError("Symbols starting with '_' are private, and cannot be exported")
         except StarlarkError as error:
             raise self._error("Exporting from", error.message) from None
         with self._doing("Exporting from", ()):
@@ -124,13 +133,13 @@ class _Instance:
         raise self._error("Exporting from", f"Expected to find {problem}")
 
     def _values(self) -> tuple[DataValues, References]:
-        taken = self.addressed.take(self.path, self.alias)
+        taken = self.caller.references.take(self.path, self.alias)
         late = [entry for entry in taken if entry.late and not entry.target]
         early = [entry for entry in taken if not entry.late or entry.target]
-        return self.library.values([*early, *self.given, *late])
+        return self.library.values(self.caller.state, [*early, *self.given, *late])
 
     def _render(self) -> Output:
-        return self.library.render(*self._values(), [])
+        return self.library.render(self.caller.state, *self._values())
 
     @contextmanager
     def _doing(self, verb: str, args: tuple[Any, ...]) -> Iterator[None]:
@@ -153,15 +162,5 @@ class _Instance:
             raise Refusal.of(mistake).with_traceback(exception.__traceback__) from None
 
     def _error(self, verb: str, message: str) -> StarlarkError:
-        return StarlarkError(f"{verb} library '{self.path}': {message}")
-
-
-def _document(value: Any) -> Tree:
-    tree = to_tree(value)
-    if type(tree) is DocSet:
-        raise Refusal("a library takes a map of values, not a set of documents")
-    return settle(tree)
-
-
-def _is_annotated(tree: Tree) -> bool:
-    return any(mark_at(tree, key).annotations or _is_annotated(item) for key, item in entries(tree))
+        name = f"{self.path}~{self.alias}" if self.alias else self.path
+        return StarlarkError(f"{verb} library '{name}': {message}")

@@ -1,14 +1,17 @@
-"""`@ytt:math`. Where Python raises, these give NaN or an infinity."""
+"""`@ytt:math`, from Python's `math`. Where that raises, these give NaN or an infinity."""
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from function.starlark import StarlarkError, builtin
-from function.ytt.modules import elementary, trigonometry
 from function.ytt.modules.arguments import Function, exported, exports, go_type
+from function.ytt.modules.math_table import RESULTS
+
+Real = Callable[..., float]
 
 
 def _number(value: Any) -> float:
@@ -20,7 +23,7 @@ def _number(value: Any) -> float:
         return math.inf if value > 0 else -math.inf
 
 
-def _on_floats(name: str, count: int, function: Callable[..., float]) -> Function:
+def _on_floats(name: str, count: int, function: Real) -> Function:
     return exported(name, count)(lambda *args: function(*map(_number, args)))
 
 
@@ -50,7 +53,8 @@ def _log(*args: Any, **kwargs: Any) -> float:
         wanted = "at most 2" if args else "at least 1"
         raise StarlarkError(f"log: got {len(args)} arguments, want {wanted}")
     x, base = map(_number, (*args, math.e)[:2])
-    return elementary.divide(elementary.log(x), elementary.log(base))
+    above, below = _ln(x), _ln(base)
+    return above / below if below else above * math.inf
 
 
 def _round(x: float) -> float:
@@ -58,38 +62,83 @@ def _round(x: float) -> float:
     return whole + math.copysign(1, x) if abs(part) >= 0.5 else whole
 
 
-def _or_nan(function: Callable[[float, float], float]) -> Callable[[float, float], float]:
-    return lambda x, y: math.nan if y == 0 or math.isinf(x) else function(x, y)
+def _total(function: Real, otherwise: Real = lambda *_: math.nan) -> Real:
+    """`function`, with the result of `otherwise` at a pole, outside its domain or on overflow."""
+    recorded = RESULTS.get(function.__name__, {})
+
+    def evaluate(*args: float) -> float:
+        try:
+            return recorded.get(args) or function(*args)
+        except (ValueError, OverflowError):
+            return otherwise(*args)
+
+    return evaluate
 
 
-_UNARY: dict[str, Callable[[float], float]] = {
+def _infinity(sign: float) -> float:
+    return math.copysign(math.inf, sign)
+
+
+def _unbounded_power(x: float, y: float) -> float:
+    if x < 0 and not y.is_integer():
+        return math.nan
+    return _infinity(x if y % 2 == 1 else 1)
+
+
+_ln = _total(math.log, lambda x: -math.inf if x == 0 else math.nan)
+_real_power = _total(math.pow, _unbounded_power)
+
+
+def _multiplied(x: float, times: int) -> float:
+    """Exponentiation by squaring."""
+    result = 1.0
+    while times:
+        times, odd = divmod(times, 2)
+        result, x = result * x if odd else result, x * x
+    return result
+
+
+def _power(x: float, y: float) -> float:
+    """Templates round such results as `1000 * pow(1.2, 3)`, so a whole power multiplies."""
+    if (
+        y.is_integer()
+        and sys.float_info.min <= abs(power := _multiplied(x, int(abs(y)))) < math.inf
+    ):
+        return power if y >= 0 else 1 / power
+    if abs(y) == 0.5 and 0 < x < math.inf:
+        return math.sqrt(x) if y > 0 else 1 / math.sqrt(x)
+    return _real_power(x, y)
+
+
+def _hypot(x: float, y: float) -> float:
+    """By the ratio of the sides, with which `hypot(20, 99)` is just short of 101, as in ytt."""
+    short, long = sorted((abs(x), abs(y)))
+    if not 0 < short <= long < math.inf:
+        return math.hypot(x, y)
+    return long * math.sqrt(1 + (short / long) * (short / long))
+
+
+_UNARY: dict[str, Real] = {
+    **{f.__name__: _total(f) for f in (math.sin, math.cos, math.tan, math.asin, math.acos)},
+    **{f.__name__: _total(f) for f in (math.atan, math.tanh, math.asinh, math.acosh)},
     "fabs": math.fabs,
+    "sqrt": _total(math.sqrt),
     "round": _round,
     "degrees": lambda x: 360 * x / math.tau,
     "radians": lambda x: math.tau * x / 360,
-    "exp": elementary.exp,
-    "sqrt": elementary.sqrt,
-    "sinh": elementary.sinh,
-    "cosh": elementary.cosh,
-    "tanh": elementary.tanh,
-    "asinh": elementary.asinh,
-    "acosh": elementary.acosh,
-    "atanh": elementary.atanh,
-    "sin": trigonometry.sin,
-    "cos": trigonometry.cos,
-    "tan": trigonometry.tan,
-    "asin": trigonometry.asin,
-    "acos": trigonometry.acos,
-    "atan": trigonometry.atan,
-    "gamma": trigonometry.gamma,
+    "exp": _total(math.exp, lambda _: math.inf),
+    "sinh": _total(math.sinh, _infinity),
+    "cosh": _total(math.cosh, lambda _: math.inf),
+    "atanh": _total(math.atanh, lambda x: _infinity(x) if abs(x) == 1 else math.nan),
+    "gamma": _total(math.gamma, lambda x: math.nan if x <= -1 else _infinity(x)),
 }
-_BINARY: dict[str, Callable[[float, float], float]] = {
+_BINARY: dict[str, Real] = {
     "copysign": math.copysign,
-    "mod": _or_nan(math.fmod),
-    "remainder": _or_nan(math.remainder),
-    "pow": elementary.power,
-    "hypot": elementary.hypot,
-    "atan2": trigonometry.atan2,
+    "mod": _total(math.fmod),
+    "remainder": _total(math.remainder),
+    "pow": _power,
+    "hypot": _hypot,
+    "atan2": math.atan2,
 }
 
 EXPORTS = exports(

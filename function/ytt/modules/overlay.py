@@ -1,25 +1,26 @@
 """`@ytt:overlay`."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from function.starlark import StarlarkError
 from function.ytt.convert import to_tree
 from function.ytt.fragment import Fragment
-from function.ytt.modules.arguments import exported, exports, string
-from function.ytt.nodes import settle
+from function.ytt.modules.arguments import exported, exports_of_run, string
 from function.ytt.overlay import matchers
 from function.ytt.overlay.engine import overlay_tree
 from function.ytt.overlay.matchers import Combination, Matcher
-from function.ytt.state import CURRENT
+from function.ytt.place import Place
+from function.ytt.state import State
 
 
-@exported("overlay.apply", None)
-def _apply(*args: Any) -> Fragment:
+def _apply(state: State, *args: Any) -> Fragment:
     if not args:
         raise StarlarkError("expected exactly at least argument")
-    left = to_tree(args[0])
+    left = state.require_marks(to_tree(args[0]))
     for right in args[1:]:
-        overlay_tree(left, to_tree(right), CURRENT.get().twins)
+        overlay_tree(left, state.require_marks(to_tree(right)), state)
     return Fragment(left)
 
 
@@ -32,7 +33,7 @@ def _index(number: Any) -> Matcher:
 
 @exported("overlay.subset", 1)
 def _subset(wanted: Any) -> Matcher:
-    return matchers.subset(settle(to_tree(wanted)))
+    return matchers.Subset(wanted)
 
 
 @exported("overlay.map_key", 1)
@@ -62,4 +63,11 @@ def _some(parts: tuple[Any, ...]) -> tuple[Any, ...]:
     return parts
 
 
-EXPORTS = exports("overlay", _apply, _index, _subset, _map_key, _and, _or, _not, all=matchers.ALL)
+def exports_at(place: Place) -> Mapping[str, Any]:
+    state = place.evaluation.state
+    if "@ytt:overlay" not in state.modules:
+        apply = exported("overlay.apply", None)(partial(_apply, state))
+        state.modules["@ytt:overlay"] = exports_of_run(
+            "overlay", apply, _index, _subset, _map_key, _and, _or, _not, all=matchers.ALL
+        )
+    return state.modules["@ytt:overlay"]

@@ -1,19 +1,18 @@
 """`@ytt:template`."""
 
+from functools import partial
 from typing import Any
 
-from function.ytt.modules.arguments import exported, exports
-from function.ytt.state import CURRENT
-from function.ytt.template.builder import Replacement, stray_replacement
+from function.ytt.modules.arguments import exported, exports_of_run
+from function.ytt.place import Place
+from function.ytt.template.builder import FileRun
+from function.ytt.template.open_functions import current_builder
 
 
-@exported("template.replace", 1)
-def _replace(items: Any) -> Replacement:
-    state = CURRENT.get()
-    if state.replacement is not None:
-        raise stray_replacement()
-    replacement = state.replacement = Replacement(items)
-    return replacement
+def exports_at(place: Place) -> dict[str, Any]:
+    return exports_of_run("template", exported("template.replace", 1)(partial(_replace, place.run)))
 
 
-EXPORTS = exports("template", _replace)
+def _replace(run: FileRun, items: Any) -> Any:
+    """It replaces the latest node of the file that loaded the module, whoever calls it."""
+    return current_builder(run).replace(items)

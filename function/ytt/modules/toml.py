@@ -11,6 +11,7 @@ from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import check_names, exported, exports, indent, string
 from function.ytt.modules.toml_writer import write_toml
+from function.ytt.unreadable import OUR_WORDING
 
 _STRING_OR_COMMENT = re.compile(
     r"""#[^\n]*|'''(.*?'{0,2})'''(?!')|"{3}(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'""",
@@ -33,7 +34,7 @@ def _decode(text: Any) -> Any:
             source = _STRING_OR_COMMENT.sub(_multi_line_string, source)
         return _to_value(tomllib.loads(source, parse_float=_parse_float))
     except ValueError as error:
-        raise StarlarkError(f"toml: {encode(str(error))}") from None
+        raise StarlarkError(f"toml: {OUR_WORDING}{encode(str(error))}") from None
 
 
 def _multi_line_string(token: re.Match[str]) -> str:

@@ -7,9 +7,9 @@ import re
 from typing import Any
 
 from function.starlark import StarlarkError
+from function.starlark.floats import shortest
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Tree
-from function.ytt.yaml.styles import positional
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _ESCAPES = {code: f"\\u{code:04x}" for code in [*range(0x20), 0x7F]} | {
@@ -80,5 +80,5 @@ def _inline(value: Tree) -> str:
         return str(value).lower()
     if not math.isfinite(value):
         return "nan" if math.isnan(value) else f"{value:+}"
-    text = positional(value)
+    text = shortest(value, 0, math.inf)
     return text if "." in text else text + ".0"

@@ -1,22 +1,37 @@
-"""Parses and prints URLs as ytt does. Python's urllib accepts more, and prints them otherwise."""
+"""Parses and prints URLs. Python's urllib accepts more than ytt, and prints them otherwise.
+
+The text is split by RFC 3986's grammar, and then each part is checked. `assert.try_to` lets a
+template read the first fault, so the checks have the wording and the precedence seen in ytt.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import ip_address
+from typing import Any
 from urllib import parse as urllib
 
 from function.starlark import StarlarkError, quote
 from function.ytt.errors import Refusal
 
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
+# After appendix B of the RFC. To ytt, three slashes with no scheme before them begin a path.
+_PARTS = re.compile(
+    r"""(?: (?P<scheme> [A-Za-z][A-Za-z0-9+.-]* ) : )?
+        (?: (?!\A///) // (?: (?P<user> [^/?#]* ) @ )? (?P<host> [^/?#]* ) )?
+        (?P<path> [^?#]* ) (?P<query> (?: \? [^#]* )? ) \#? (?P<fragment> .* )""",
+    re.VERBOSE | re.DOTALL,
+)
+_HOST = re.compile(r"(?:\[(?P<literal>.*)\]|(?P<name>.*(?=:)|.*))(?P<port>.*)", re.DOTALL)
 _BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2}).{0,2}", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _USER = re.compile(r"[A-Za-z0-9._~!$&'()*+,;=%@:-]*")
 _PORT = re.compile(r"(:[0-9]*)?")
 _HOST_MARKS = "!$&'()*+,;=:[]<>\""
-_HOST_CHARACTER = re.compile(f"[A-Za-z0-9._~{re.escape(_HOST_MARKS)}-]")
+_HOST_CHARACTER = f"[A-Za-z0-9._~{re.escape(_HOST_MARKS)}-]"
+_NAME_ESCAPES = re.compile("[%\x80-\xff]")
+_ZONE_ESCAPES = re.compile(f"[% ]|{_HOST_CHARACTER}")
 _HOST_UNIT = re.compile(r"%.{0,2}|[\x00-\x7f]", re.DOTALL)
 # A path or fragment of only these characters is printed as it was written.
 _WELL_ESCAPED = re.compile(r"[A-Za-z0-9._~!$&'()*+,;=:@\[\]%/?-]*")
@@ -29,8 +44,8 @@ def escape(text: str, safe: str) -> str:
 
 def unescape(text: str) -> str:
     """The bytes that a string's `%XX` stand for."""
-    if bad := _BAD_ESCAPE.search(text):
-        raise StarlarkError(f"invalid URL escape {quote(bad[0])}")
+    for fault in _escape_faults(text):
+        raise StarlarkError(fault)
     return urllib.unquote(text, "latin-1")
 
 
@@ -64,88 +79,87 @@ class Url:
 
 def parse_url(text: str) -> Url:
     """A byte string's parts, or ytt's error."""
-    subject, _, fragment = text.partition("#")
-    try:
-        url = _parse_reference(subject)
-        subject = text
-        if fragment:
-            url.tail += "#" + _escaped(fragment, "$&+,/:;=?@!()*")
-    except StarlarkError as error:
-        raise StarlarkError(f"parse {quote(subject)}: {error.message}") from None
-    return url
+    scheme, user, host, path, query, fragment = _split(_PARTS, text)
+    # The path of mailto:a%b is nobody's to check or to escape.
+    opaque = bool(scheme) and host is None and not path.startswith("/")
+    reference = text.partition("#")[0]
+    for fault in _faults(reference, user, host, "" if opaque else path):
+        raise StarlarkError(f"parse {quote(reference)}: {fault}")
+    for fault in _escape_faults(fragment):
+        raise StarlarkError(f"parse {quote(text)}: {fault}")
+    name, colon, password = (user or "").partition(":")
+    return Url(
+        scheme=(scheme or "").lower(),
+        user=None if user is None else (unescape(name), unescape(password) if colon else None),
+        host=unescape(host or ""),
+        path=path if opaque else _escaped(path, "$&+,/:;=@"),
+        tail=query + (fragment and "#" + _escaped(fragment, "$&+,/:;=?@!()*")),
+        has_authority=host is not None,
+    )
 
 
-def _parse_reference(text: str) -> Url:
-    if _CONTROL.search(text):
-        raise StarlarkError("net/url: invalid control character in URL")
-    if text.startswith(":"):
-        raise StarlarkError("missing protocol scheme")
-    rest, mark, query = text.partition("?")
-    url = Url(tail=mark + query)
-    if scheme := _SCHEME.match(rest):
-        url.scheme, rest = scheme[1].lower(), rest[scheme.end() :]
-        if not rest.startswith("/"):
-            url.path = rest
-            return url
-    if ":" in rest.partition("/")[0]:
-        raise StarlarkError("first path segment in URL cannot contain colon")
-    if rest.startswith("//") and (url.scheme or not rest.startswith("///")):
-        authority, slash, rest = rest[2:].partition("/")
-        rest = slash + rest
-        user, at, host = authority.rpartition("@")
-        url.has_authority, url.host = True, _parse_host(host)
-        if at:
-            if not _USER.fullmatch(user):
-                raise StarlarkError("net/url: invalid userinfo")
-            name, colon, password = user.partition(":")
-            url.user = unescape(name), unescape(password) if colon else None
-    url.path = _escaped(rest, "$&+,/:;=@")
-    return url
+def _split(pattern: re.Pattern[str], text: str) -> tuple[Any, ...]:
+    match = pattern.fullmatch(text)
+    assert match, "every text has these parts"
+    return match.groups()
 
 
 def _escaped(text: str, safe: str) -> str:
-    plain = unescape(text)
-    return text if _WELL_ESCAPED.fullmatch(text) else escape(plain, safe)
+    return text if _WELL_ESCAPED.fullmatch(text) else escape(unescape(text), safe)
 
 
-def _parse_host(text: str) -> str:
-    if "[" in text[1:]:
-        raise StarlarkError("invalid IP-literal")
-    if not text.startswith("["):
-        _check_port(text[text.rfind(":") :] if ":" in text else "")
-        return _unescape_host(text)
-    literal, bracket, port = text[1:].rpartition("]")
-    if not bracket:
-        raise StarlarkError("missing ']' in host")
-    _check_port(port)
-    address, mark, zone = literal.partition("%25")
-    address = _unescape_host(address)
-    literal = address + _unescape_host(mark + zone, in_zone=True)
+def _faults(reference: str, user: str | None, host: str | None, path: str) -> Iterator[str]:
+    if _CONTROL.search(reference):
+        yield "net/url: invalid control character in URL"
+    if path.startswith(":"):
+        yield "missing protocol scheme"
+    if ":" in path.partition("/")[0]:
+        yield "first path segment in URL cannot contain colon"
+    yield from _host_faults(host or "")
+    if not _USER.fullmatch(user or ""):
+        yield "net/url: invalid userinfo"
+    for part in (*(user or "").split(":", 1), path):
+        yield from _escape_faults(part)
+
+
+def _escape_faults(text: str) -> Iterator[str]:
+    return (f"invalid URL escape {quote(bad[0])}" for bad in _BAD_ESCAPE.finditer(text))
+
+
+def _host_faults(host: str) -> Iterator[str]:
+    if "[" in host[1:]:
+        yield "invalid IP-literal"
+    if host.startswith("[") and "]" not in host:
+        yield "missing ']' in host"
+    literal, name, port = _split(_HOST, host)
+    if not _PORT.fullmatch(port):
+        yield f"invalid port {quote(port)} after host"
+    if literal is None:
+        yield from _character_faults(name + port, _NAME_ESCAPES)
+    else:
+        address = literal.partition("%25")[0]
+        zone = literal.removeprefix(address)
+        yield from _character_faults(address, _NAME_ESCAPES)
+        yield from _character_faults(zone, _ZONE_ESCAPES)
+        yield from _address_faults(unescape(address), unescape(zone))
+
+
+def _character_faults(text: str, may_be_escaped: re.Pattern[str]) -> Iterator[str]:
+    for unit in _HOST_UNIT.findall(text):
+        if not unit.startswith("%"):
+            if not re.match(_HOST_CHARACTER, unit):
+                yield f"invalid character {quote(unit)} in host name"
+        elif _BAD_ESCAPE.match(unit) or not may_be_escaped.match(unescape(unit)):
+            yield f"invalid URL escape {quote(unit)}"
+
+
+def _address_faults(address: str, zone: str) -> Iterator[str]:
+    """What stands in brackets is an IPv6 address. `zone` is empty, or begins with its `%`."""
     try:
-        version = ip_address(address + (mark and "%" + (zone and "zone"))).version
+        if ip_address(address + (zone if len(zone) < 2 else "%zone")).version == 4:
+            yield "invalid IP-literal"
     except ValueError:
+        literal = address + zone
         if re.search("[.:%]", literal):  # ytt says more than we can of what is wrong with it.
             raise Refusal(f"url.parse: the host [{literal}] is not an IPv6 address") from None
-        message = f"invalid host: ParseAddr({quote(literal)}): unable to parse IP"
-        raise StarlarkError(message) from None
-    if version == 4:
-        raise StarlarkError("invalid IP-literal")
-    return f"[{literal}]{port}"
-
-
-def _check_port(port: str) -> None:
-    if not _PORT.fullmatch(port):
-        raise StarlarkError(f"invalid port {quote(port)} after host")
-
-
-def _unescape_host(text: str, in_zone: bool = False) -> str:
-    for unit in _HOST_UNIT.findall(text):
-        plain = unescape(unit)
-        if plain == unit:
-            if not _HOST_CHARACTER.match(unit):
-                raise StarlarkError(f"invalid character {quote(unit)} in host name")
-        elif plain != "%" and not (
-            (plain == " " or _HOST_CHARACTER.match(plain)) if in_zone else plain >= "\x80"
-        ):
-            raise StarlarkError(f"invalid URL escape {quote(unit)}")
-    return unescape(text)
+        yield f"invalid host: ParseAddr({quote(literal)}): unable to parse IP"

@@ -1,5 +1,6 @@
 """`@ytt:yaml`."""
 
+import re
 from typing import Any
 
 from function.starlark import Dict, List, StarlarkError, dict_key, to_repr
@@ -7,16 +8,21 @@ from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string
 from function.ytt.nodes import UNKNOWN, Doc, DocSet
+from function.ytt.unreadable import OUR_WORDING
 from function.ytt.utf8 import encode
 from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
 from function.ytt.yaml.writer import yaml_text
 
+_QUOTED = re.compile(r"""(?<![^\s,:\[{])(?:"(?:\\.|[^"\\])*"|'[^']*')""", re.DOTALL)
 
-@exported("yaml.encode", 1)
+
 def encode_yaml(value: Any) -> str:
     tree = to_tree(value)
     documents = tree.docs if type(tree) is DocSet else [Doc(tree, UNKNOWN)]
     return "---\n".join([yaml_text(doc.value) for doc in documents if not doc.is_empty()])
+
+
+_encode = exported("yaml.encode", 1)(encode_yaml)
 
 
 @exported("yaml.decode", 1)
@@ -27,10 +33,17 @@ def _decode(text: Any) -> Any:
         if error.wording is None:
             raise Refusal(encode(f"yaml.decode: line {error.line}: {error.message}")) from None
         hint = encode(f"line {error.line} of the text: {error.message}")
-        raise StarlarkError(encode(f"yaml: {error.wording}"), hint) from None
+        mark = OUR_WORDING if _may_fail_otherwise(string(text)) else ""
+        raise StarlarkError(mark + encode(f"yaml: {error.wording}"), hint) from None
     if len(documents) != 1:
         raise StarlarkError("Expected to find exactly one YAML document")
     return _to_value(documents[0].value)
+
+
+def _may_fail_otherwise(text: str) -> bool:
+    """Inside brackets ytt ends a string at a `?`, so it may meet another fault than libyaml."""
+    unquoted = _QUOTED.sub("", text).replace("{", "[")
+    return "?" in unquoted.partition("[")[2]
 
 
 def _to_value(node: Any) -> Any:
@@ -48,4 +61,4 @@ def _to_value(node: Any) -> Any:
     return result
 
 
-EXPORTS = exports("yaml", encode_yaml, _decode)
+EXPORTS = exports("yaml", _encode, _decode)

@@ -3,24 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from function.starlark import List, StarlarkError, call, is_callable, to_str
 from function.ytt.errors import Mistake, Refusal
 from function.ytt.modules.arguments import go_type, switch
-from function.ytt.nodes import SCALARS, DocSet, Key, Mark, Position, Tree, from_key, mark_at
+from function.ytt.nodes import (
+    NO_ANNOTATIONS,
+    SCALARS,
+    UNKNOWN,
+    DocSet,
+    Key,
+    Mark,
+    Position,
+    Tree,
+    computed_within,
+    from_key,
+    mark_at,
+)
 from function.ytt.overlay import matchers
+from function.ytt.template.open_functions import check_caught
 from function.ytt.utf8 import encode
 
 MATCH = "overlay/match"
 CHILD_DEFAULTS = "overlay/match-child-defaults"
 
 _COUNTS = ("missing_ok", "expects", "when")
-_ACTIONS = {
-    "overlay/merge": None,
-    "overlay/remove": None,
-    "overlay/append": None,
+_ACTIONS: dict[str, tuple[str, ...]] = {
+    "overlay/merge": (),
+    "overlay/remove": (),
+    "overlay/append": (),
     "overlay/replace": ("via", "or_add"),
     "overlay/insert": ("via", "before", "after"),
     "overlay/assert": ("via",),
@@ -53,14 +66,21 @@ class Edit:
         self.mark = mark
 
     def read(self, defaults: dict[str, Any], needs_matcher: bool = True) -> Edit:
-        """Read the annotations, given the `match-child-defaults` in force."""
+        """Read the annotations, given the `match-child-defaults` in force.
+
+        Of two mistakes, a template catches the one that ytt would report, so the order matters.
+        """
         self.counts = self.defaults = defaults
         annotations = self.mark.annotations
         try:
             if annotations and [*annotations] != [MATCH]:
                 self._read_action()
             if (annotations or self.kind is DocSet) and self.action != "overlay/append":
-                self._read_match(needs_matcher)
+                keywords = self._read_match(needs_matcher)
+                if self.action in ("overlay/replace", "overlay/assert"):
+                    self.read_options()
+                if needs_matcher and keywords and (self.kind is not dict or "by" in keywords):
+                    self._read_matcher(keywords)
         except StarlarkError as error:
             raise self.blame(error) from None
         if self.kind is dict and self.by is None and self.action == "overlay/merge":
@@ -68,20 +88,24 @@ class Edit:
             self.merges_by_key = self.may_be_missing or not self.counts
         return self
 
-    def read_children(self) -> Sequence[Edit]:
-        value, defaults = self.value, self.defaults
-        children = []
+    def read_children(self) -> Iterator[Edit]:
+        """One at a time, as in ytt: those before a wrong annotation apply, or fail, first."""
+        value = self.value
         if type(value) is DocSet:
-            for doc in value.docs:
-                children.append(Edit(DocSet, None, doc.value, doc.mark).read(defaults))
+            children = [Edit(DocSet, None, doc.value, doc.mark) for doc in value.docs]
         elif self.is_map:
-            for key, item in value.items():
-                children.append(Edit(dict, key, item, mark_at(value, key)).read(defaults))
+            children = [Edit(dict, key, item, self._mark_at(key)) for key, item in value.items()]
         else:
-            for number, item in enumerate(value):
-                children.append(Edit(list, None, item, mark_at(value, number)).read(defaults))
+            children = [Edit(list, None, item, self._mark_at(n)) for n, item in enumerate(value)]
+        for child in children:
+            yield child.read(self.defaults)
         self.children = children
-        return children
+
+    def _mark_at(self, key: Any) -> Mark:
+        mark = mark_at(self.value, key)
+        return (
+            Mark(computed_within(self.mark.position), NO_ANNOTATIONS) if mark is UNKNOWN else mark
+        )
 
     def blame(self, error: StarlarkError) -> Mistake:
         """The error as one in this node."""
@@ -105,45 +129,49 @@ class Edit:
                 f" only array items can be annotated with @{action}",
                 "add a key with `#@overlay/match missing_ok=True`",
             )
-        if known := _ACTIONS[action]:
-            self.options = self._keywords(action, known)
-            if action == "overlay/insert" and not self.options:
-                raise _no_keywords(action, "before=..., after=...")
-            for name in known[1:]:
-                switch(self.options, name)
         if action in ("overlay/merge", "overlay/assert") and CHILD_DEFAULTS in annotations:
             self.defaults = {**self.defaults, **self._keywords(CHILD_DEFAULTS, _COUNTS)}
 
-    def _read_match(self, needs_matcher: bool) -> None:
+    def _read_match(self, needs_matcher: bool) -> dict[str, Any]:
         keywords = {}
         if MATCH in self.mark.annotations:
             keywords = self._keywords(MATCH, ("by", *_COUNTS))
         elif self.kind is not DocSet:
-            return
+            return keywords
         self.counts = self.counts | keywords
         self.counts.pop("by", None)
-        if not needs_matcher or (self.kind is dict and "by" not in keywords):
-            return
-        if not keywords:
+        if needs_matcher and not keywords and self.kind is not dict:
             raise _no_keywords(MATCH, "by=..., expects=...")
-        subject = f"Expected '{MATCH}' annotation keyword argument 'by' to be"
+        return keywords
+
+    def read_options(self) -> None:
+        """Those of the action. ytt reads an insert's only once its match has passed."""
+        self.options = self.mark.annotations[self.action].kwargs
+        if self.action == "overlay/insert" and not self.options:
+            raise _no_keywords(self.action, "before=..., after=...")
+        for name in self.options:
+            _check_known(self.action, name, _ACTIONS[self.action])
+            if name != "via":
+                switch(self.options, name)
+            elif self.action != "overlay/assert":
+                self.via()
+
+    def _read_matcher(self, keywords: dict[str, Any]) -> None:
+        subject = f"Expected '{MATCH}' annotation keyword argument 'by'"
         if "by" not in keywords:
-            raise StarlarkError(f"{subject} specified")
+            gap = "  " if self.kind is DocSet else " "  # as in ytt
+            raise StarlarkError(f"{subject}{gap}to be specified")
         by = self.by = keywords["by"]
         if type(by) is str and self.kind is not DocSet:
             self.by = matchers.map_key(by)
         elif not is_callable(by):
             wanted = "" if self.kind is DocSet else "either string (for map key) or "
-            raise StarlarkError(f"{subject} {wanted}function, but was {go_type(by)}")
+            raise StarlarkError(f"{subject} to be {wanted}function, but was {go_type(by)}")
 
     def _keywords(self, annotation: str, known: tuple[str, ...]) -> dict[str, Any]:
         keywords = self.mark.annotations[annotation].kwargs
         for name in keywords:
-            if name not in known:
-                raise StarlarkError(
-                    f"Unknown '{annotation}' annotation keyword argument '{name}'",
-                    f"it takes {', '.join(known)}",
-                )
+            _check_known(annotation, name, known)
         return keywords
 
     def via(self) -> Any:
@@ -184,9 +212,10 @@ def _expect(keyword: str, wanted: Any, count: int, positions: Callable[[], list[
         for number, choice in enumerate(wanted, 1):
             try:
                 return _expect(keyword, choice, count, positions)
-            except StarlarkError:
+            except StarlarkError as error:
                 if number == len(wanted):
                     raise
+                check_caught(error, error.message)
     elif type(wanted) is int:
         if wanted not in range(-(2**63), 2**64):
             raise Refusal(f"the '{keyword}' of an overlay must fit in 64 bits")
@@ -219,6 +248,14 @@ def _unmet(wanted: str, count: int, positions: list[Position]) -> Unmet:
         return Unmet(message, "if it may be absent, add `#@overlay/match missing_ok=True`")
     lines = encode(", ".join(sorted(map(str, positions))))
     return Unmet(f"{message} (lines: {lines})", 'to edit them all, add expects="1+" to the match')
+
+
+def _check_known(annotation: str, name: str, known: tuple[str, ...]) -> None:
+    if name not in known:
+        raise StarlarkError(
+            f"Unknown '{annotation}' annotation keyword argument '{name}'",
+            f"it takes {', '.join(known)}",
+        )
 
 
 def _no_keywords(annotation: str, examples: str) -> StarlarkError:

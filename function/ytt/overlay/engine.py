@@ -1,4 +1,21 @@
-"""Applies overlays. The left side changes in place, and the right side is only read."""
+"""Applies overlays.
+
+    left                 right                                   left, afterwards
+    name: web            #@overlay/match missing_ok=True         name: web
+    ports:               replicas: 2                             ports:
+    - {id: 80}           ports:                                  - {id: 80, open: true}
+                         #@overlay/match by="id"                 replicas: 2
+                         - id: 80
+                           #@overlay/match missing_ok=True
+                           open: true
+
+Each node of the right side is an `Edit`. It finds its matches among the items of the left
+container, checks how many there are, and then merges, replaces, inserts or removes. A merge goes
+on with the edits below it.
+
+The left side changes in place, so a fragment that stands in two places changes in both. The right
+side is copied first, since it may hold that same fragment.
+"""
 
 from __future__ import annotations
 
@@ -19,66 +36,84 @@ from function.ytt.nodes import (
     DocSet,
     Map,
     Mark,
+    Nearby,
     Position,
     Tree,
     copy_tree,
     entries,
     from_key,
     mark_at,
+    nearest_line,
     noun,
     settle,
     settle_top,
 )
-from function.ytt.overlay.edits import Edit
+from function.ytt.overlay.edits import Edit, Unmet
 from function.ytt.overlay.matchers import ALL, Matcher, mismatch
-from function.ytt.shared_items import Twins
+from function.ytt.overlay.shortlist import WORTHWHILE, Shortlist
+from function.ytt.shared_items import SharedItems
+from function.ytt.state import State
 
 
-def overlay_files(files: list[list[Doc]], overlays: list[Doc], twins: Twins) -> bool:
+def overlay_files(files: list[list[Doc]], overlays: list[Doc], state: State) -> bool:
     """Apply overlay documents, in order, to the documents of these files.
 
     Gives whether they are yet to be settled. What the last overlay's `via` computed never is.
     """
-    engine = _Engine(twins, lambda: settle(DocSet([doc for docs in files for doc in docs])))
+    engine = _Engine(state, lambda: settle(DocSet([doc for docs in files for doc in docs])))
+    engine.shown = nearest_line
+    shortlist = None
     for doc in overlays:
         if engine.made_raw:
             engine.settled = engine.made_raw = False
-        for docs in files:
-            for left in docs:
+        if shortlist is None:
+            lefts = [left for docs in files for left in docs]
+            for left in lefts:
                 if type(left.value) not in WRITTEN:
                     settle_top(left.value)
-        engine.edit_documents(files, Edit(DocSet, None, settle(doc.value), doc.mark).read({}))
+            shortlist = Shortlist(lefts) if len(overlays) >= WORTHWHILE else None
+        edit = Edit(DocSet, None, _as_overlay(doc.value), doc.mark).read({})
+        engine.edit_documents(files, edit, shortlist=shortlist)
+        if shortlist and not shortlist.survives(edit):
+            shortlist = None
     return not engine.settled
 
 
-def overlay_tree(left: Tree, right: Tree, twins: Twins) -> None:
+def overlay_tree(left: Tree, right: Tree, state: State) -> None:
     """`overlay.apply`. A scalar on the right changes nothing."""
-    engine = _Engine(twins, lambda: None)
+    engine = _Engine(state, lambda: None)
     settle(left)
     if type(right) not in SCALARS:
-        engine.merge(left, Edit(dict, None, settle(right), UNKNOWN))
-    _forget_annotations(left)
+        engine.merge(left, Edit(dict, None, _as_overlay(right), UNKNOWN))
+    forget_annotations(left, state.shared_items)
 
 
-def overlay_document(left: Doc, right: Doc, twins: Twins) -> Doc:
+def overlay_document(left: Doc, right: Doc, state: State) -> Doc:
     """Apply one data values or schema document to another. Its matcher is not asked."""
-    edit = Edit(DocSet, None, settle(right.value), right.mark).read({}, needs_matcher=False)
+    edit = Edit(DocSet, None, _as_overlay(right.value), right.mark).read({}, needs_matcher=False)
     if edit.action in ("overlay/remove", "overlay/insert"):
         raise Refusal(f"@{edit.action} cannot be used on this document", right.mark.position)
     docs = [left]
     settle(left.value)
-    _Engine(twins, lambda: None).edit_documents([docs], edit, exact=True)
+    _Engine(state, lambda: None).edit_documents([docs], edit, exact=True)
+    forget_annotations(docs[0].value, state.shared_items)
     return docs[0]
+
+
+def _as_overlay(right: Tree) -> Tree:
+    return copy_tree(settle(right))
 
 
 class _Engine:
     """ytt settles the whole left side before each overlay. Only a template's function could
     tell, so `settle_left` waits until one is called."""
 
-    def __init__(self, twins: Twins, settle_left: Callable[[], Any]) -> None:
-        self.twins = twins
+    def __init__(self, state: State, settle_left: Callable[[], Any]) -> None:
+        self.shared_items = state.shared_items
         self.settle_left = settle_left
         self.settled = False
+        # How an error shows a document's position. It must be ytt's way if a template can catch it.
+        self.shown: Callable[[Position], Position] = lambda position: position
         # Whether a `via` gave a dict or list during this overlay.
         self.made_raw = False
 
@@ -127,7 +162,8 @@ class _Engine:
         if edit.by is None:
             found = [key] if key in left else []
         else:
-            found = [k for k, v in list(left.items()) if self._matches(edit, from_key(k), v)]
+            matches = self._matcher(edit)
+            found = [k for k, v in list(left.items()) if matches(from_key(k), v)]
         if not edit.accepts(len(found), lambda: _positions(left, found)):
             return
         if edit.action == "overlay/merge":
@@ -137,19 +173,22 @@ class _Engine:
                 self._check(edit, left[match])
             elif edit.action == "overlay/remove":
                 del left[match]
-                self.twins.unlink(left, match)
+                self.shared_items.unlink(left, match)
             elif edit.action == "overlay/replace":
                 _replace_key(left, match, edit, self._new_value(edit, left[match]))
-                self.twins.unlink(left, match)
+                self.shared_items.unlink(left, match)
         if not found and _adds(edit):
             _add_key(left, key, self._new_value(edit, None), edit.mark)
 
     def _edit_array(self, left: Tree, edit: Edit) -> None:
         found = []
         if edit.by is not None:
-            found = [n for n, item in enumerate(left[:]) if self._matches(edit, n, item)]
+            matches = self._matcher(edit)
+            found = [n for n, item in enumerate(left[:]) if matches(n, item)]
             if not edit.accepts(len(found), lambda: _positions(left, found)):
                 return
+        if edit.action == "overlay/insert":
+            edit.read_options()
         if not found:
             if _adds(edit):
                 left.append(self._new_value(edit, None))
@@ -162,20 +201,34 @@ class _Engine:
             if type(left) is Array:
                 left.marks = [edit.mark if old is None else left.marks[old] for old, _ in order]
             left[:] = [value for _, value in order]
-            self.twins.move(left, [old for old, _ in order])
+            self.shared_items.move(left, [old for old, _ in order])
             for number in _flanked(edit, order, set(found)):
-                self.twins.link(left, number - 1, left, number + 1)
+                self.shared_items.link(left, number - 1, left, number + 1)
 
-    def edit_documents(self, files: list[list[Doc]], edit: Edit, exact: bool = False) -> None:
+    def edit_documents(
+        self,
+        files: list[list[Doc]],
+        edit: Edit,
+        exact: bool = False,
+        shortlist: Shortlist | None = None,
+    ) -> None:
         """With `exact`, every document matches."""
+        docs = shortlist.docs if shortlist else [doc for docs in files for doc in docs]
         try:
-            docs = [doc for docs in files for doc in docs]
             found = []
             if edit.action != "overlay/append":
-                every = exact or (edit.by is ALL and not self.made_raw)
-                found = [n for n, d in enumerate(docs) if every or self._matches(edit, n, d.value)]
-                if not edit.accepts(len(found), lambda: [docs[n].mark.position for n in found]):
+                if exact or (edit.by is ALL and not self.made_raw):
+                    found = list(range(len(docs)))
+                else:
+                    matches = self._matcher(edit)
+                    asked = shortlist.of(edit.by) if shortlist else range(len(docs))
+                    found = [n for n in asked if matches(n, docs[n].value)]
+                if not edit.accepts(
+                    len(found), lambda: [self.shown(docs[n].mark.position) for n in found]
+                ):
                     return
+            if edit.action == "overlay/insert":
+                edit.read_options()
             if edit.action == "overlay/merge":
                 self._merge_documents([docs[n] for n in found], edit)
             elif found:
@@ -184,6 +237,10 @@ class _Engine:
                 if not files:
                     raise Refusal("there are no documents to add this one to", edit.mark.position)
                 files[-1].append(Doc(self._new_value(edit, None), edit.mark))
+        except Unmet as error:
+            mistake = edit.blame(error)
+            mistake.unmatched = edit.by, [doc.value for doc in docs]
+            raise mistake from None
         except Exception as error:
             raise _blamed(edit, error) from None
 
@@ -203,8 +260,9 @@ class _Engine:
             order = self._rearrange(edit, [doc.value for doc in docs], here)
             marks = [edit.mark] * len(order)
             if edit.action == "overlay/replace":
-                # It keeps its position, so that callers can tell which document it was.
-                marks = [Mark(doc.mark.position, edit.mark.annotations) for doc in docs]
+                # To ytt it is at the overlay's line. Callers must know which document it was.
+                positions = (Nearby.of(edit.mark.position, doc.mark.position) for doc in docs)
+                marks = [Mark(position, edit.mark.annotations) for position in positions]
             docs[:] = [
                 Doc(value, marks[n]) if old is None else docs[old]
                 for n, (old, value) in enumerate(order)
@@ -246,18 +304,24 @@ class _Engine:
             left[key] = value
             if type(left) is Map or type(left) is Array:
                 left.marks[key] = Mark(edit.mark.position, mark_at(left, key).annotations)
-            if self.twins:
-                self.twins.spread(left, key)
+            if self.shared_items:
+                self.shared_items.spread(left, key, edit.mark.position)
 
-    def _matches(self, edit: Edit, key: Any, left: Tree) -> bool:
+    def _matcher(self, edit: Edit) -> Callable[[Any, Tree], bool]:
+        """Tells whether a key or index and its value match, for one pass over a container."""
         by = edit.by
-        if isinstance(by, Matcher) and by.test and not self.made_raw:
+        test = by.current_test() if isinstance(by, Matcher) and not self.made_raw else None
+
+        def matches(key: Any, left: Tree) -> bool:
+            if test is None:
+                self._settle()
+                return as_bool(call(by, key, view(left), view(edit.value)))
             try:
-                return by.test(key, left, edit.value)
+                return test(key, left, edit.value)
             except StarlarkError as error:
                 raise prefixed(by.name, error) from None
-        self._settle()
-        return as_bool(call(by, key, view(left), view(edit.value)))
+
+        return matches
 
     def _settle(self) -> None:
         if not self.settled:
@@ -284,7 +348,9 @@ class _Engine:
     def _assert(self, edit: Edit, left: Tree) -> None:
         if edit.via() is None:
             self._settle()
-            if reason := mismatch(left, edit.value):
+            if mismatch(left, edit.value):
+                # The error names what a `via` computed as if it were settled. It stays as it is.
+                reason = mismatch(settle(copy_tree(left)), edit.value)
                 raise StarlarkError(f"Expected objects to equal, but did not: {reason}")
             return
         answer = self._ask_via(edit, left)
@@ -349,18 +415,23 @@ def _blamed(edit: Edit, error: Exception) -> Exception:
     return error if mistake is None else edit.blame(mistake)
 
 
-def _forget_annotations(tree: Tree) -> None:
+def forget_annotations(tree: Tree, shared_items: SharedItems) -> None:
+    """What ytt does to the left side at the end of any overlay but a template's document."""
     if type(tree) is DocSet:
         for doc in tree.docs:
             doc.mark = _without_overlay(doc.mark)
-            _forget_annotations(doc.value)
+            forget_annotations(doc.value, shared_items)
     for key, value in entries(tree):
         if (mark := mark_at(tree, key)).annotations:
-            tree.marks[key] = _without_overlay(mark)
+            shared_items.set_mark(tree, key, _without_overlay(mark))
         if type(value) not in SCALARS:
-            _forget_annotations(value)
+            forget_annotations(value, shared_items)
 
 
 def _without_overlay(mark: Mark) -> Mark:
-    kept = {k: v for k, v in mark.annotations.items() if not k.startswith("overlay/")}
+    """An annotation that no longer acts still shows that the node was written with one."""
+    kept = {
+        "comment" if name.startswith("overlay/") else name: annotation
+        for name, annotation in mark.annotations.items()
+    }
     return Mark(mark.position, kept)

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from function.starlark import StarlarkError, Value, call
+from function.starlark import MISSING, StarlarkError, Value, call
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import as_bool, prefixed
-from function.ytt.nodes import SCALARS, DocSet, RawMap, Tree, noun, settle_top
+from function.ytt.nodes import SCALARS, DocSet, RawArray, RawMap, Tree, noun, settle, settle_top
 
 Test = Callable[[Any, Tree, Tree], bool]
 
 
 class Matcher(Value):
-    """To templates, a builtin function of a key or index, a left value and a right value."""
+    """To templates, a builtin function of a key or index, a left value and a right value.
+
+    `parts` holds the template's values that it was made from.
+    """
 
     __slots__ = ("name", "parts", "test")
     type_name = "builtin_function_or_method"
@@ -24,6 +27,10 @@ class Matcher(Value):
         self.name = name
         self.test = test
         self.parts = parts
+
+    def current_test(self) -> Test | None:
+        """A test that holds until template code next runs. None if it has to run such code."""
+        return self.test
 
     def text(self) -> str:
         return f"<built-in function {self.name}>"
@@ -52,19 +59,27 @@ class Combination(Matcher):
     __slots__ = ("result", "stop")
 
     def __init__(self, name: str, parts: tuple[Any, ...], stop: bool, result: bool) -> None:
-        native = all(isinstance(part, Matcher) and part.test for part in parts)
-        super().__init__(name, self._test if native else None, parts)
+        super().__init__(name, None, parts)
         self.stop = stop
         self.result = result
 
-    def _test(self, key: Any, left: Tree, right: Tree) -> bool:
+    def current_test(self) -> Test | None:
+        tests = []
         for part in self.parts:
-            try:
-                if part.test(key, left, right) is self.stop:
-                    return self.result
-            except StarlarkError as error:
-                raise prefixed(part.name, error) from None
-        return not self.result
+            if not isinstance(part, Matcher) or not (test := part.current_test()):
+                return None
+            tests.append((part.name, test))
+
+        def combined(key: Any, left: Tree, right: Tree) -> bool:
+            for name, test in tests:
+                try:
+                    if test(key, left, right) is self.stop:
+                        return self.result
+                except StarlarkError as error:
+                    raise prefixed(name, error) from None
+            return not self.result
+
+        return combined
 
     def ask(self, key: Any, left: Any, right: Any) -> bool:
         for part in self.parts:
@@ -85,26 +100,38 @@ def index(wanted: int) -> Matcher:
     return Matcher("overlay.index_matcher", test)
 
 
-def subset(wanted: Tree) -> Matcher:
-    if type(wanted) is DocSet:
-        raise Refusal("overlay.subset cannot match by a set of documents")
-    return Matcher("overlay.subset_matcher", lambda key, left, right: not mismatch(left, wanted))
+class Subset(Matcher):
+    """As in ytt, it reads its argument each time that it matches, and sees later changes to it."""
+
+    __slots__ = ()
+
+    def __init__(self, wanted: Any) -> None:
+        super().__init__("overlay.subset_matcher", None, (wanted,))
+
+    def current_test(self) -> Test:
+        wanted: Tree = MISSING
+
+        def test(key: Any, left: Tree, right: Tree) -> bool:
+            nonlocal wanted
+            if wanted is MISSING:
+                wanted = self.wanted()
+            return not mismatch(left, wanted)
+
+        return test
+
+    def ask(self, key: Any, left: Any, right: Any) -> bool:
+        return not mismatch(settle(to_tree(left)), self.wanted())
+
+    def wanted(self) -> Tree:
+        wanted = to_tree(self.parts[0])
+        if type(wanted) is DocSet:
+            raise Refusal("overlay.subset cannot match by a set of documents")
+        return settle(wanted)
 
 
 def map_key(name: str) -> Matcher:
-    def value_of(tree: Tree) -> Tree:
-        if not isinstance(tree, dict):
-            settle_top(tree)
-            raise StarlarkError(f"Expected value to be map, but was {noun(tree)}")
-        if name not in tree:
-            raise StarlarkError(
-                f"Expected to find map item with key '{name}', but did not",
-                "overlay.subset also matches among items that lack the key",
-            )
-        return tree[name]
-
     def test(key: Any, left: Tree, right: Tree) -> bool:
-        ours, theirs = value_of(left), value_of(right)
+        ours, theirs = _value_at(name, left), _value_at(name, right)
         if mismatch(ours, theirs):
             return False
         if type(ours) not in SCALARS and not mismatch(theirs, ours):
@@ -114,17 +141,35 @@ def map_key(name: str) -> Matcher:
             )
         return type(ours) in SCALARS
 
-    return _MapKey("overlay.map_key_matcher", test)
+    return _MapKey("overlay.map_key_matcher", test, (name,))
 
 
 class _MapKey(Matcher):
     __slots__ = ()
 
     def ask(self, key: Any, left: Any, right: Any) -> bool:
-        for tree in to_tree(left), to_tree(right):
-            if type(tree) is RawMap:
-                raise StarlarkError(f"Expected value to be map, but was {noun(tree)}")
+        """To ytt a dict is no map here. Its error is about the left side if both are wrong."""
+        for tree in map(to_tree, (left, right)):
+            if type(tree) in (RawMap, RawArray):
+                raise _not_a_map(tree)
+            _value_at(self.parts[0], tree)
         return super().ask(key, left, right)
+
+
+def _value_at(name: str, tree: Tree) -> Tree:
+    if not isinstance(tree, dict):
+        settle_top(tree)
+        raise _not_a_map(tree)
+    if name not in tree:
+        raise StarlarkError(
+            f"Expected to find map item with key '{name}', but did not",
+            "overlay.subset also matches among items that lack the key",
+        )
+    return tree[name]
+
+
+def _not_a_map(tree: Tree) -> StarlarkError:
+    return StarlarkError(f"Expected value to be map, but was {noun(tree)}")
 
 
 def mismatch(left: Tree, right: Tree) -> str:

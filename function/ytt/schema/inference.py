@@ -14,6 +14,8 @@ from function.ytt.nodes import (
     Doc,
     Mark,
     Position,
+    RawArray,
+    RawMap,
     Tree,
     copy_tree,
     entries,
@@ -21,7 +23,7 @@ from function.ytt.nodes import (
     marked_array,
     marked_map,
     noun,
-    settle,
+    settle_top,
 )
 from function.ytt.schema.problems import path_text
 from function.ytt.schema.types import Checker, Type
@@ -122,12 +124,22 @@ def _refuse_types_within(tree: Tree) -> None:
 
 def _conforming(wanted: Type, value: Any, name: str, annotation: Annotation) -> Tree:
     """The value as a tree, with the defaults that it lacks."""
-    tree = settle(copy_tree(take(value)))
+    tree = _placed(copy_tree(take(value)), wanted.mark)
     checker = Checker()
     checker.check(wanted, tree)
     for path, message, _ in checker.problems:
         at = f" at {path_text(path)}" if path else ""
         raise _misused(name, annotation, wanted.mark.position, f"has the wrong type{at}: {message}")
+    return tree
+
+
+def _placed(tree: Tree, mark: Mark) -> Tree:
+    """Settles a tree. Its computed items count as written where `mark` is."""
+    if type(tree) is RawMap or type(tree) is RawArray:
+        settle_top(tree)
+        tree.marks = dict.fromkeys(tree, mark) if isinstance(tree, dict) else [mark] * len(tree)
+    for _, item in entries(tree):
+        _placed(item, mark)
     return tree
 
 

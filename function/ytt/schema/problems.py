@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from function.starlark import to_str
 from function.ytt.errors import Refusal
-from function.ytt.nodes import UNKNOWN, Doc, Position, from_key, mark_at
+from function.ytt.nodes import UNKNOWN, Array, Doc, Map, Position, from_key, mark_at
 from function.ytt.utf8 import encode
 
 Path = tuple[Any, ...]
@@ -49,11 +49,15 @@ def path_text(path: Path) -> str:
     return "".join(steps).removeprefix(".") or "(document)"
 
 
-def origin(doc: Doc, path: Path) -> Position:
-    """Where a value was given: the position of its item, or of the nearest one around it."""
+def origin(doc: Doc, path: Path, exact: bool = False) -> Position:
+    """Where a value was given: the position of its item, or of the nearest one around it.
+
+    With `exact`, the position of a computed item stays unknown, as it is to ytt.
+    """
     position, tree = doc.mark.position, doc.value
     for step in path:
-        if (mark := mark_at(tree, step)).position is not UNKNOWN.position:
+        mark = mark_at(tree, step)
+        if mark.position != UNKNOWN.position or (exact and type(tree) in (Map, Array)):
             position = mark.position
         tree = tree[step]
     return position

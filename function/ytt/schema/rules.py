@@ -9,11 +9,13 @@ from function.starlark import (
     Dict,
     List,
     StarlarkError,
+    Value,
     compare,
     dict_key,
     elements,
     key_value,
     length,
+    mismatch,
     to_repr,
     to_str,
     type_name,
@@ -24,6 +26,30 @@ from function.ytt.errors import Refusal
 from function.ytt.nodes import DocSet, Tree, from_key
 
 Check = Callable[[Any], bool]
+
+
+class NamedCheck(Value):
+    """A rule as `@ytt:assert` gives it. ytt wrote these in Starlark, which shows in their type
+    and their errors. `parts` holds the template's values that the rule reads."""
+
+    __slots__ = ("check", "parameter", "parts")
+    type_name = "function"
+
+    def __init__(self, parameter: str, check: Check, *parts: Any) -> None:
+        self.parameter = parameter
+        self.check = check
+        self.parts = parts
+
+    def text(self) -> str:
+        return "<function lambda>"
+
+    def key(self) -> Any:
+        return self
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> bool:
+        if problem := mismatch(f"lambda({self.parameter})", len(args), tuple(kwargs)):
+            raise StarlarkError(*problem)
+        return self.check(*args, *kwargs.values())
 
 
 def _as_read(value: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from types import NoneType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from function.starlark.spelling import suggestion
 from function.ytt.nodes import (
@@ -20,9 +20,7 @@ from function.ytt.nodes import (
     noun,
 )
 from function.ytt.schema.problems import Path
-
-if TYPE_CHECKING:
-    from function.ytt.schema.validation import Validation
+from function.ytt.schema.validation import Validation
 
 _LEAVES: dict[str, frozenset[type]] = {
     "string": frozenset((str,)),

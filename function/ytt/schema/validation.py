@@ -1,4 +1,4 @@
-"""`@schema/validation` and `@assert/validate`: reading them, and running them on final values."""
+"""`@schema/validation` and `@assert/validate`: the rules that one annotation gives."""
 
 from __future__ import annotations
 
@@ -18,20 +18,13 @@ from function.starlark import (
 )
 from function.ytt.errors import Refusal
 from function.ytt.fragment import view
-from function.ytt.nodes import SCALARS, Annotation, Doc, Mark, Tree, entries, mark_at
+from function.ytt.nodes import SCALARS, Annotation, Tree
 from function.ytt.schema import rules
 from function.ytt.schema.problems import (
-    FailedValidations,
     Path,
-    Problem,
-    heading,
-    origin,
     path_text,
 )
-from function.ytt.schema.types import Type
-from function.ytt.utf8 import encode
 
-_ASSERT = "assert/validate"
 _STARRED = 0x04 | 0x08  # The flags of a code object that has *args, and **kwargs.
 _NAMED = ("min_len", "max_len", "min", "max", "not_null", "one_not_null", "one_of")
 
@@ -45,6 +38,7 @@ class Validation:
     """One annotation's rules. `named` holds the arguments of the named ones."""
 
     def __init__(self, annotation: Annotation, name: str) -> None:
+        self.annotation = annotation
         self.position = annotation.position
         self.name = name
         keywords = annotation.kwargs
@@ -129,59 +123,3 @@ class Validation:
             kind = type_name(answer)
             raise self._invalid(f"when= gave {kind} for {path_text(path)}, but must give a bool")
         return answer
-
-
-def validate(doc: Doc, schema: Type | None, asserts: bool) -> None:
-    """`asserts` says whether to look for `@assert/validate` on the values themselves."""
-    walk = _Walk(doc)
-    if asserts:
-        walk.visit_all(schema, doc.mark, doc.value, None, ())
-    elif schema:
-        walk.visit_declared(schema, doc.value, None, ())
-    if walk.problems:
-        raise FailedValidations("".join(walk.report), walk.problems)
-
-
-class _Walk:
-    """`report` is the `problems` in ytt's words."""
-
-    def __init__(self, doc: Doc) -> None:
-        self.doc = doc
-        self.problems: list[Problem] = []
-        self.report = ["Validating final data values:\n"]
-
-    def visit_declared(self, wanted: Type, tree: Tree, parent: Tree, path: Path) -> None:
-        if wanted.validation:
-            self._run(wanted.validation, tree, parent, path)
-        if type(tree) in SCALARS:
-            return
-        if wanted.item and wanted.item.has_validations:
-            for number, item in enumerate(tree):
-                self.visit_declared(wanted.item, item, tree, (*path, number))
-        elif fields := wanted.fields:
-            for key, item in tree.items():
-                if fields[key].has_validations:
-                    self.visit_declared(fields[key], item, tree, (*path, key))
-
-    def visit_all(
-        self, wanted: Type | None, mark: Mark, tree: Tree, parent: Tree, path: Path
-    ) -> None:
-        if wanted and wanted.validation:
-            self._run(wanted.validation, tree, parent, path)
-        if _ASSERT in mark.annotations:
-            self._run(Validation(mark.annotations[_ASSERT], _ASSERT), tree, parent, path)
-        for key, item in entries(tree):
-            inner = wanted and (wanted.item or wanted.fields.get(key))
-            self.visit_all(inner, mark_at(tree, key), item, tree, (*path, key))
-
-    def _run(self, validation: Validation, tree: Tree, parent: Tree, path: Path) -> None:
-        if not (failures := validation.failures(tree, parent, self.doc.value, path)):
-            return
-        source, by = origin(self.doc, path), encode(str(validation.position))
-        self.report.append(heading(path, source) + "\n")
-        for wanted, found in failures:
-            self.report.append(f"    - must be: {wanted} (by: {by})\n")
-            self.report.append(f"      found: {found}\n" if found else "")
-            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
-            self.problems.append(Problem(path, message, source, validation.position))
-        self.report.append("\n")

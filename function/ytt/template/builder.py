@@ -1,14 +1,24 @@
-"""Places a template's nodes as its code runs, and is the rest of what that code calls."""
+"""Places a template's nodes as its code runs, and is the rest of what that code calls.
+
+    ports:                   open(ports, an array)      {"ports": []}
+    #@ for n in (80, 443):
+    - #@ n                   extend(-, [n]), twice      {"ports": [80, 443]}
+    #@ end
+    name: web                extend(name, {...})        {"ports": [80, 443], "name": "web"}
+
+No call closes a container. Each call names the `Shape` that its node was written in, and the
+builder leaves containers until it is back in that one.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Any, NoReturn
 
-from function.starlark import Value, builtin, to_str
+from function.starlark import StarlarkError, Value, builtin, to_str
 from function.ytt.convert import take, to_tree
-from function.ytt.errors import Mistake, Refusal
+from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment, go_data_type
+from function.ytt.modules.arguments import prefixed
 from function.ytt.nodes import (
     NO_ANNOTATIONS,
     UNKNOWN,
@@ -22,6 +32,7 @@ from function.ytt.nodes import (
     RawArray,
     RawMap,
     Tree,
+    computed_within,
     entries,
     from_key,
     mark_at,
@@ -30,10 +41,11 @@ from function.ytt.nodes import (
     noun,
     settle,
 )
-from function.ytt.state import State
+from function.ytt.state import MarksNeeded, State
 
 OVERRIDE = "yaml/map-key-override"
 
+_HOW_TO_REPLACE = "write it as `_: #@ template.replace(items)`, or after `- #@` or `--- #@`"
 _NOUNS = {dict: "map", list: "array", DocSet: "document set"}
 
 
@@ -52,46 +64,37 @@ Site = tuple[Shape, Any, Any]
 """An item of a shape with its key and mark, or several with None and all of their marks."""
 
 
-class Replacement(Value):
-    """What `template.replace` gives: items to put in the place of the node that takes it."""
+class _Replaced(Value):
+    """What `template.replace` gives. A node that takes it stays as it is."""
 
-    __slots__ = ("value",)
+    __slots__ = ()
     type_name = "noop"
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
     def as_tree(self) -> NoReturn:
-        raise stray_replacement()
+        raise Refusal(
+            "the result of template.replace did not become a node's value", hint=_HOW_TO_REPLACE
+        )
 
 
-def stray_replacement() -> Refusal:
+_REPLACED = _Replaced()
+
+
+def no_node_to_replace() -> Refusal:
     return Refusal(
-        "the result of template.replace did not become a node's value",
-        hint="write it as `_: #@ template.replace(items)`, or after `- #@` or `--- #@`",
+        "template.replace has no node to replace; it acts on the latest node of the file"
+        " that loaded @ytt:template",
+        hint=_HOW_TO_REPLACE,
     )
 
 
 class FileRun:
-    """One run of a file. `collectors` names its functions that collect nodes or text."""
+    """One run of a file. `overrides_keys` lets a repeated key replace the earlier one."""
 
-    __slots__ = ("collectors", "overrides_keys", "path", "state")
+    __slots__ = ("overrides_keys", "state")
 
-    def __init__(
-        self, path: str, state: State, overrides_keys: bool, collectors: Collection[str]
-    ) -> None:
-        self.path = path
+    def __init__(self, state: State, overrides_keys: bool) -> None:
         self.state = state
         self.overrides_keys = overrides_keys
-        self.collectors = collectors
-
-    def early_return(self, value: Any = None) -> Any:
-        if self in self.state.running:
-            raise Refusal(
-                "ytt crashes when a function returns before its first YAML node or text",
-                hint="put the nodes in an `if`, and leave out the `return`",
-            )
-        return value
 
 
 class Builder:
@@ -101,7 +104,10 @@ class Builder:
     written, both it and the node before it.
     """
 
-    __slots__ = ("annotations", "file", "key", "last", "next_key", "root", "shape", "stack", "top")
+    __slots__ = (
+        *("annotations", "file", "in_string", "key", "last", "next_key", "replaced"),
+        *("root", "shape", "stack", "top"),
+    )
 
     def __init__(self, file: FileRun) -> None:
         self.file = file
@@ -114,16 +120,23 @@ class Builder:
         self.key: Any = None
         self.annotations = NO_ANNOTATIONS
         self.next_key: str | None = None
+        # Whether the last node has been replaced, and whether a templated string is being built.
+        self.replaced = self.in_string = False
 
     def annotate_next(self, name: str, position: Position, arguments: Any) -> None:
         self.annotations = {**self.annotations, name: Annotation(position, *arguments)}
 
+    def start_string(self) -> list[str]:
+        self.in_string = True
+        return []
+
     def name_next(self, key: str) -> None:
-        self.next_key = key
+        self.next_key, self.in_string = key, False
 
     def add(self, site: Site, value: Tree = None) -> None:
         shape, key, mark = site
         top = self._container(shape)
+        self.replaced = False
         if self.annotations:
             mark = Mark(mark.position, self.annotations)
             self.annotations = NO_ANNOTATIONS
@@ -161,19 +174,32 @@ class Builder:
 
     def take(self, value: Any) -> None:
         """Give the last item its value."""
-        if type(value) is Replacement:
-            self._replace(value)
-        elif type(self.top) is DocSet:
-            self.top.docs[-1].value = take(value)
+        self.in_string = False
+        if type(value) is _Replaced:
+            return
+        tree = take(value)
+        if self.replaced:
+            return
+        if type(self.top) is DocSet:
+            self.top.docs[-1].value = tree
         else:
-            self.top[self.key if type(self.top) is Map else -1] = take(value)
+            self.top[self.key if type(self.top) is Map else -1] = tree
 
-    def take_replacement(self, value: Any) -> None:
-        """On a line of its own, `template.replace` replaces the item before it."""
-        if type(value) is Replacement:
-            if not Fragment(self.top) or (type(self.top) is Map and self.key not in self.top):
-                raise stray_replacement()
-            self._replace(value)
+    def replace(self, value: Any) -> _Replaced:
+        """Put the items of `value` in the place of the last item."""
+        top = self.top
+        if self.replaced or self.in_string or not (top.docs if type(top) is DocSet else top):
+            raise no_node_to_replace()
+        self._splice(to_tree(value))
+        self.replaced = True
+        return _REPLACED
+
+    def replace_directly(self, value: Any) -> _Replaced:
+        """Stands for a call of `template.replace`, and words its errors so."""
+        try:
+            return self.replace(value)
+        except StarlarkError as error:
+            raise prefixed("template.replace", error) from None
 
     def finish(self) -> Fragment:
         return Fragment(self.root)
@@ -184,8 +210,6 @@ class Builder:
         self.top = container
 
     def _container(self, shape: Shape) -> Tree:
-        if self.file.state.replacement is not None:
-            raise stray_replacement()
         if self.shape is shape and self.last is shape:
             return self.top
         if self.last is None:
@@ -208,31 +232,30 @@ class Builder:
         top = self.top
         if key in top:
             if not (overrides or self.file.overrides_keys or OVERRIDE in mark.annotations):
+                if self.file.state.left_out_marks:  # A spliced item's own line may be missing.
+                    raise MarksNeeded(always=False)
                 raise Refusal(
                     f"the key '{to_str(from_key(key))}' is specified again",
                     mark.position if mark.position.line else None,
                     f"remove one, or put `#@{OVERRIDE}` above the later one",
                 )
             del top[key]
-            self.file.state.twins.unlink(top, key)
+            self.file.state.shared_items.unlink(top, key)
         top[key] = value
         top.marks[key] = mark
 
-    def _replace(self, replacement: Replacement) -> None:
-        state, top, value = self.file.state, self.top, replacement.value
-        state.replacement = None
-        items = to_tree(value)
+    def _splice(self, items: Tree) -> None:
+        state, top = self.file.state, self.top
         computed = type(items) is RawMap or type(items) is RawArray
         kind = _NOUNS[DocSet if type(top) is DocSet else dict if type(top) is Map else list]
         if type(top) is DocSet and type(items) is RawArray:
-            mark = Mark(top.docs[-1].mark.position, NO_ANNOTATIONS)
+            mark = Mark(computed_within(top.docs[-1].mark.position), NO_ANNOTATIONS)
             items = DocSet([Doc(item, mark) for item in items])
         elif computed and isinstance(items, dict) == (type(top) is Map):
             settle(items)
         if noun(items) != kind:
-            raise Mistake(
-                f"template.replace: expected value to be {kind}, but was {noun(items)}",
-                None,
+            raise StarlarkError(
+                f"expected value to be {kind}, but was {noun(items)}",
                 "a document takes a list of documents, an array item a list, and a map item a map",
             )
         if type(top) is DocSet:
@@ -250,7 +273,7 @@ class Builder:
             del top[self.key]
         for key, item in entries(items):
             mark = mark_at(items, key)
-            if mark is UNKNOWN:
+            if mark == UNKNOWN:
                 mark = Mark(placeholder.position, NO_ANNOTATIONS)
             if type(top) is Map:
                 self._put(key, item, mark, computed)
@@ -258,7 +281,7 @@ class Builder:
                 top.append(item)
                 top.marks.append(mark)
             if not computed:
-                state.twins.link(items, key, top, key if type(top) is Map else len(top) - 1)
+                state.shared_items.link(items, key, top, key if type(top) is Map else len(top) - 1)
 
 
 def _empty(kind: type) -> Tree:

@@ -1,4 +1,15 @@
-"""Parses a flat program, swaps its markers for Python, and makes functions return their nodes."""
+"""Parses what `starlark_source` wrote, and swaps its markers for Python.
+
+    def labels(app):           def labels(app):
+    if app:                        h_nodes = h_builder(h_file)
+    step(0)                        if app:
+    value((app))                       h_nodes.extend(site, {"app": h_take(app)})
+    end                            return h_finish_nodes(h_nodes)
+    end
+
+A function that holds markers is a collector: it returns the nodes or the text that they make. If
+its only marker is its last statement, it needs no builder, and returns one Python literal.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +18,12 @@ import re
 from collections.abc import Callable, Iterator
 
 from function.starlark import HOST_PREFIX, CompileError, nodes, parse
+from function.starlark.compiler import TOPLEVEL
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Stmt
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
 from function.ytt.template.literals import assign, call, name, unless_string
-from function.ytt.template.starlark_source import ARGUMENTS, OPERANDS, STEP, Flat, Step
+from function.ytt.template.starlark_source import ARGUMENTS, OPERANDS, STEP, SourceWriter, Step
 
 _OPERANDS: dict[str, Callable[[list[ast.expr]], ast.expr]] = {
     OPERANDS["value"]: lambda got: unless_string("h_take", got[0]),
@@ -32,38 +44,46 @@ class _Scope:
         self.early_returns: list[nodes.Return] = []
         # How many loops are open inside the templated string, or None outside one.
         self.string_loops: int | None = None
+        # The line of the outermost open loop, and the first line that can run after a step.
+        self.loop_line = self.first_line = 0
 
 
-class Weaver:
-    def __init__(self, flat: Flat) -> None:
-        self.lines = flat.lines
-        self.steps = flat.steps
-        self.path = flat.literals.path
-        self.unseen = set(range(len(flat.steps)))
-        # The functions that collect nodes or text, by name.
-        self.collectors: set[str] = set()
+class CodeGenerator:
+    def __init__(self, writer: SourceWriter) -> None:
+        self.lines = writer.lines
+        self.steps = writer.steps
+        self.path = writer.literals.path
+        self.unseen = set(range(len(writer.steps)))
+        # The functions that collect nodes or text, as `open_functions.COLLECTORS` has them.
+        self.collectors = {TOPLEVEL: 0}
 
-    def top_level(self, collects: str) -> list[Stmt]:
+    def parse(self) -> list[Stmt]:
         try:
-            body = parse(self.lines, self.path)
+            return parse(self.lines, self.path)
         except CompileError as error:
             if HOST_PREFIX in error.message:  # It took a marker for the template's own code.
                 raise Refusal(_STILL_OPEN, Position(self.path, error.line)) from None
             raise
+
+    def top_level(self, body: list[Stmt], collects: str, replaces: list[nodes.Call]) -> list[Stmt]:
+        """`replaces` holds the calls of `template.replace` that can go straight to the builder."""
+        for replace in replaces:
+            assert type(replace.function) is nodes.Dot
+            replace.function = HostExpr(replace.line, [replace.function.value], _builders_replace)
         start = assign("h_text" if collects == "text" else "h_nodes", name("h_top"))
-        woven = self._block(body, _Scope(collects))
+        generated = self._block(body, _Scope(collects))
         if self.unseen:
             raise Refusal(_STILL_OPEN, Position(self.path, self.steps[min(self.unseen)].line))
-        return [_statement(1, start), *woven]
+        return [_statement(1, start), *generated]
 
     def _block(self, body: list[Stmt], scope: _Scope) -> list[Stmt]:
-        woven: list[Stmt] = []
+        generated: list[Stmt] = []
         opened_here = False
         statements = iter(body)
         for statement in statements:
             marker = _marker(statement)
             if marker is None:
-                woven.append(self._other(statement, scope))
+                generated.append(self._other(statement, scope))
                 continue
             if _callee(marker) != STEP or type(marker.args[0]) is not nodes.Literal:
                 raise self._broken(statement)
@@ -76,10 +96,10 @@ class Weaver:
                 if not opened_here:
                     raise Refusal(_TOO_FAR, Position(self.path, statement.line))
                 opened_here, scope.string_loops = False, None
-            woven.append(self._step(step, statement, statements, scope))
+            generated.append(self._step(step, statement, statements, scope))
         if opened_here:
             raise Refusal(_TOO_FAR, Position(self.path, body[-1].line))
-        return woven
+        return generated
 
     def _step(self, step: Step, marker: Stmt, following: Iterator[Stmt], scope: _Scope) -> Stmt:
         collects = "text" if step.role == "piece" and scope.string_loops is None else "nodes"
@@ -88,6 +108,7 @@ class Weaver:
             raise Refusal(_TOO_FAR, Position(self.path, marker.line))
         operands = self._operands(iter(step.operands), following, marker)
         statement = HostStmt(marker.line, operands, [], lambda got, _: [step.emit(iter(got))])
+        scope.first_line = scope.first_line or scope.loop_line or marker.line
         scope.steps.append((step, statement))
         return statement
 
@@ -129,10 +150,11 @@ class Weaver:
             statement.body = self._block(statement.body, scope)
             statement.otherwise = self._block(statement.otherwise, scope)
         elif isinstance(statement, nodes.For | nodes.While):
-            outer = scope.string_loops
+            outer, loop_line = scope.string_loops, scope.loop_line
+            scope.loop_line = loop_line or statement.line
             scope.string_loops = None if outer is None else outer + 1
             statement.body = self._block(statement.body, scope)
-            scope.string_loops = outer
+            scope.string_loops, scope.loop_line = outer, loop_line
         elif isinstance(statement, nodes.Return | nodes.Branch):
             returns = type(statement) is nodes.Return
             if scope.string_loops == 0 or (returns and scope.string_loops):
@@ -142,16 +164,9 @@ class Weaver:
                 )
             if type(statement) is nodes.Return:
                 (scope.returns if scope.steps else scope.early_returns).append(statement)
-        elif type(statement) is nodes.ExprStmt:
-            value = statement.value
-            if type(value) is nodes.Literal:  # Triple quotes can comment nodes out.
-                self.unseen -= set(map(int, re.findall(rf"{STEP}\((\d+)", str(value.value))))
-            elif (
-                scope.collects == "nodes"
-                and type(value) is nodes.Call
-                and getattr(value.function, "name", "") == "replace"
-            ):
-                statement.value = _calling("h_nodes.take_replacement", statement.line, value)
+        elif type(statement) is nodes.ExprStmt and type(statement.value) is nodes.Literal:
+            text = str(statement.value.value)  # Triple quotes can comment nodes out.
+            self.unseen -= set(map(int, re.findall(rf"{STEP}\((\d+)", text)))
         return statement
 
     def _function(self, function: nodes.Def) -> None:
@@ -159,10 +174,16 @@ class Weaver:
         body = function.body = self._block(function.body, scope)
         if not scope.steps:
             return
-        self.collectors.add(function.target.name)
+        known = self.collectors.get(function.target.name, scope.first_line)
+        self.collectors[function.target.name] = min(known, scope.first_line)
         for early in scope.early_returns:
             values = [early.value] if early.value else []
-            early.value = _calling("h_file.early_return", early.line, *values)
+            early.value = HostExpr(
+                early.line, values, lambda got: call("h_early_return", name("h_file"), *got)
+            )
+        # It never runs, but makes the file's run a variable that `open_functions` can read.
+        mention = ast.If(ast.Constant(False), [ast.Expr(name("h_file"))], [])
+        body.insert(0, _statement(function.line, mention))
 
         step, statement = scope.steps[0]
         if step.alone and statement is body[-1] and len(scope.steps) == 1:
@@ -201,8 +222,10 @@ def _marker(statement: Stmt) -> nodes.Call | None:
     return None
 
 
-def _calling(function: str, line: int, *args: Expr) -> Expr:
-    return HostExpr(line, list(args), lambda got: call(function, *got))
+def _builders_replace(module: list[ast.expr]) -> ast.expr:
+    """The module is still read, which fails if its `load` has not run."""
+    method = ast.Attribute(name("h_nodes"), "replace_directly", ast.Load())
+    return ast.Subscript(ast.Tuple([*module, method], ast.Load()), ast.Constant(1), ast.Load())
 
 
 def _statement(line: int, statement: ast.stmt) -> Stmt:

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
 from function import starlark
 from function.gc_pause import no_collection
+from function.starlark.nodes import Stmt
+from function.ytt.annotations import ANNOTATIONS, UnknownAnnotation
+from function.ytt.coverage import separate_nodes
 from function.ytt.errors import Refusal
 from function.ytt.inputs import Options
 from function.ytt.nodes import Doc, Position, copy_tree
-from function.ytt.state import State
 from function.ytt.template import text
-from function.ytt.template.builder import RUNTIME, Builder, FileRun, stray_replacement
-from function.ytt.template.codegen import Weaver
+from function.ytt.template.builder import RUNTIME, Builder, FileRun
+from function.ytt.template.codegen import CodeGenerator
 from function.ytt.template.literals import Literals
+from function.ytt.template.open_functions import COLLECTORS, early_return
 from function.ytt.template.outline import TEMPLATED_STRINGS, Outliner, annotation_name, comments
-from function.ytt.template.starlark_source import Flat
+from function.ytt.template.replace_calls import ReplaceCalls, find_replace_calls
+from function.ytt.template.starlark_source import SourceWriter
+from function.ytt.utf8 import decode
 from function.ytt.yaml import reader
 from function.ytt.yaml.syntax import Item
 
@@ -27,46 +33,58 @@ Language = Literal["yaml-template", "yaml-plain", "text-template", "text-plain",
 Load = Callable[[str], Mapping[str, Any]]
 
 SCHEMA, VALUES = "data/values-schema", "data/values"
-# In bytes of source. A compiled file takes some ten times as much.
-CACHE_SIZE = 12 * 1024 * 1024
+# In bytes of source, for files that no program holds any more. Compiled, they take 10 to 30 times
+# as much, so it is for whoever keeps programs to keep more.
+CACHE_SIZE = 512 * 1024
 _PER_RUN = ("h_file", "h_top")
 
 
 class Compiled:
     """A file's YAML is read at once. Its code is compiled when it first runs, as in ytt.
 
-    `marked` asks for the position of every node, even if the file has no annotations.
+    It holds nothing of any run. YAML has two compiled forms, with marks and without.
     """
 
-    def __init__(
-        self, path: str, content: bytes, language: Language, options: Options, marked: bool
-    ) -> None:
+    def __init__(self, path: str, content: bytes, language: Language, options: Options) -> None:
         self.path = path
         self.content = content
         self.language = language
         self.options = options
-        self.marked = marked
+        self._is_yaml = language.startswith("yaml")
+        self._has_annotations = self._asserts = False
+        self._reads_comments = language == "yaml-template" and b"#@" in content
+        self._modules: dict[bool, starlark.Module] = {}
+        self._plain: dict[bool, list[Doc]] = {}
         # SCHEMA or VALUES, if a document is annotated so.
         self.holds = ""
         self.misplaced: Callable[[], Refusal] | None = None
+        self.unknown_annotations: list[UnknownAnnotation] = []
         self._items: list[Item] = []
-        if language.startswith("yaml"):
+        if self._is_yaml:
             with no_collection():
-                self._read_yaml()
+                self._read_annotations()
 
-    def _read_yaml(self) -> None:
-        may_be_template = self.language == "yaml-template" and b"#@" in self.content
-        self._items = reader.parse(
-            self.content, self.path, strict=self.options.strict, comments=may_be_template
+    def _syntax(self) -> list[Item]:
+        """It is large, so it is dropped once it is compiled, and read again for the other form."""
+        items, self._items = self._items, []
+        return items or reader.parse(
+            self.content, self.path, strict=self.options.strict, comments=self._reads_comments
         )
+
+    def _read_annotations(self) -> None:
+        self._items = self._syntax()
         documents = {id(item) for item in self._items}
         self.language = "yaml-plain"
-        for item, comment in comments(self._items) if may_be_template else ():
+        for item, comment in comments(self._items) if self._reads_comments else ():
             name = annotation_name(comment)
             if name is not None:
                 self.language = "yaml-template"
             if name not in (None, "", "comment", TEMPLATED_STRINGS):
-                self.marked = True
+                self._has_annotations = True
+                self._asserts |= name == "assert/validate"
+            if name and name not in ANNOTATIONS:
+                unknown = UnknownAnnotation(decode(name), Position(self.path, comment.line))
+                self.unknown_annotations.append(unknown)
             if name in (SCHEMA, VALUES):
                 self.holds = SCHEMA if self.holds == SCHEMA else name
                 if id(item) not in documents:
@@ -77,71 +95,101 @@ class Compiled:
                         "put a `---` line below the annotation",
                     )
 
-    def run(self, state: State, load: Load) -> tuple[Mapping[str, Any], Any]:
-        """The file's exported names, and its output: a list of documents, or text."""
+    def run(self, file: FileRun, load: Load, marked: bool) -> tuple[Mapping[str, Any], Any]:
+        """The file's exported names, and its output: a list of documents, or text.
+
+        `marked` asks for the mark of every node, even if the file has no annotations.
+        """
+        marked = marked or self._has_annotations or not self._is_yaml
+        if not marked:
+            file.state.left_out_marks = True
+        if self._asserts:
+            file.state.asserts = True
         if self.language == "yaml-plain":
-            return {}, [Doc(copy_tree(doc.value), doc.mark) for doc in self._documents]
+            return {}, [Doc(copy_tree(doc.value), doc.mark) for doc in self._documents(marked)]
         if self.language == "text-plain":
             return {}, self.content.decode("latin-1")
-        module, collectors = self._code
-        file = FileRun(self.path, state, self.options.implicit_map_key_overrides, collectors)
-        top: Any = Builder(file) if self.language == "yaml-template" else []
-        outer_replacement, state.replacement = state.replacement, None
-        state.running.append(file)
-        try:
-            names = module.run(load, file, top)
-        finally:
-            state.running.pop()
-        if state.replacement is not None:
-            error = stray_replacement()
-            error.position = Position(self.path)
-            raise error
-        state.replacement = outer_replacement
         if self.language == "yaml-template":
-            return names, top.root.docs if top.root else []
-        return names, "".join(top)
+            builder = Builder(file)
+            names = self._module(marked).run(load, file, builder)
+            return names, builder.root.docs if builder.root else []
+        pieces: list[str] = []
+        return self._module(marked).run(load, file, pieces), "".join(pieces)
 
-    @cached_property
-    def _documents(self) -> list[Doc]:
-        literals = Literals(self.path, self.marked)
-        with no_collection():
-            outline = Outliner(self.path, b"", allow_comments=True).outline(self._items)
-            self._items = []
-            return [Doc(literals.tree(part.value), part.mark(self.path)) for part in outline.parts]
+    def expect_coverage(self) -> None:
+        """Has the file's lines count as missed, should an error in another keep it from running."""
+        if self.options.coverage and not self.language.endswith("plain"):
+            self._module(marked=True)
+            self.options.coverage.expect(self.path, self.content)
 
-    @cached_property
-    def _code(self) -> tuple[starlark.Module, set[str]]:
+    def _documents(self, marked: bool) -> list[Doc]:
+        if marked not in self._plain:
+            literals = Literals(self.path, marked)
+            with no_collection():
+                parts = Outliner(self.path, b"", allow_comments=True).outline(self._syntax()).parts
+                self._plain[marked] = [
+                    Doc(literals.tree(p.value), p.mark(self.path)) for p in parts
+                ]
+        return self._plain[marked]
+
+    def _module(self, marked: bool) -> starlark.Module:
+        if marked not in self._modules:
+            with no_collection():
+                body, host = self._program(marked)
+                if self.options.coverage:
+                    host |= self.options.coverage.probe(self.path, self.content, body)
+                self._modules[marked] = starlark.compile_module(body, self.path, host, _PER_RUN)
+        return self._modules[marked]
+
+    def _program(self, marked: bool) -> tuple[list[Stmt], dict[str, Any]]:
+        """The file's statements, and the names that their Python needs."""
         source = self.content.decode("latin-1")
-        with no_collection():
-            if self.language == "starlark":
-                lines = [(line, number) for number, line in enumerate(source.split("\n"), 1)]
-                body = starlark.parse(lines, self.path)
-                return starlark.compile_module(body, self.path, {}, _PER_RUN), set()
-            flat = Flat(Literals(self.path, self.marked))
-            is_text = self.language == "text-template"
-            if is_text:
-                flat.add_pieces(text.split(source, self.path, 1))
-            else:
-                outliner = Outliner(self.path, self.content, self.options.ignore_unknown_comments)
-                flat.add_branch(outliner.outline(self._items))
-            weaver = Weaver(flat)
-            body = weaver.top_level("text" if is_text else "nodes")
-            host = {**RUNTIME, "h_table": flat.literals.table}
-            module = starlark.compile_module(body, self.path, host, _PER_RUN)
-            self._items = []
-            return module, weaver.collectors
+        if self.language == "starlark":
+            lines = [(line, number) for number, line in enumerate(source.split("\n"), 1)]
+            return starlark.parse(lines, self.path), {}
+        if self.language == "text-template":
+            writer = SourceWriter(Literals(self.path, marked))
+            writer.add_pieces(text.split(source, self.path, 1))
+            generator = CodeGenerator(writer)
+            body = generator.top_level(generator.parse(), "text", [])
+        else:
+            items = self._syntax()
+            calls = ReplaceCalls([])
+            for _ in range(2):  # The first parse tells which nodes `template.replace` can reach.
+                writer = self._write(items, marked, calls)
+                generator = CodeGenerator(writer)
+                body = generator.parse()
+                calls = find_replace_calls(body)
+                if not calls.direct and not calls.anywhere:
+                    break
+            body = generator.top_level(body, "nodes", calls.direct)
+        return body, {
+            **RUNTIME,
+            "h_early_return": early_return,
+            "h_table": writer.literals.table,
+            COLLECTORS: generator.collectors,
+        }
+
+    def _write(self, items: list[Item], marked: bool, calls: ReplaceCalls) -> SourceWriter:
+        lines = {call.line for call in calls.direct}
+        allow_comments = self.options.ignore_unknown_comments
+        outliner = Outliner(self.path, self.content, allow_comments, lines, calls.anywhere)
+        outline = outliner.outline(items)
+        if self.options.coverage:
+            separate_nodes(outline)
+        writer = SourceWriter(Literals(self.path, marked))
+        writer.add_branch(outline)
+        return writer
 
 
+_in_use: WeakValueDictionary[Any, Compiled] = WeakValueDictionary()
 _cache: LRUCache[Any, Compiled] = LRUCache(CACHE_SIZE, lambda file: len(file.content) + 1024)
 
 
-def compile_file(
-    path: str, content: bytes, language: Language, options: Options, marked: bool
-) -> Compiled:
-    key = path, content, language, options, marked
-    if key in _cache:
-        return _cache[key]
-    file = Compiled(*key)
+def compile_file(path: str, content: bytes, language: Language, options: Options) -> Compiled:
+    key = path, content, language, options
+    if (file := _in_use.get(key)) is None:
+        file = _in_use[key] = Compiled(*key)
     if _cache.getsizeof(file) <= CACHE_SIZE:
         _cache[key] = file
     return file

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
-from function.ytt.template.large_subtree import Stencil
+from function.ytt.template.large_subtree import LargeSubtree
 from function.ytt.template.outline import Branch, Code
 
-# A subtree with more items than this becomes a stencil.
+# A subtree with more items than this is stored as a `LargeSubtree`.
 _LARGE = 40
 _LOAD, _STORE = ast.Load(), ast.Store()
 
@@ -104,9 +104,11 @@ class Literals:
     def items(self, branch: Branch, computed: Iterator[ast.expr]) -> ast.expr:
         """A dict or list of the branch's values."""
         if branch.size > _LARGE and not _varies(branch):
-            stencil = Stencil(_scalars(branch).copy)
-            holes = [self.value(hole, computed) for hole in self._cut(stencil, branch, 0)]
-            return ast.Call(self.constant(stencil.fill), holes, [])
+            subtree = LargeSubtree(_scalars(branch).copy)
+            varying = [
+                self.value(expression, computed) for expression in self._store(subtree, branch, 0)
+            ]
+            return ast.Call(self.constant(subtree.fill), varying, [])
         if branch.kind is not dict:
             return ast.List([self.value(part.value, computed) for part in branch.parts], _LOAD)
         display = ast.Dict([], [])
@@ -119,21 +121,21 @@ class Literals:
             display.values.append(value)
         return display
 
-    def _cut(self, stencil: Stencil, branch: Branch, holder: int) -> list[Any]:
-        """Adds all but the branch's own scalars to the stencil, and gives what fills the holes."""
-        holes = []
+    def _store(self, subtree: LargeSubtree, branch: Branch, holder: int) -> list[Any]:
+        """Stores the branch's maps and arrays, and gives the values that must be computed."""
+        varying = []
         for number, part in enumerate(branch.parts):
             value = part.value
             if type(value) in SCALARS:
                 continue
             key = part.key if branch.kind is dict else number
             if type(value) is Branch and not _varies(value):
-                inner = stencil.add_container(holder, key, self._maker(value))
-                holes += self._cut(stencil, value, inner)
+                inner = subtree.add_container(holder, key, self._maker(value))
+                varying += self._store(subtree, value, inner)
             else:
-                stencil.add_hole(holder, key)
-                holes.append(value)
-        return holes
+                subtree.add_computed(holder, key)
+                varying.append(value)
+        return varying
 
     def _maker(self, branch: Branch) -> Callable[[], Tree]:
         scalars = _scalars(branch)

@@ -1,13 +1,24 @@
-"""Reads what a YAML template's comments say of each node."""
+"""Reads what a YAML template's comments say of each node.
+
+    metadata:              Part: closed, since one expression can build all that is below it
+      name: #@ name          Part: its value is Code("name")
+      #@ if/end team:
+      team: #@ team          Part: optional, with the code "if team:"
+    ports:                 Part: not closed, since a statement stands between the items below it
+    #@ for/end p in ports:
+    - #@ p                   Part: closed, with the code "for p in ports:", and it ends the block
+
+What is closed becomes one Python literal. The rest is placed node by node, which is slower.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from function.ytt.errors import Refusal
-from function.ytt.nodes import NO_ANNOTATIONS, SCALARS, DocSet, Mark, Position, to_key
+from function.ytt.nodes import NO_ANNOTATIONS, SCALARS, Annotation, DocSet, Mark, Position, to_key
 from function.ytt.template import text
 from function.ytt.yaml.syntax import ArrayNode, Comment, Item, MapNode, walk
 
@@ -17,7 +28,6 @@ _SPACE_HINT = "for code, put a space after `#@`"
 _ONE_NODE = re.compile(r"(\s*(?:if|elif|else|for|def))/end")
 _CONDITION = re.compile(r"\s*if\b[^#]*:\s*")
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*\s*(?:#.*)?$")
-_INDIRECT_REPLACE = re.compile(r"""template\.replace|@ytt:template["']\s*,\s*\w+\s*=""")
 
 
 class Code(NamedTuple):
@@ -35,7 +45,7 @@ class Part:
 
     key_pieces: list[text.Piece] | None = None
     code: Sequence[Code] = ()
-    ends_block = optional = False
+    ends_block = optional = is_templated = False
     annotations: Sequence[tuple[str, Code]] = ()
     closed = constant = True
 
@@ -45,7 +55,10 @@ class Part:
         self.value: Any = item.value
 
     def mark(self, path: str) -> Mark:
-        return Mark(Position(path, self.line), NO_ANNOTATIONS)
+        position = Position(path, self.line)
+        if self.is_templated:
+            return Mark(position, {TEMPLATED_STRINGS: Annotation(position, (), {})})
+        return Mark(position, NO_ANNOTATIONS)
 
 
 class Branch:
@@ -81,20 +94,24 @@ def annotation_name(comment: Comment) -> str | None:
 
 
 class Outliner:
-    def __init__(self, path: str, content: bytes, allow_comments: bool) -> None:
+    """A node whose value is computed on one of `open_lines` gets a statement of its own, and with
+    `all_open` every node does."""
+
+    def __init__(
+        self,
+        path: str,
+        content: bytes,
+        allow_comments: bool,
+        open_lines: Collection[int] = (),
+        all_open: bool = False,
+    ) -> None:
         self.path = path
-        self.source = content.decode("latin-1")
-        self.lines = self.source.split("\n")
+        self.lines = content.decode("latin-1").split("\n")
         self.allow_comments = allow_comments
-        # Whether `template.replace` may be called other than by name in a node's value.
-        self.replaces_anywhere = False
+        self.open_lines = open_lines
+        self.all_open = all_open
 
     def outline(self, documents: list[Item]) -> Branch:
-        self.replaces_anywhere = "template" in self.source and any(
-            comment.line != item.line and _INDIRECT_REPLACE.search(comment.text)
-            for item, comment in comments(documents)
-            if not comment.text.startswith("!")
-        )
         return self._branch(DocSet, documents, False)
 
     def _branch(self, kind: type, items: list[Item], templated: bool) -> Branch:
@@ -107,13 +124,14 @@ class Outliner:
                 self._read(part, item, templated)
                 if part.ends_block and kind is dict and len(part.code) == 1:
                     part.optional = bool(_CONDITION.fullmatch(part.code[0].text))
-            if self.replaces_anywhere:
+            if self.all_open:
                 part.closed = False
         return Branch(kind, parts)
 
     def _read(self, part: Part, item: Item, templated: bool) -> None:
         if item.comments:
-            templated = self._read_comments(part, item) or templated
+            self._read_comments(part, item)
+            templated = templated or part.is_templated
         if templated and type(item.key) is str and text.has_tags(item.key):
             part.key_pieces = text.split(item.key, self.path, item.line, count_lines=False)
         value = part.value
@@ -124,7 +142,7 @@ class Outliner:
             )
             part.closed, part.constant = branch.closed, branch.constant
         elif kind is Code:
-            part.closed, part.constant = "replace" not in value.text, False
+            part.closed, part.constant = value.line not in self.open_lines, False
         elif templated and kind is str and text.has_tags(value):
             is_block = bool(_BLOCK_HEADER.search(self.lines[item.line - 1]))
             part.value = pieces = text.split(value, self.path, item.line + is_block, is_block)
@@ -132,12 +150,10 @@ class Outliner:
         if part.annotations or part.key_pieces:
             part.closed = False
 
-    def _read_comments(self, part: Part, item: Item) -> bool:
-        """Returns whether they turn on text templates in strings."""
+    def _read_comments(self, part: Part, item: Item) -> None:
         part.line = item.line or item.comments[-1].line
         part.code = code = []
         part.annotations = annotations = []
-        templated = False
         for comment in item.comments:
             position = Position(self.path, comment.line)
             name = annotation_name(comment)
@@ -171,7 +187,6 @@ class Outliner:
             elif '"' in name:
                 raise Refusal("an annotation's name cannot hold a quote", position, _SPACE_HINT)
             elif name != "comment":
-                templated = templated or name == TEMPLATED_STRINGS
+                part.is_templated |= name == TEMPLATED_STRINGS
                 if name != TEMPLATED_STRINGS or rest.text.strip():
                     annotations.append((name, rest))
-        return templated

@@ -1,4 +1,15 @@
-"""Writes a template as one flat Starlark program, in which markers stand for the steps."""
+"""Writes a template as one Starlark program, in which markers stand for the nodes.
+
+    #@ for zone in zones:          for zone in zones:
+    - name: #@ zone.name           step(1)
+      public: true                 value((zone.name))
+    #@ end                         end
+
+The template's code goes in as it is written, because a block can open at one node and close at
+another, and only the parser can tell. `step(1)` is a marker: `steps[1]` knows how to write the
+Python for `[{"name": ..., "public": True}]`, given the operands that follow it. The name of each
+marker starts with a character that no template can hold.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +45,7 @@ class Step(NamedTuple):
     alone: Emit | None = None
 
 
-class Flat:
+class SourceWriter:
     """`lines` pairs each line of the program with the template's line."""
 
     def __init__(self, literals: Literals) -> None:
@@ -119,7 +130,7 @@ class Flat:
         )
 
     def _string(self, pieces: list[Piece], receiver: str) -> None:
-        start = assign("h_text", ast.List([], ast.Load()))
+        start = assign("h_text", call("h_nodes.start_string"))
         self._marker(Step(pieces[0].line, "string start", (), lambda _: start))
         self.add_pieces(pieces)
         joined = call("h_join", ast.Name("h_text", ast.Load()))

@@ -1,4 +1,11 @@
-"""Finds a file's comments, and gives each to the item that ytt gives it to."""
+"""Finds a file's comments, and gives each to the item that ytt gives it to.
+
+    #! a            above an item: it goes to the outermost item of the next line, the `-`
+    - name: x #! b  beside an item: it goes to the innermost item of its line, `name`
+    #! c            below the last item: it goes to an empty document at the end of the file
+
+libyaml drops comments, so we find them in the gaps between the scalars that it reports.
+"""
 
 from __future__ import annotations
 

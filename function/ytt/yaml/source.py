@@ -15,6 +15,8 @@ _EXPLICIT_START = re.compile(r"[ \t\r\n]*---[ \t\r\n]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 # To ytt a byte order mark is a letter, `[a:]` holds "a:", `\'` is an escape and `\/` is none.
 _DISPUTED = re.compile(r"""\ufeff|:(?=[,\]}])(?<![\s"',?\[\]{}]:)|\\\\|\\(?=['/])""")
+# To ytt, commas and square brackets are part of a tag. libyaml ends the tag there.
+_LONG_TAG = re.compile(r"(?<![^\s,:?\[\]{}])![!#-;=?-Z_a-z~]{0,200}[,\[\]]")
 _PRIVATE_USE = re.compile(r"[\U000f0000-\U000fffff]|\\U000[fF][0-9a-fA-F]{4}")
 
 
@@ -96,6 +98,12 @@ class Source:
                 return earlier
         wording = message = str(error.problem)
         line = error.problem_mark.line + self.first_line
+        if self.parsable[error.problem_mark.index :][:1] == self._stand_ins.get(":"):
+            # After an anchor, an alias or a tag, only the stand-in is a fault.
+            return YamlError("found unexpected ':': put a space after it", self.path, line)
+        if _LONG_TAG.search(self.text, 0, error.problem_mark.index + 1):
+            cause = "a comma or a bracket follows a tag: put a space between them"
+            return YamlError(f"{message} ({cause})", self.path, line)
         if error.problem_mark.line:
             # ytt names the line above for a fault of structure.
             named = line - isinstance(error, yaml.parser.ParserError)
@@ -118,13 +126,9 @@ class Source:
 
 
 def _utf8_fault(sequence: bytes) -> str:
-    width = 8 - (sequence[0] ^ 0xFF).bit_length()
-    if not 2 <= width <= 4:
-        return "invalid leading UTF-8 octet"
-    if len(sequence) < width:
-        return "incomplete UTF-8 octet sequence"
-    if any(byte >> 6 != 2 for byte in sequence[1:width]):
-        return "invalid trailing UTF-8 octet"
-    if sequence[0] in b"\xc0\xc1\xe0\xf0":
-        return "invalid length of a UTF-8 sequence"
-    return "invalid Unicode character"
+    """libyaml's words for bytes that are not UTF-8. They are ytt's, and templates can read them."""
+    try:
+        yaml.compose(b"# " + sequence, yaml.CBaseLoader)
+    except yaml.reader.ReaderError as error:
+        return str(error.reason)
+    raise AssertionError("libyaml takes what Python's codec refuses")

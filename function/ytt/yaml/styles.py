@@ -5,7 +5,6 @@ from __future__ import annotations
 import binascii
 import math
 import re
-from decimal import Decimal
 
 from function.ytt.yaml.scalars import is_timestamp, resolve
 
@@ -89,21 +88,3 @@ def _escape(character: str) -> str:
     if code <= 0xFF:
         return f"\\x{code:02X}"
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
-
-
-def float_text(value: float) -> str:
-    """The shortest digits that read back, with an exponent from a million up."""
-    if not math.isfinite(value):
-        return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf"
-    text = repr(value).removesuffix(".0")
-    if abs(value) < 1e6 or "e" in text:
-        return text
-    digits = text.lstrip("-").replace(".", "").rstrip("0")
-    mantissa = f"{digits[0]}.{digits[1:]}".rstrip(".")
-    return f"{'-' * (value < 0)}{mantissa}e+{Decimal(text).adjusted():02}"
-
-
-def positional(value: float) -> str:
-    """The shortest digits that read back, with no exponent and no `.0`."""
-    text = repr(value)
-    return format(Decimal(text), "f") if "e" in text else text.removesuffix(".0")

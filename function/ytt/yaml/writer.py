@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable
 from json.encoder import encode_basestring
 from typing import Any
 
+from function.starlark.floats import shortest
 from function.ytt.nodes import Tree, from_key
 from function.ytt.yaml.scalars import WORDS
-from function.ytt.yaml.styles import float_text, is_simple_key, positional, string_line
+from function.ytt.yaml.styles import is_simple_key, string_line
 from function.ytt.yaml.syntax import YamlError
 
 # Most strings match this, and then need no quotes unless they are a word such as `yes`.
 _is_ordinary = re.compile(r"[A-Za-z/_][-A-Za-z0-9/_.=]{0,127}").fullmatch
 _JSON_UNSAFE = re.compile("[\u2028\u2029\udc80-\udcff]")
+_NOT_FINITE = {"NaN": ".nan", "+Inf": ".inf", "-Inf": "-.inf"}
 _CONSTANTS = {None: "null", True: "true", False: "false"}
 
 _Write = Callable[[str], None]
@@ -58,7 +59,12 @@ def _node(value: Tree, lead: str, indent: str, write: _Write) -> None:
     elif kind is int:
         write(f"{lead}{value}\n")
     else:
-        write(f"{lead}{float_text(value) if kind is float else _CONSTANTS[value]}\n")
+        write(f"{lead}{_yaml_float(value) if kind is float else _CONSTANTS[value]}\n")
+
+
+def _yaml_float(value: float) -> str:
+    text = shortest(value)
+    return _NOT_FINITE.get(text, text)
 
 
 def _map(items: dict[Any, Tree], lead: str, indent: str, write: _Write) -> None:
@@ -130,9 +136,7 @@ def _describe(key: Any) -> str:
 
 
 def _json_float(value: float) -> str:
-    if not math.isfinite(value):
-        name = "NaN" if math.isnan(value) else "+Inf" if value > 0 else "-Inf"
-        raise YamlError(f"JSON cannot hold {name}", wording=f"json: unsupported value: {name}")
-    if value == 0 or 1e-6 <= abs(value) < 1e21:
-        return positional(value)
-    return repr(value).replace("e-0", "e-")
+    text = shortest(value, 1e-6, 1e21)
+    if text in _NOT_FINITE:
+        raise YamlError(f"JSON cannot hold {text}", wording=f"json: unsupported value: {text}")
+    return text.replace("e-0", "e-")

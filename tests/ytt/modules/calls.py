@@ -34,9 +34,9 @@ PATTERN_PARTS = [
 ]
 SUBJECT_PARTS = [*"aaabbAé É1\n-(", "😀", "\udcff"]
 TEMPLATE_PARTS = [*"$$-x{}é", "$0", "$1", "${2}", "$n", "${n}", "$$", "$01"]
-UNARY = ["fabs", "round", "ceil", "floor", "exp", "sqrt", "log", "degrees", "radians", "gamma"]
-UNARY += [a + name + h for a in ("", "a") for name in ("sin", "cos", "tan") for h in ("", "h")]
-BINARY = ["copysign", "mod", "pow", "remainder", "atan2", "hypot", "log"]
+# tests/differential/test_math.py has the functions whose last digits may differ.
+UNARY = ["fabs", "round", "ceil", "floor", "sqrt", "degrees", "radians"]
+BINARY = ["copysign", "mod", "remainder"]
 EDGES = [0.0, 1.0, 0.5, 2.0, 10.0, 2.5, 5e-324, 1e-310, 1e308, 709.5, 171.5, math.inf, math.nan]
 ARGUMENTS = ["1", "1.5", "None", "True", '"a"', '"1.2.3"', "[]", '{"a": ["b"]}', "(1,)"]
 MEMBERS = {
@@ -128,8 +128,10 @@ def toml_encode(random):
 def toml_decode(random):
     lines = [f"{key} = {random.choice(TOML_VALUES)}" for key in random.sample("abcd", 2)]
     lines.insert(random.randint(0, 2), random.choice(["", "[t.u]", "[[r]]", "'é'.x = 1"]))
-    # The wording of a TOML error is our own, so only the fact of one is compared.
-    return f"assert.try_to(lambda: toml.decode({literal(chr(10).join(lines) + chr(10))}))[0]"
+    call = f"toml.decode({literal(chr(10).join(lines) + chr(10))})"
+    if random.random() < 0.05:
+        return call  # If it fails, reading the error's text is refused.
+    return f"[fail('refused') if e else v for v, e in [assert.try_to(lambda: {call})]]"
 
 
 def base64(random):

@@ -1,6 +1,6 @@
 """Compares many calls in one run of each engine, since starting ytt costs more than a call."""
 
-from tests.differential.oracle import OUTCOMES, assert_same, embedded, folder_of, official
+from tests.differential.oracle import assert_same, count_probes, embedded, folder_of, official
 from tests.ytt.modules.calls import MEMBERS
 
 CALLS_PER_CASE = 20
@@ -10,12 +10,14 @@ REFUSALS = [
     "needs quotes inside [] or {}",
     "found unexpected ':'",
     "a comma follows a tag",
+    "a comma or a bracket follows a tag",
     "lines must end in LF or CRLF",
     "(ytt crashes on this)",
     "repeats the key",
     "is not an IPv6 address",
     "RE2 cannot compile",
     "expected a dict, but was None",
+    "its text cannot be read",
 ]
 
 
@@ -32,12 +34,12 @@ def assert_same_calls(generate, random):
 
 def _compare(calls):
     if len(calls) == 1:
-        assert_same(template(calls), may_refuse=REFUSALS)
+        assert_same(template(calls), may_refuse=REFUSALS, probes=True)
         return
     with folder_of(template(calls)) as folder:
         ours = embedded(folder, ["-f", "."])
         if ours.error is None and ours == official(folder, ["-f", "."]):
-            OUTCOMES["gave the same output"] += len(calls)
+            count_probes(ours.output)
             return
     _compare(calls[: len(calls) // 2])
     _compare(calls[len(calls) // 2 :])
