@@ -1,4 +1,4 @@
-"""Writes the input's JSON Schema, CRD and field reference from the pydantic model: `make input`."""
+"""`make input`: writes the input's JSON Schema, CRD and field reference, and the cases' schema."""
 
 import json
 from collections.abc import Iterator
@@ -8,11 +8,13 @@ from typing import Any
 import yaml
 
 from function.compose.step.input import Input
+from function.testing import model as case
 
 ROOT = Path(__file__).parent.parent
 GROUP = "ytt.fn.crossplane.io"
 VERSION = "v1beta1"
-NOTICE = "Generated from function/compose/input.py by `make input`."
+NOTICE = "Generated from function/compose/step/input.py by `make input`."
+CASE_NOTICE = "Generated from function/testing/model.py by `make input`."
 
 Schema = dict[str, Any]
 
@@ -21,7 +23,10 @@ def simplify(node: Schema, definitions: Schema) -> Schema:
     """Without references, titles, and the null that pydantic adds to each optional field."""
     node = {key: value for key, value in node.items() if key not in ("title", "$defs")}
     if "anyOf" in node:
-        [inner] = [option for option in node.pop("anyOf") if option != {"type": "null"}]
+        options = [simplify(o, definitions) for o in node.pop("anyOf") if o != {"type": "null"}]
+        inner = {key: value for option in options for key, value in option.items()}
+        if len(options) > 1:  # A keyword of one type says nothing about a value of another.
+            inner["type"] = [option["type"] for option in options]
         return simplify(inner | node, definitions)
     if "$ref" in node:
         return simplify(definitions[node.pop("$ref").rpartition("/")[2]] | node, definitions)
@@ -36,7 +41,7 @@ def structural(node: Schema) -> Schema:
     """In the subset of OpenAPI that a CRD may use."""
     node = map_children(node, structural)
     if isinstance(node["type"], list):
-        del node["type"]
+        node = {key: node[key] for key in ("description",) if key in node}
         node["x-kubernetes-preserve-unknown-fields"] = True
     elif "properties" in node:
         del node["additionalProperties"]
@@ -85,6 +90,8 @@ def type_name(node: Schema) -> str:
     if isinstance(node["type"], list):
         return " or ".join(node["type"])
     values = node.get("additionalProperties")
+    if isinstance(values, dict) and isinstance(values["type"], list):
+        return "map of " + " or ".join(f"{name}s" for name in values["type"])
     return f"map of {type_name(values)}s" if isinstance(values, dict) else str(node["type"])
 
 
@@ -118,7 +125,9 @@ def generated() -> dict[str, str]:
     schema = simplify(raw, raw["$defs"])
     header = {"$schema": "https://json-schema.org/draft/2020-12/schema", "$comment": NOTICE}
     unshared = json.loads(json.dumps(crd(schema)))  # so that the YAML has no anchors
+    cases = header | {"$comment": CASE_NOTICE} | case.json_schema()
     return {
+        "input/case.schema.json": json.dumps(cases, indent=2) + "\n",
         "input/ytt.schema.json": json.dumps(header | {"title": "YTT"} | schema, indent=2) + "\n",
         "input/README.md": reference(schema),
         f"package/input/{GROUP}_ytts.yaml": f"# {NOTICE}\n" + yaml.safe_dump(unshared),

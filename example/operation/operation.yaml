@@ -23,6 +23,8 @@ spec:
           inline: |
             #@ load("@crossplane:crossplane.star", "xp")
 
+            #! A WatchOperation also runs when its object is deleted, and xp.watched is then None.
+            #@ if xp.watched:
             #@ source = xp.watched["metadata"]
             #@ content = xp.watched.get("data", {})
             ---
@@ -39,3 +41,4 @@ spec:
             kind: Output
             data:
               keysCopied: #@ len(content)
+            #@ end

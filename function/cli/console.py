@@ -1,25 +1,84 @@
-"""What the commands say to a person: errors and notices, in colour only on a terminal."""
+"""All that the commands print. Text from users' files and clusters cannot steer the terminal.
+
+say(styled("FAIL", fg="red"), f" {path}")    # for a person
+write(manifests)                             # for a program
+"""
 
 from __future__ import annotations
 
+import contextlib
 import os
-from typing import IO, Any
+import re
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import IO, Any, NamedTuple
 
 import click
 
+# Control characters but for the line feed and the tab, the marks that reorder text, and surrogates.
+_UNSAFE = re.compile(
+    "\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
-def say(text: str, *, err: bool = False) -> None:
-    """Print a line. click drops its styles when the stream is not a terminal."""
+
+class Styled(NamedTuple):
+    text: str
+    style: dict[str, Any]
+
+
+def styled(text: str, **style: Any) -> Styled:
+    """A piece for `say`, with the arguments of `click.style`."""
+    return Styled(text, style)
+
+
+def visible(text: str) -> str:
+    """The text with each character that a terminal would obey spelt out, such as `\\x1b`."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(*pieces: str | Styled, err: bool = False, indent: int = 0) -> None:
+    """Print the pieces as one line. click drops the styles when the stream is not a terminal."""
+    text = "".join(
+        visible(piece)
+        if isinstance(piece, str)
+        else click.style(visible(piece.text), **piece.style)
+        for piece in pieces
+    )
+    text = textwrap.indent(text, " " * indent)
     click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def notice(text: str) -> None:
     """Print a remark on standard error, which keeps standard output a YAML stream."""
-    say(click.style(text, fg="yellow"), err=True)
+    say(styled(text, fg="yellow"), err=True)
+
+
+def write(data: str | bytes) -> None:
+    """Print YAML, JSON or the like on standard output. A file or a pipe gets the exact bytes."""
+    content = data.encode() if isinstance(data, str) else data
+    if sys.stdout.isatty():
+        content = visible(content.decode(errors="backslashreplace")).encode()
+    click.echo(content, nl=False)
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Gives what shows one line of progress on a terminal. The line is gone in the end."""
+    is_terminal = sys.stderr.isatty()
+
+    def show(text: str) -> None:
+        if is_terminal:
+            click.echo(f"\r\x1b[K{visible(text)}", err=True, nl=False)
+
+    try:
+        yield show
+    finally:
+        show("")
 
 
 class CommandError(click.ClickException):
     """A mistake in a file or a flag. Its text says where, and what to do. The exit status is 1."""
 
     def show(self, file: IO[Any] | None = None) -> None:
-        say(f"{click.style('Error:', fg='red', bold=True)} {self.message}", err=True)
+        say(styled("Error:", fg="red", bold=True), " ", self.message, err=True)

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import shutil
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 import durationpy
+
+from function.oci.registries import Registries
+
+Decorator = Callable[[Any], Any]
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
@@ -43,6 +50,19 @@ def program(_: click.Context, __: click.Parameter, name: str | None) -> str | No
     return str(Path(path).absolute())
 
 
+def _registries(_: click.Context, __: click.Parameter, text: str | None) -> Registries:
+    try:
+        return Registries() if text is None else Registries.parse(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+registries = click.option(
+    "--registries",
+    metavar="HOST[/PREFIX],...",
+    callback=_registries,
+    help="Reach only these registries, as the server does.  [default: any]",
+)
 timeout = click.option(
     "--timeout",
     default="8s",
@@ -57,3 +77,12 @@ ytt_binary = click.option(
     callback=program,
     help="Render with this official ytt in place of the embedded engine.",
 )
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """One decorator for several flags, which the help lists in this order."""
+    return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
+
+
+def pairs_flag(name: str, metavar: str, help: str) -> Decorator:
+    return click.option(name, metavar=metavar, multiple=True, callback=pairs, help=help)

@@ -4,14 +4,17 @@ import functools
 import gc
 import importlib
 import sys
+from typing import Any
 
 import click
 
 from function import __version__
+from function.cli.console import CommandError, visible
+from function.errors import UserError
 from function.gc_pause import no_collection
 from function.server.transport import choose_transport
 
-COMMANDS = ("serve", "render", "test", "eval", "xrd")
+COMMANDS = ("serve", "render", "simulate", "test", "plan", "pack", "eval", "xrd", "schema")
 HELP_FLAGS = ("-h", "--help")
 with_version = click.version_option(__version__, prog_name="function-ytt")
 
@@ -33,6 +36,14 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise CommandError(error.message) from None
+        except click.UsageError as error:
+            raise click.UsageError(visible(error.format_message()), error.ctx) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": HELP_FLAGS})

@@ -9,6 +9,7 @@ from typing import Any
 import click
 from crossplane.function import cli as sdk
 
+from function.cli.console import CommandError
 from function.server.app import serve
 from function.server.settings import Settings, StartupError
 
@@ -53,6 +54,12 @@ def flag(
 @flag("rate-limit-mode", "disabled|bucket", "Whether a token bucket limits calls.", "disabled")
 @flag("rate-limit-qps", "N", "Calls a second, in bucket mode.", "5")
 @flag("rate-limit-bucket-size", "N", "The largest burst of calls, in bucket mode.", "100")
+@flag(
+    "max-connection-age",
+    "DURATION|never",
+    "When to have Crossplane connect again, which is how it finds new replicas.",
+    "1m",
+)
 @flag("ttl", "DURATION|never", "When Crossplane should call again, unless the input says.", "60s")
 @flag("mode", "composition|operation|both", "The requests to serve.", "both")
 @flag("target-namespaces", "A,B", "Serve only XRs in these namespaces.  [default: all]")
@@ -62,6 +69,11 @@ def flag(
     "Read templates only from under here. Repeatable.  [default: anywhere]",
     multiple=True,
     type=click.Path(readable=False),
+)
+@flag(
+    "registries",
+    "HOST[/PREFIX],...",
+    "Fetch templates only from here. http://HOST allows plain HTTP.  [default: none]",
 )
 @flag(
     "metrics-address",
@@ -78,4 +90,4 @@ def command(**flags: Any) -> None:
     try:
         serve(Settings.from_flags(flags))
     except StartupError as error:
-        raise click.ClickException(" ".join(str(error).split())) from None
+        raise CommandError(" ".join(str(error).split())) from None

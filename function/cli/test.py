@@ -1,59 +1,89 @@
-"""`function-ytt test`: render each case, and compare it with what the case expects."""
+"""`function-ytt test`: run each case, and compare the result with what the case expects."""
 
 from __future__ import annotations
 
-import dataclasses
-import textwrap
-from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
-from function.cli import cases, flags, pipeline
-from function.cli.cases import Case
-from function.cli.console import CommandError, say
-from function.cli.pipeline import Fatal
-from function.compose import Outcome
-from function.local import output as rendered
-from function.local import runners
-from function.local.output import Document
-from function.local.scenario import Step
-from function.manifests.editing import expect_error, expect_output
-from function.testing import diff
+from function.cli import flags
+from function.cli.console import CommandError, Styled, say, styled
+from function.oci.registries import Registries
+from function.testing import cases, cobertura, junit
+from function.testing.coverage import Tally, shares, table
+from function.testing.diff import Piece
+from function.testing.running import Settings
+from function.testing.suite import run_case
+from function.testing.verdict import Verdict
 
-Rendering = list[Document] | Fatal
 COLOURS = {"PASS": "green", "FAIL": "red", "UPDATED": "yellow"}
+STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True},
+    "left": {"fg": "red"},
+    "right": {"fg": "green"},
+}
+REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def _percent(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 100:
+        raise click.BadParameter(f"expected a number from 0 to 100, not {value:g}")
+    return value
 
 
 @click.command("test", short_help="Run test cases.")
 @click.argument("paths", type=flags.FILE_OR_FOLDER, nargs=-1)
-@click.option("--update", is_flag=True, help="Rewrite the expectations that do not hold.")
+@click.option("--update", is_flag=True, help="Rewrite snapshots, and fill an empty `error`.")
+@click.option("--junit", "junit_file", type=REPORT, help="Write the results as JUnit XML.")
+@click.option("--coverage", is_flag=True, help="Show which lines and branches no case ran.")
+@click.option("--coverage-report", type=REPORT, help="Also write the coverage as Cobertura XML.")
+@click.option(
+    "--fail-under",
+    type=float,
+    metavar="PERCENT",
+    callback=_percent,
+    help="Fail if the cases run less than this share of the lines and branches.",
+)
 @click.option(
     "--compare",
     metavar="PATH",
     callback=flags.program,
     help="Run each case on this official ytt too, and fail if the engines differ.",
 )
+@flags.registries
 @flags.ytt_binary
 @flags.timeout
 def command(
     paths: tuple[Path, ...],
     update: bool,
+    junit_file: Path | None,
+    coverage: bool,
+    coverage_report: Path | None,
+    fail_under: float | None,
     compare: str | None,
+    registries: Registries,
     ytt_binary: str | None,
     timeout: float,
 ) -> None:
     """Run the cases (*.test.yaml) under each folder of PATHS, or under the current one.
 
     \b
-    A case begins like this, and --update appends the expected output:
-      apiVersion: test.ytt.fn.crossplane.io/v1alpha1
+    A case simulates an XR until nothing changes, and says what must hold then:
+      apiVersion: test.ytt.fn.crossplane.io/v1beta1
       kind: Case
       xr: xr.yaml
       composition: composition.yaml
+      expect:
+        ready: true
+        resources:
+          bucket: {spec: {forProvider: {region: eu-west-1}}}
 
     To expect a Fatal result, add `error:` with a part of its message.
     """
+    tally = Tally() if coverage or coverage_report or fail_under is not None else None
+    if tally and ytt_binary:
+        raise click.UsageError("only the embedded engine measures coverage; drop --ytt-binary")
     paths = paths or (Path(),)
     files = cases.find(paths)
     if not files:
@@ -61,73 +91,39 @@ def command(
             f"there is no *.test.yaml under {', '.join(map(str, paths))};"
             " `function-ytt test --help` shows how to write one"
         )
-    verdicts: Counter[str] = Counter()
-    for path in files:
-        remarks: list[str] = []
-        try:
-            case = cases.load(path)
-            got = _render(case, ytt_binary, timeout, remarks)
-            if compare:
-                _compare_engines(got, _render(case, compare, timeout, []))
-            verdict = _judge(case, got, update)
-        except CommandError as error:
-            verdict = "FAIL"
-            remarks.append(error.message)
-        verdicts[verdict] += 1
-        say(f"{click.style(verdict, fg=COLOURS[verdict], bold=True)} {path}")
-        if verdict == "FAIL":
-            say(textwrap.indent("\n".join(remarks), "    "))
-    failed = verdicts["FAIL"]
-    say(click.style(f"{len(files) - failed} passed, {failed} failed", bold=True))
+    settings = Settings(timeout, update, ytt_binary, compare, tally, registries)
+    verdicts = [_show(run_case(path, settings)) for path in files]
+    if tally:
+        say("\n" + "\n".join(table(tally.files)) + "\n")
+    failed = sum(verdict.label == "FAIL" for verdict in verdicts)
+    say(styled(f"{len(files) - failed} passed, {failed} failed", bold=True))
+    if junit_file:
+        _save(junit_file, junit.report(verdicts))
+    if tally and coverage_report:
+        _save(coverage_report, cobertura.report(tally.files))
+    if tally and fail_under is not None:
+        covered = shares(tally.files.values())[2]
+        if 100 * covered.ran < fail_under * covered.total:
+            raise CommandError(f"the coverage is {covered.percent}, which is under {fail_under:g}%")
     if failed:
         raise SystemExit(1)
 
 
-def _render(case: Case, ytt_binary: str | None, timeout: float, remarks: list[str]) -> Rendering:
-    def listen(step: Step, outcome: Outcome | None) -> None:
-        remarks.extend(outcome.prints if outcome else [pipeline.skipped(step)])
+def _show(verdict: Verdict) -> Verdict:
+    say(styled(verdict.label, fg=COLOURS[verdict.label], bold=True), f" {verdict.path}")
+    if verdict.reasons:
+        for line in (*([Piece(remark)] for remark in verdict.remarks), *verdict.reasons):
+            say(*map(_styled, line), indent=4)
+    return verdict
 
-    runner = runners.local(dataclasses.replace(case.config, ytt_binary=ytt_binary), timeout)
+
+def _styled(piece: Piece) -> str | Styled:
+    return styled(piece.text, **STYLES[piece.role]) if piece.role in STYLES else piece.text
+
+
+def _save(path: Path, content: bytes) -> None:
     try:
-        answers = pipeline.run(case.scenario, runner, listen)
-    except Fatal as fatal:
-        return fatal
-    return rendered.documents(case.scenario, answers, case.include)
-
-
-def _compare_engines(ours: Rendering, official: Rendering) -> None:
-    """The engines word their errors differently, so two Fatal results count as equal."""
-    if isinstance(ours, Fatal):
-        if not isinstance(official, Fatal):
-            raise CommandError(f"only the official ytt renders this case:\n{ours.message}")
-    elif isinstance(official, Fatal):
-        raise CommandError(f"only the official ytt fails on this case:\n{official.message}")
-    elif lines := diff.differences(official, ours, ("from the official ytt", "from this engine")):
-        raise CommandError("\n".join(["the engines differ:", *lines]))
-
-
-def _judge(case: Case, got: Rendering, update: bool) -> str:
-    """--update never turns output into an error or back: a slip would wipe every expectation."""
-    if isinstance(got, Fatal):
-        if case.error is None:
-            raise got
-        wanted = " ".join(case.error.split())
-        if wanted and wanted in " ".join(got.reason.split()):
-            return "PASS"
-        if not update:
-            ask = f"expected an error that holds: {wanted}" if wanted else "`error` is empty"
-            raise CommandError(f"{ask}\n{got.message}\nIf this one is right, run with --update.")
-        expect_error(case.path, got.reason)
-        return "UPDATED"
-    if case.error is not None:
-        raise CommandError(
-            "expected an error, but the render succeeded; if it should, remove the case's `error`"
-        )
-    lines = diff.differences(case.expected, got, ("expected", "rendered"))
-    if not lines:
-        return "PASS"
-    if not update:
-        advice = "the case has no expected output yet; run with --update, then read what it wrote"
-        raise CommandError("\n".join(lines) if case.expected else advice)
-    expect_output(case.path, got)
-    return "UPDATED"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise CommandError(f"cannot write {path}: {error.strerror}") from None

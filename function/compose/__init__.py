@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from function.compose.config import Config, Mode, Override
 from function.compose.errors import ComposeError
-from function.compose.outcome import ExplainedValue, Label, Outcome
+from function.compose.outcome import ExplainedValue, Finding, Label, Outcome, Read, Rendered, Trace
 from function.compose.protocol.response import fatal_response
 
 if TYPE_CHECKING:
@@ -23,10 +23,14 @@ __all__ = [
     "Composer",
     "Config",
     "ExplainedValue",
+    "Finding",
     "Label",
     "Mode",
     "Outcome",
     "Override",
+    "Read",
+    "Rendered",
+    "Trace",
     "fatal_response",
     "load_overrides",
 ]

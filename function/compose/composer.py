@@ -7,25 +7,34 @@ import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
 
+from function.compose import passes
 from function.compose.admission import check_scope
+from function.compose.artifacts import NOTHING, Fetched, NotFetched, Wanted
 from function.compose.config import Config
-from function.compose.desired import meta
-from function.compose.desired.documents import NAME, Composed, Mistakes, describe
-from function.compose.desired.earlier import apply_overlaid, earlier_documents
-from function.compose.desired.lifecycle import Lifecycle
-from function.compose.desired.routing import sort_documents
+from function.compose.desired.documents import describe
+from function.compose.desired.state import DesiredState, Sorted
 from function.compose.engines.base import InvalidValues, Program, Rendering
+from function.compose.engines.cache import Programs
 from function.compose.errors import ComposeError
 from function.compose.limits import MAX_PRINTS, MAX_RESPONSE_BYTES, MIB
-from function.compose.outcome import ExplainedValue, Label, Outcome
-from function.compose.programs import Programs
+from function.compose.outcome import (
+    ExplainedValue,
+    Label,
+    Outcome,
+    Read,
+    Rendered,
+    Trace,
+    Unchecked,
+)
 from function.compose.protocol.request import Request
 from function.compose.protocol.response import Response, fatal_response, fatal_result
 from function.compose.redaction import Redactor
+from function.compose.sources.catalog import Templates
 from function.compose.step.input import Input
 from function.compose.step.requirements import Lookups
 from function.compose.values.layers import (
@@ -36,8 +45,11 @@ from function.compose.values.layers import (
     gather_layers,
 )
 from function.compose.values.overrides import override_layer, overrides_for, report_overrides
-from function.compose.xp.facts import Facts
+from function.compose.xp.facts import Facts, distinct
 from function.ytt.inputs import Values
+
+if TYPE_CHECKING:
+    from function.compose.findings.checker import Check, Checker
 
 _MALFORMED = "the request is not a valid RunFunctionRequest"
 
@@ -48,12 +60,21 @@ class _Call:
 
     request: Request
     lookups: Lookups
+    fetched: Fetched
     response: Response = field(default_factory=Response)
-    composed: Mapping[str, Composed] = field(default_factory=dict)
+    sorted: Sorted = field(default_factory=Sorted)
     waiting: bool = False
+    wanted: tuple[Wanted, ...] = ()
+    templates: Templates | None = None
+    warning: str = ""
     was_compiled: bool | None = None
     prints: list[str] = field(default_factory=list)
     values: Sequence[ExplainedValue] = ()
+    reads: list[Read] | None = None
+    """None unless the call is traced or checked."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    check: Check | None = None
+    """None unless someone asks for findings."""
 
     def print(self, text: str) -> None:
         if len(self.prints) < MAX_PRINTS:
@@ -66,12 +87,13 @@ class Composer:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._programs = Programs(config)
+        self._checker: Checker | None = None
 
-    def run(self, request: bytes) -> Outcome:
+    def run(self, request: bytes, fetched: Fetched = NOTHING) -> Outcome:
         """Raises nothing for a bad request or template. MemoryError passes through."""
         try:
             parsed = Request(request)
-            call = _Call(parsed, Lookups(parsed))
+            call = _Call(parsed, Lookups(parsed), fetched, reads=[] if self._config.trace else None)
             try:
                 self._compose(call)
             except (DecodeError, MemoryError):
@@ -79,7 +101,8 @@ class Composer:
             except Exception as error:
                 call.response.results = [fatal_result(_explain_error(error))]
                 call.response.conditions = []
-            return _conclude(call)
+                call.wanted = error.wanted if isinstance(error, NotFetched) else ()
+            return _conclude(call, self._config.trace)
         except DecodeError:
             return Outcome(fatal_response(request, _MALFORMED), "fatal", message=_MALFORMED)
 
@@ -88,71 +111,79 @@ class Composer:
         check_scope(request.xr, self._config)
         step, key = self._programs.input(request)
         check_layers(step, request)
+        passes.undo(request)
         call.response = response = Response.to(request)
 
+        call.check = check = self._begin_check(step, key, call)
         lookups.add_input(step.requirements)
-        if lookups.is_waiting():
+        if lookups.is_waiting() or (check and check.is_waiting()):
             call.waiting = True
             return
         lookups.check_matches(step.requirements)
 
-        program, call.was_compiled = self._programs.program(step, key, request)
-        facts = Facts(request, lookups)
+        program = self._compile(step, key, call)
+        state = DesiredState(request, step, call.sorted)
+        facts = Facts(state.names, lookups)
         layers = gather_layers(step, request, lookups, program.schema(facts))
         if overrides := overrides_for(request.xr, self._config.overrides):
             layers.append(override_layer(overrides))
-        earlier = earlier_documents(request) if step.overlay_desired else {}
-        rendering = self._render(program, layers, earlier, call)
-        if lookups.is_waiting():
+        rendering = self._render(program, layers, state, call)
+        if rendering is None:
             call.waiting = True
             return
 
-        _apply(rendering, earlier, step, call)
+        state.apply(rendering, response)
+        if check and not response.fatal():
+            check.run(program, rendering, layers, state, response)
+            if check.is_waiting():
+                call.response, call.waiting = Response.to(request), True
+                return
         report_overrides(overrides, layers, request, response)
         response.ttl = step.ttl_seconds(self._config.ttl)
+        if lookups.has_stale_answers():
+            passes.keep_undo(request, response)
+
+    def _begin_check(self, step: Input, key: bytes, call: _Call) -> Check | None:
+        checks = step.checks
+        if not (self._config.findings or (checks and (checks.strict or checks.schemas))):
+            return None
+        if self._checker is None:
+            from function.compose.findings.checker import Checker  # Few servers need it.
+
+            self._checker = Checker(self._config)
+        call.reads = []
+        return self._checker.begin(checks, key, call.request, call.lookups, call.sorted, call.reads)
+
+    def _compile(self, step: Input, key: bytes, call: _Call) -> Program:
+        call.templates = self._programs.templates(step, key, call.request, call.fetched)
+        program, call.was_compiled = self._programs.compiled(call.templates)
+        call.warning = self._programs.warning()
+        call.files = program.files
+        return program
 
     def _render(
-        self, program: Program, layers: list[Layer], earlier: dict[str, Any], call: _Call
-    ) -> Rendering:
+        self, program: Program, layers: list[Layer], state: DesiredState, call: _Call
+    ) -> Rendering | None:
         values = [Values(layer.data, layer.name) for layer in layers]
-        facts = Facts(call.request, call.lookups)
+        facts = Facts(state.names, call.lookups, call.reads)
+
+        def render() -> Rendering:
+            call.prints.clear()
+            if call.reads:
+                call.reads.clear()
+            return program.render(values, facts, state.earlier, call.print)
+
         try:
-            while True:
-                call.prints.clear()
-                rendering = program.render(values, facts, earlier, call.print)
-                # Only the render tells a template's selectors. Each key can narrow but once.
-                if not meta.add_lookups(rendering.documents, call.lookups):
-                    break
-            if self._config.explain_values:
+            named = partial(state.renames.render, render, program.files)
+            rendering = passes.render_settled(named, call.lookups)
+            if rendering and self._config.explain_values:
                 call.values = list(explain(program.values(values, facts), layers))
         except InvalidValues as error:
             raise ComposeError(describe_failures(error.failures, layers)) from None
         return rendering
 
 
-def _apply(rendering: Rendering, earlier: dict[str, Any], step: Input, call: _Call) -> None:
-    """Turns the documents into desired state."""
-    request, response = call.request, call.response
-    if rendering.unread:
-        raise ComposeError(
-            f"{', '.join(rendering.unread)} holds the annotation {NAME}, but is neither rendered "
-            "nor read; end a template's name in .yml, .yaml or .tmpl, or remove the file"
-        )
-    mistakes = Mistakes()
-    lifecycle = Lifecycle(request, response, step.auto_ready)
-    edited, inserted = apply_overlaid(earlier, rendering.overlaid, request, response, mistakes)
-    rendered = sort_documents((*inserted, *rendering.documents), request, response, mistakes)
-    if response.fatal():
-        return
-    call.composed = composed = {resource.name: resource for resource in edited} | rendered
-    if not mistakes:
-        lifecycle.check_dependencies(composed, mistakes)
-    lifecycle.place(composed, mistakes)
-    mistakes.check()
-    lifecycle.report()
-
-
-def _conclude(call: _Call) -> Outcome:
+def _conclude(call: _Call, is_traced: bool) -> Outcome:
     request, response = call.request, call.response
     redactor = Redactor(request, response)
     for message in (*response.results, *response.conditions):
@@ -160,6 +191,8 @@ def _conclude(call: _Call) -> Outcome:
             if text := getattr(message, name):
                 setattr(message, name, redactor.text(text))
     response.requirements = call.lookups.message()
+    if check := call.check:
+        response.requirements = check.requirements(response.requirements)
 
     content = b"" if response.fatal() else response.serialize()
     if len(content) > MAX_RESPONSE_BYTES:
@@ -176,9 +209,26 @@ def _conclude(call: _Call) -> Outcome:
         prints=tuple(map(redactor.text, call.prints)),
         cache_hits=int(call.was_compiled is True),
         cache_misses=int(call.was_compiled is False),
+        composition=request.xr.composition if request.xr else "",
+        templates=call.templates.digest if call.templates else "",
+        artifact=call.templates.artifact if call.templates else "",
+        warning=call.warning,
+        wanted=call.wanted,
         values=tuple(each._replace(value=redactor.data(each.value)) for each in call.values),
         remains=call,
+        findings=check.findings(redactor) if check else (),
+        unchecked=check.unchecked if check else Unchecked(),
+        trace=_trace(call, call.reads or []) if is_traced else Trace(),
     )
+
+
+def _trace(call: _Call, reads: list[Read]) -> Trace:
+    waits = call.sorted.waits
+    resources = {
+        name: Rendered(each.key, each.document.file, each.document.line, waits.get(name, ""))
+        for name, each in call.sorted.composed.items()
+    }
+    return Trace(resources, distinct(reads), call.files, call.sorted.documents)
 
 
 def _refusal(request: Request, draft: Response) -> bytes:
@@ -211,7 +261,8 @@ def _explain_size(size: int, call: _Call) -> str:
     sizes = {name: len(each.struct) for name, each in response.resources.items()}
     sizes |= {"the context": len(response.context), "the XR": len(response.composite.struct)}
     largest = max(sizes, key=sizes.__getitem__)
-    what = describe(call.composed[largest].document) if largest in call.composed else largest
+    documents = {each.key: each.document for each in call.sorted.composed.values()}
+    what = describe(documents[largest]) if largest in documents else largest
     return (
         f"the response takes {size / MIB:.1f} MiB, and Crossplane accepts 4 MiB; compose fewer or "
         f"smaller resources (the largest part is {what}, at {sizes[largest] // 1024} KiB)"

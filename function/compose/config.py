@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from function.oci.registries import Registries
+
+if TYPE_CHECKING:  # The server's main process reads this module, and loads no engine.
+    from function.ytt import Options
 
 Mode = Literal["composition", "operation", "both"]
+
+Excuse = Callable[[Any, bool], bool]
+"""Given a value at fault, and whether the fault is its type: whether templates are blameless."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,19 @@ class Override:
     kind: str
     values: tuple[tuple[tuple[str, ...], Any], ...]
     show_values: bool = False
+
+
+class Schemas(Protocol):
+    """Where the check of schemas gets them."""
+
+    def validator(self, api_version: str, kind: str) -> Any:
+        """The kind's `Validator`, or None if it has no schema."""
+
+    def served_versions(self, api_version: str, kind: str) -> Sequence[str]: ...
+
+    def meant(self, api_version: str, kind: str) -> tuple[str, str] | None: ...
+
+    def is_namespaced(self, api_version: str, kind: str) -> bool | None: ...
 
 
 @dataclass(frozen=True)
@@ -42,13 +64,34 @@ class Config:
 
     overrides: tuple[Override, ...] = ()
 
+    cache_bytes: int = 384 * 1024 * 1024
+    """The memory that inputs, templates and compiled programs may keep between calls."""
+
+    engine: Options | None = None
+    """For the embedded engine: test cases have it keep positions and count coverage."""
+
     ytt_binary: str | None = None
 
     ytt_timeout: float | None = None
     """The seconds after which the `ytt_binary` process is ended."""
 
     mounts: tuple[tuple[str, str], ...] = ()
-    """Pairs of a folder as an input names it and the local folder that stands in for it."""
+    """Pairs of an input's folder or artifact, and the local folder that stands in for it."""
+
+    registries: Registries = field(default_factory=Registries)
+    """What the local commands may fetch from. The server has its own setting."""
 
     explain_values: bool = False
     """Whether to fill `Outcome.values`."""
+
+    trace: bool = False
+    """Whether to fill `Outcome.trace`."""
+
+    findings: bool = False
+    """Whether to fill `Outcome.findings`, whatever the input's `checks` ask for."""
+
+    schemas: Schemas | None = None
+    """Those that the user gave to a command. A server gets its own from Crossplane."""
+
+    excuse: Excuse | None = None
+    """For a simulation, whose made-up values must cause no finding."""

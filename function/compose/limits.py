@@ -6,6 +6,9 @@ MAX_TEMPLATE_BYTES = 20 * MIB
 MAX_FILES = 5000
 MAX_FOLDER_DEPTH = 32
 
+MAX_ARTIFACT_BYTES = 32 * MIB
+"""Of an artifact's layers, packed or not: the templates, and a tar header for each file."""
+
 MAX_DEPTH = 100
 """Of maps and arrays, in an object of the request or a rendered document."""
 

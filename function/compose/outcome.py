@@ -2,10 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from function.compose.artifacts import Wanted
+
 Label = Literal["success", "waiting", "fatal"]
+
+FindingName = Literal[
+    "schema",
+    "null-item",
+    "unknown-annotation",
+    "unknown-requirement",
+    "duplicate-object",
+    "invalid-label",
+    "foreign-annotation",
+    "ignored-field",
+    "changed-kind",
+    "unrendered-file",
+    # Only a simulation finds these.
+    "stuck",
+    "unsettled",
+    "lost-status",
+    "order-dependent",
+]
 
 
 class ExplainedValue(NamedTuple):
@@ -14,6 +35,80 @@ class ExplainedValue(NamedTuple):
     path: str
     value: Any
     layer: str
+
+
+class Finding(NamedTuple):
+    """A likely mistake in something that renders."""
+
+    name: str
+    message: str
+    remedy: str
+    file: str = ""
+    line: int = 0
+    resource: str = ""
+    """The name of the composed resource that it is about, if any."""
+
+    incomplete: bool = False
+    """Whether a later step could still supply what is missing."""
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return ": ".join(filter(None, (place, self.name, f"{self.message}; {self.remedy}")))
+
+
+class Unchecked(NamedTuple):
+    """What the check of schemas had to pass over."""
+
+    kinds: frozenset[str] = frozenset()
+    """Those with no schema, each as `Bucket (example.org/v1)`."""
+
+    rules: frozenset[str] = frozenset()
+    """The CEL rules that could not be evaluated."""
+
+
+class Rendered(NamedTuple):
+    """A composed resource's document, whether it was sent or withheld."""
+
+    key: str
+    """What Crossplane knows the resource by."""
+
+    file: str
+    line: int
+
+    waits: str = ""
+    """Such as `waits for vpc`, or `is held: waiting for the VPC's ID`."""
+
+
+class Read(NamedTuple):
+    """Something that a template asked of `xp`, whether or not it was there."""
+
+    section: str
+    name: str
+    path: tuple[str | int, ...]
+    file: str
+    line: int
+
+    explicit: bool
+    """Whether `xp` was given the whole path. If not, the template went on from what `xp` gave."""
+
+    callers: tuple[tuple[str, int], ...] = ()
+    """For a read in a template's own function: the places of the calls, innermost first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What a render did, for the commands that explain it."""
+
+    resources: Mapping[str, Rendered] = field(default_factory=dict)
+
+    reads: Sequence[Read] = ()
+    """The official ytt cannot tell these."""
+
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """The templates, by their paths in the ytt directory."""
+
+    documents: Sequence[Any] = ()
+    """All that the templates rendered. Under the embedded engine each is a `ytt.Document`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +134,28 @@ class Outcome:
     cache_misses: int = 0
     """Whether the templates were already compiled. Both are 0 if the request ended before that."""
 
+    composition: str = ""
+    """The name of the Composition, if the XR says."""
+
+    templates: str = ""
+    """The digest of the step's templates and libraries. Empty if the request ended before that."""
+
+    artifact: str = ""
+    """The reference of the artifact that they came from, if any."""
+
+    warning: str = ""
+    """For the operator's log."""
+
+    wanted: tuple[Wanted, ...] = ()
+    """Artifacts to fetch and run the request again with. Until then the response is Fatal."""
+
     values: tuple[ExplainedValue, ...] = ()
 
     remains: object = field(default=None, repr=False, compare=False)
     """What the render built, so that it is freed after the response has left, and not before."""
+
+    findings: tuple[Finding, ...] = ()
+
+    unchecked: Unchecked = field(default_factory=Unchecked)
+
+    trace: Trace = field(default_factory=Trace)

@@ -1,0 +1,1 @@
+"""Crossplane's part, played in this process."""

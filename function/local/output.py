@@ -8,23 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
-from google.protobuf import struct_pb2
 
-from function.cli.console import CommandError
-from function.cli.pipeline import Answer
-from function.local.scenario import RESOURCE_NAME, Scenario
+from function.compose.protocol import structs
+from function.local import composed, conditions
+from function.local.objects import Object
+from function.local.pipeline import Answer, Functions, Listener
+from function.local.reconcile import Reconciled, reconcile
+from function.local.scenario import OUTPUT_GROUPS, Scenario
+from function.local.state import State
 from function.manifests.reader import field
 
-Document = dict[str, Any]
+Document = Object
 
-API_VERSION = "render.crossplane.io/v1beta1"
-COMPOSITE = "crossplane.io/composite"
-CLAIM_NAME = "crossplane.io/claim-name"
-CLAIM_NAMESPACE = "crossplane.io/claim-namespace"
-RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
-STATUSES = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CONDITION_FALSE: "False"}
-# A condition must have a time, and the real one would make every render differ.
-TRANSITION_TIME = "2024-01-01T00:00:00Z"
+API_VERSION, OWN_API_VERSION = f"{OUTPUT_GROUPS[0]}/v1beta1", f"{OUTPUT_GROUPS[1]}/v1alpha1"
 
 
 @dataclass(frozen=True)
@@ -37,45 +33,57 @@ class Include:
     connection_details: bool = False
 
 
-def documents(scenario: Scenario, answers: Sequence[Answer], include: Include) -> list[Document]:
-    """The XR or the Operation, the resources by name, then whatever else is included."""
-    subject = scenario.subject.resource
-    last = answers[-1].response
-    resources = {name: _plain(r.resource) for name, r in sorted(last.desired.resources.items())}
-    if scenario.subject.is_operation:
-        head = _operation(subject, list(resources.values()), answers)
+def render(
+    scenario: Scenario, functions: Functions, include: Include, listener: Listener | None = None
+) -> list[Document]:
+    """The documents of one reconcile."""
+    state = scenario.state()
+    done = reconcile(scenario.subject.steps, state, scenario.surroundings(), functions, listener)
+    return documents(state, done, include)
+
+
+def documents(
+    state: State, done: Reconciled, include: Include, published: Mapping[str, bytes] | None = None
+) -> list[Document]:
+    """The XR or the Operation, the resources by key, then whatever else is included."""
+    subject = state.xr
+    if state.is_operation:
+        resources = list(done.resources.values())
+        head = _operation(subject, resources, done.answers)
     else:
-        head = _composite(subject, answers)
-        observed = {
-            field(found, "metadata", "annotations", RESOURCE_NAME): found
-            for found in scenario.observed
-        }
-        for name, resource in resources.items():
-            _adopt(resource, name, subject, observed.get(name))
+        desired = done.desired.resources
+        resources = [
+            composed.adopted(
+                structs.decode(desired[key].resource), key, subject, state.observed.get(key)
+            )
+            for key in done.resources
+        ]
+        head = _composite(subject, done)
     if include.full_xr:
         head |= {key: subject[key] for key in ("metadata", "spec") if key in subject}
-    printed = [head, *resources.values()]
+    printed = [head, *resources]
     if include.results:
         printed += [
             {
                 "apiVersion": API_VERSION,
                 "kind": "Result",
-                "step": answer.step,
+                "step": answer.step.step,
                 "severity": fnv1.Severity.Name(result.severity),
                 "message": result.message,
             }
-            for answer in answers
+            for answer in done.answers
             for result in answer.response.results
         ]
-    if include.context and (last.context.fields or not scenario.subject.is_operation):
+    context = done.answers[-1].response.context
+    if include.context and (context or not state.is_operation):
         printed.append(
-            {"apiVersion": API_VERSION, "kind": "Context", "fields": _plain(last.context)}
+            {"apiVersion": API_VERSION, "kind": "Context", "fields": structs.decode(context)}
         )
     if include.connection_details:
-        details = last.desired.composite.connection_details
+        details = done.connection_details if published is None else published
         printed.append(
             {
-                "apiVersion": "render.ytt.fn.crossplane.io/v1alpha1",
+                "apiVersion": OWN_API_VERSION,
                 "kind": "ConnectionDetails",
                 "data": {key: base64.b64encode(value).decode() for key, value in details.items()},
             }
@@ -83,95 +91,17 @@ def documents(scenario: Scenario, answers: Sequence[Answer], include: Include) -
     return printed
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, struct_pb2.Struct):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, struct_pb2.ListValue):
-        return [_plain(item) for item in value.items()]
-    return value
-
-
-def _composite(xr: Mapping[str, Any], answers: Sequence[Answer]) -> Document:
-    desired = answers[-1].response.desired
-    result: Document = _plain(desired.composite.resource)
+def _composite(xr: Object, done: Reconciled) -> Document:
+    result = structs.decode(done.desired.composite.resource)
     result |= {"apiVersion": xr["apiVersion"], "kind": xr["kind"]}
-    _copy_metadata(xr, result, "name", "namespace")
-    status = result.setdefault("status", {})
-    earlier = status.get("conditions")
-    conditions = {field(c, "type"): c for c in earlier} if isinstance(earlier, list) else {}
-    conditions["Ready"] = _readiness(desired)
-    for answer in answers:
-        for given in answer.response.conditions:
-            if given.type not in RESERVED_CONDITIONS:
-                conditions[given.type] = _condition(
-                    given.type, STATUSES.get(given.status, "Unknown"), given.reason, given.message
-                )
-    status["conditions"] = list(conditions.values())
-    return result
-
-
-def _condition(kind: str, status: str, reason: str, message: str = "") -> Document:
-    condition = {"type": kind, "status": status, "reason": reason}
-    condition["lastTransitionTime"] = TRANSITION_TIME
-    return condition | {"message": message} if message else condition
-
-
-def _readiness(desired: fnv1.State) -> Document:
-    if desired.composite.ready == fnv1.READY_FALSE:
-        return _condition("Ready", "False", "Creating")
-    unready = sorted(name for name, r in desired.resources.items() if r.ready != fnv1.READY_TRUE)
-    if desired.composite.ready == fnv1.READY_TRUE or not unready:
-        return _condition("Ready", "True", "Available")
-    if len(unready) > 3:
-        unready[3:] = [f"{len(unready) - 3} more"]
-    if len(unready) > 2:
-        unready[-1] = f"and {unready[-1]}"
-    return _condition("Ready", "False", "Creating", f"Unready resources: {', '.join(unready)}")
-
-
-def _copy_metadata(source: Mapping[str, Any], target: Document, *keys: str) -> None:
-    metadata = target.setdefault("metadata", {})
-    for key in keys:
+    metadata = result.setdefault("metadata", {})
+    for key in "name", "namespace":
         metadata.pop(key, None)
-        if value := field(source, "metadata", key):
+        if value := field(xr, "metadata", key):
             metadata[key] = value
-
-
-def _adopt(
-    resource: Document, name: str, xr: Mapping[str, Any], observed: Mapping[str, Any] | None
-) -> None:
-    """Add the metadata that Crossplane gives a composed resource."""
-    metadata = resource["metadata"] = resource.get("metadata") or {}
-    if observed is not None:
-        _copy_metadata(observed, resource, "name", "generateName", "namespace")
-    xr_labels = field(xr, "metadata", "labels") or {}
-    root = xr_labels.get(COMPOSITE) or xr["metadata"]["name"]
-    if not metadata.get("name") and not metadata.get("generateName"):
-        metadata["generateName"] = f"{root}-"
-    if namespace := xr["metadata"].get("namespace"):
-        metadata["namespace"] = namespace
-    metadata["annotations"] = (metadata.get("annotations") or {}) | {RESOURCE_NAME: name}
-    labels = metadata["labels"] = (metadata.get("labels") or {}) | {COMPOSITE: root}
-    if xr_labels.get(CLAIM_NAME) and xr_labels.get(CLAIM_NAMESPACE):
-        labels |= {key: xr_labels[key] for key in (CLAIM_NAME, CLAIM_NAMESPACE)}
-    # `crossplane render` reads every XR as a v2 one, so spec.claimRef adds no label.
-
-    uid = xr["metadata"].get("uid") or ""
-    owners = [o for o in metadata.get("ownerReferences") or [] if (field(o, "uid") or "") != uid]
-    if any(field(owner, "controller") for owner in owners):
-        raise CommandError(
-            f"the composed resource {name!r} names a controller in metadata.ownerReferences,"
-            " but the XR must be its only one"
-        )
-    controller = {
-        "apiVersion": xr["apiVersion"],
-        "kind": xr["kind"],
-        "name": xr["metadata"]["name"],
-        "uid": uid,
-        "controller": True,
-        "blockOwnerDeletion": True,
-    }
-    metadata["ownerReferences"] = [*owners, controller]
+    written = conditions.listed(done.status)
+    status = done.status | {"conditions": conditions.set_in_turn([*written, *done.conditions])}
+    return result | {"status": status}
 
 
 def _operation(
@@ -184,7 +114,7 @@ def _operation(
         for resource in resources
     ]
     outputs = [
-        {"step": answer.step, "output": _plain(answer.response.output)}
+        {"step": answer.step.step, "output": structs.decode(answer.response.output)}
         for answer in answers
         if answer.response.HasField("output")
     ]

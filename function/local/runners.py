@@ -2,82 +2,138 @@
 
 from __future__ import annotations
 
-import _thread
 import contextlib
 import dataclasses
-import threading
+import functools
+import signal
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from function import compose
-from function.cli.console import CommandError
-from function.cli.pipeline import Runner
 from function.compose import Config, Outcome, Override
+from function.compose.artifacts import Fetched
+from function.local import artifacts, made_up
+from function.local.errors import ScenarioError
+from function.local.pipeline import Functions, Runner
 
-METHOD = "/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction"
+_METHOD = "/apiextensions.fn.proto.{}.FunctionRunnerService/RunFunction"
 
 
 def read_overrides(path: Path | None, environ: Mapping[str, str]) -> tuple[Override, ...]:
     try:
         return compose.load_overrides(str(path), environ) if path else ()
     except compose.ComposeError as error:
-        raise CommandError(str(error)) from None
+        raise ScenarioError(str(error)) from None
 
 
 def mounts(folders: Mapping[str, str], base: Path) -> tuple[tuple[str, str], ...]:
     """Pairs for `Config.mounts`, from local folders that are relative to `base`."""
     for mounted, folder in folders.items():
         if not (base / folder).is_dir():
-            raise CommandError(f"cannot mount {base / folder} at {mounted}: it is not a folder")
+            raise ScenarioError(f"cannot mount {base / folder} at {mounted}: it is not a folder")
     return tuple((mounted, str(base / folder)) for mounted, folder in folders.items())
+
+
+@contextlib.contextmanager
+def functions(
+    config: Config,
+    timeout: float,
+    addresses: Mapping[str, str] | None = None,
+    *,
+    stand_ins: bool = False,
+    server: str | None = None,
+) -> Iterator[Functions]:
+    """`addresses` has running functions by name. With `server`, that one answers the ytt steps."""
+    with contextlib.ExitStack() as stack:
+        called = {
+            name: stack.enter_context(
+                remote(address, timeout, f"start {name} there with --insecure")
+            )
+            for name, address in (addresses or {}).items()
+        }
+        tracer = local(dataclasses.replace(config, ytt_binary=None), timeout)
+        if server:
+            advice = f"start it with: function-ytt --insecure --address {server}"
+            ytt = stack.enter_context(remote(server, timeout, advice))
+            yield Functions(ytt, called, stand_ins, tracer=tracer)
+            return
+        quick = local(
+            dataclasses.replace(config, trace=False, findings=False, schemas=None), timeout
+        )
+        yield Functions(
+            local(config, timeout),
+            called,
+            stand_ins,
+            quick,
+            tracer if config.ytt_binary else None,
+            config.mounts,
+        )
+
+
+class _Expired(BaseException):
+    """Not an Exception, so that neither a template nor `compose` can catch it."""
+
+
+def _expire(*_: Any) -> None:
+    raise _Expired
 
 
 def local(config: Config, timeout: float) -> Runner:
     """The code that serves Crossplane, without its server. Call it from the main thread."""
-    composer = compose.Composer(dataclasses.replace(config, ytt_timeout=timeout))
+
+    @functools.cache
+    def composer() -> compose.Composer:
+        return compose.Composer(
+            dataclasses.replace(config, ytt_timeout=timeout, excuse=made_up.is_excused)
+        )
 
     def run(request: bytes) -> Outcome:
-        expired = threading.Event()
+        """Fetching has a time limit of its own."""
+        fetched: Fetched = {}
+        while (outcome := run_with(request, fetched)).wanted:
+            fetched = {**fetched, **artifacts.fetch(outcome.wanted, request, config.registries)}
+        return outcome
 
-        def interrupt() -> None:
-            expired.set()
-            _thread.interrupt_main()
-
-        timer = threading.Timer(timeout, interrupt)
+    def run_with(request: bytes, fetched: Fetched) -> Outcome:
+        answer = composer().run
+        handler = signal.signal(signal.SIGALRM, _expire)
         try:
-            timer.start()
+            signal.setitimer(signal.ITIMER_REAL, timeout)
             try:
-                return composer.run(request)
+                return answer(request, fetched)
             finally:
-                timer.cancel()
-                timer.join()
-        except KeyboardInterrupt:
-            if not expired.is_set():
-                raise
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        except _Expired:
             message = f"the render took more than {timeout:g}s; look for an endless loop"
             message += ", or raise --timeout"
         except MemoryError:
             message = "the render ran out of memory; look for a value that grows without end"
+        finally:
+            signal.signal(signal.SIGALRM, handler)
         return Outcome(compose.fatal_response(request, message), "fatal", message=message)
 
     return run
 
 
 @contextlib.contextmanager
-def remote(address: str, timeout: float) -> Iterator[Runner]:
-    """A server that was started with --insecure."""
+def remote(address: str, timeout: float, advice: str) -> Iterator[Runner]:
+    """A server that was started with --insecure. Like Crossplane, it falls back to v1beta1."""
     import grpc  # Slow to import, and only needed here.
 
     with grpc.insecure_channel(address) as channel:
-        call: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(METHOD)
 
-        def run(request: bytes) -> Outcome:
+        def run(request: bytes, version: str = "v1") -> Outcome:
+            call: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+            call = channel.unary_unary(_METHOD.format(version))
             try:
                 return Outcome(call(request, timeout=timeout), "success")
             except grpc.RpcError as error:
+                if error.code() is grpc.StatusCode.UNIMPLEMENTED and version == "v1":
+                    return run(request, "v1beta1")
                 message = f"the call to {address} failed: {error.code().name}: {error.details()}"
                 if error.code() is grpc.StatusCode.UNAVAILABLE:
-                    message += f"\nhint: start it with: function-ytt --insecure --address {address}"
-                raise CommandError(message) from None
+                    message += f"\nhint: {advice}"
+                raise ScenarioError(message) from None
 
         yield run

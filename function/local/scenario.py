@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-import base64
-import binascii
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import field as default
-from typing import Annotated, Any
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple
 
 import pydantic
 from pydantic import BaseModel, InstanceOf
 
-from function.cli.console import CommandError
+from function.local import definitions
+from function.local.errors import ScenarioError
+from function.local.objects import Listed, Object, group_of, identity, merged, with_metadata
+from function.local.state import Schemas, State, Surroundings, to_struct
 from function.manifests.reader import Manifest, check, field
 
 RESOURCE_NAME = "crossplane.io/composition-resource-name"
+COMPOSITE = "crossplane.io/composite"
+OUTPUT_GROUPS = ("render.crossplane.io", "render.ytt.fn.crossplane.io")
+COMPOSITIONS = ("Composition", "CompositionRevision")
 OPERATIONS = ("Operation", "CronOperation", "WatchOperation")
 INPUT_GROUP = "ytt.fn.crossplane.io/"
 
@@ -31,10 +36,13 @@ class Credential(BaseModel):
     secretRef: Reference | None = None
 
 
-class RequiredResource(BaseModel):
+class RequiredSchema(BaseModel):
     requirementName: str
     apiVersion: str
     kind: str
+
+
+class RequiredResource(RequiredSchema):
     name: str | None = None
     namespace: str | None = None
     matchLabels: dict[str, str] | None = None
@@ -42,6 +50,7 @@ class RequiredResource(BaseModel):
 
 class Requirements(BaseModel):
     requiredResources: list[RequiredResource] = []
+    requiredSchemas: list[RequiredSchema] = []
 
 
 class Step(BaseModel):
@@ -60,6 +69,10 @@ class Step(BaseModel):
             or "ytt" in self.functionRef.name.split("-")
         )
 
+    @cached_property
+    def input_struct(self) -> bytes:
+        return to_struct(self.input or {})
+
 
 class _Pipeline(BaseModel):
     pipeline: Annotated[list[Step], pydantic.Field(min_length=1)]
@@ -72,6 +85,7 @@ class _Type(BaseModel):
 
 class _CompositionSpec(_Pipeline):
     compositeTypeRef: _Type
+    writeConnectionSecretsToNamespace: str | None = None
 
 
 class _Composition(BaseModel):
@@ -82,9 +96,12 @@ class _Operation(BaseModel):
     spec: _Pipeline
 
 
-class _Secret(BaseModel):
-    data: dict[str, str] | None = None
-    stringData: dict[str, str] | None = None
+class Pipeline(NamedTuple):
+    """A Composition's steps, and the type of XR that they are for."""
+
+    api_version: str
+    kind: str
+    steps: Sequence[Step]
 
 
 @dataclass(frozen=True)
@@ -94,6 +111,24 @@ class Subject:
     resource: dict[str, Any]
     steps: Sequence[Step]
     is_operation: bool = False
+    definition: definitions.Definition | None = None
+
+    secrets_namespace: str = ""
+    """The Composition's `writeConnectionSecretsToNamespace`."""
+
+    def admitted(self, xr: Object) -> Object:
+        """An XR as a cluster stores it: with its XRD's defaults, and the marks of its scope."""
+        if self.definition is None:
+            return xr
+        xr = definitions.copied(xr)
+        definitions.apply_defaults(xr, self.definition.schema)
+        if self.definition.scope == "Namespaced":
+            xr = with_metadata(xr, namespace=identity(xr).namespace or "default")
+        else:
+            xr["metadata"].pop("namespace", None)
+        if self.definition.scope != "LegacyCluster":
+            xr = merged(xr, {"spec": {"crossplane": {}}})
+        return xr
 
 
 @dataclass(frozen=True)
@@ -106,19 +141,90 @@ class Scenario:
     desired: Sequence[Manifest] = ()
     watched: Sequence[Manifest] = ()
     context: Mapping[str, Any] = default(default_factory=dict)
+    schemas: Schemas | None = None
+
+    def state(self) -> State:
+        xr = self.subject.resource
+        if self.subject.is_operation and self.observed:
+            raise ScenarioError(
+                f"{self.observed[0].where()}: an Operation observes nothing;"
+                " give this object as a required resource"
+            )
+        composed = [found for found in self.observed if not _is_beside_resources(found, xr)]
+        for found in composed:
+            _check_controller(found, xr)
+        return State(xr, by_resource_name(composed))
+
+    def surroundings(self) -> Surroundings:
+        if self.watched and not self.subject.is_operation:
+            raise ScenarioError(f"{self.watched[0].where()}: only an Operation watches an object")
+        if len(self.watched) > 1:
+            raise ScenarioError(f"{self.watched[1].where()}: an Operation watches only one object")
+        xr, definition = self.subject.resource, self.subject.definition
+        return Surroundings(
+            required=Listed([*self.watched, *self.required]),
+            credentials=Listed(reversed(self.credentials)),
+            connection_secrets=Listed(reversed(self.connection_secrets)),
+            context=self.context,
+            desired=by_resource_name([d for d in self.desired if not _is_beside_resources(d, xr)]),
+            watched=next(iter(self.watched), None),
+            schemas=self.schemas,
+            published_keys=field(definition and definition.xrd, "spec", "connectionSecretKeys")
+            or (),
+        )
+
+
+def _is_beside_resources(found: Manifest, xr: dict[str, Any]) -> bool:
+    """An earlier render's output also has the XR, and may have results and the like."""
+    if group_of(found["apiVersion"]) in OUTPUT_GROUPS:
+        return True
+    it, own = identity(found), identity(xr)
+    return it._replace(namespace=it.namespace or own.namespace) == own
+
+
+def _check_controller(found: Manifest, xr: dict[str, Any]) -> None:
+    """Crossplane neither observes nor changes a resource that another object controls."""
+    owners = field(found, "metadata", "ownerReferences")
+    for owner in owners if isinstance(owners, list) else ():
+        if not field(owner, "controller"):
+            continue
+        uids = {field(owner, "uid") or None, field(xr, "metadata", "uid") or None} - {None}
+        kind, name = field(owner, "kind"), field(owner, "name")
+        if len(uids) > 1 or (kind, name) != (xr["kind"], xr["metadata"]["name"]):
+            uid = f" with the uid {owner['uid']}" if len(uids) > 1 else ""
+            raise ScenarioError(
+                f"{found.where('metadata', 'ownerReferences')}: this {found['kind']} is controlled"
+                f" by the {kind} {name}{uid}, so Crossplane would not show it to the {xr['kind']}"
+                f" {xr['metadata']['name']}; remove the object, or correct its ownerReferences"
+            )
+
+
+def pipeline_of(composition: Manifest) -> Pipeline:
+    """Read a Composition or a CompositionRevision."""
+    if field(composition, "spec", "mode") not in (None, "Pipeline"):
+        raise ScenarioError(f"{composition.where('spec', 'mode')}: functions need mode: Pipeline")
+    spec = check(_Composition, composition).spec
+    wanted = spec.compositeTypeRef
+    return Pipeline(wanted.apiVersion, wanted.kind, _distinct(spec.pipeline, composition))
 
 
 def composition_subject(
     xrs: Sequence[Manifest], compositions: Sequence[Manifest], xrds: Sequence[Manifest] = ()
 ) -> Subject:
     """Pick the XR and the Composition for it. Their files may hold other objects too."""
-    candidates = [found for found in compositions if found["kind"] == "Composition"]
+    candidates = [found for found in compositions if found["kind"] in COMPOSITIONS]
     if not candidates:
-        swapped = any(found["kind"] == "Composition" for found in xrs)
+        swapped = any(found["kind"] in COMPOSITIONS for found in xrs)
         raise _absent(
             "a Composition", compositions, "; the XR comes first, then the Composition" * swapped
         )
-    types = [_composite_type(candidate) for candidate in candidates]
+    xrs = [
+        definitions.composite_of(found, definition)
+        if (definition := definitions.find(found, xrds, "claimNames"))
+        else found
+        for found in xrs
+    ]
+    types = [pipeline_of(candidate)[:2] for candidate in candidates]
     pairs = [
         (xr, candidate)
         for xr in xrs
@@ -127,16 +233,23 @@ def composition_subject(
     ]
     if not pairs:
         where = candidates[0].where("spec", "compositeTypeRef")
-        raise _absent(f"an XR of kind {types[0][1]} ({types[0][0]}), as {where} says", xrs)
+        may_be_claim = not xrds and any(xr["apiVersion"] == types[0][0] for xr in xrs)
+        advice = "; if that is a claim, give its XRD with --xrd, or in a case as xrd" * may_be_claim
+        raise _absent(f"an XR of kind {types[0][1]} ({types[0][0]}), as {where} says", xrs, advice)
     if len(pairs) > 1:
         both = [f"the XR at {xr.where()} with the Composition at {c.where()}" for xr, c in pairs]
-        raise CommandError(f"there is more than one thing to render; keep one: {'; '.join(both)}")
+        raise ScenarioError(f"there is more than one thing to render; keep one: {'; '.join(both)}")
     xr, composition = pairs[0]
     if not field(xr, "metadata", "name"):
-        raise CommandError(f"{xr.where('metadata')}: the XR needs a metadata.name")
-    if xrds:
-        _apply_defaults(xr, _schema_for(xr, xrds))
-    return Subject(xr, _checked(check(_Composition, composition).spec.pipeline, composition))
+        raise ScenarioError(f"{xr.where('metadata')}: the XR needs a metadata.name")
+    definition = definitions.find(xr, xrds)
+    if definition:
+        definitions.apply_defaults(xr, definition.schema)
+    elif xrds:
+        raise _absent(f"an XRD that defines {xr['kind']} ({xr['apiVersion']})", xrds)
+    steps = _with_ytt(pipeline_of(composition).steps, composition)
+    namespace = field(composition, "spec", "writeConnectionSecretsToNamespace") or ""
+    return Subject(xr, steps, False, definition, namespace)
 
 
 def operation_subject(documents: Sequence[Manifest]) -> Subject:
@@ -145,12 +258,12 @@ def operation_subject(documents: Sequence[Manifest]) -> Subject:
     if not candidates:
         raise _absent("an Operation", documents, "; to render an XR, give its Composition too")
     if len(candidates) > 1:
-        raise CommandError(f"{candidates[1].where()}: a second Operation; keep one in the file")
+        raise ScenarioError(f"{candidates[1].where()}: a second Operation; keep one in the file")
     template = owner = candidates[0]
     if owner["kind"] != "Operation":
         template = field(owner, "spec", "operationTemplate")
         if not isinstance(template, Manifest):
-            raise CommandError(f"{owner.where('spec')}: spec.operationTemplate is missing")
+            raise ScenarioError(f"{owner.where('spec')}: spec.operationTemplate is missing")
     steps = check(_Operation, template).spec.pipeline
     metadata = {**(template.get("metadata") or {}), "name": field(owner, "metadata", "name")}
     operation = {
@@ -159,63 +272,33 @@ def operation_subject(documents: Sequence[Manifest]) -> Subject:
         "metadata": metadata,
         "spec": template["spec"],
     }
-    return Subject(operation, _checked(steps, template), is_operation=True)
+    return Subject(operation, _with_ytt(_distinct(steps, template), template), is_operation=True)
 
 
-def _absent(wanted: str, found: Sequence[Manifest], advice: str = "") -> CommandError:
+def _absent(wanted: str, found: Sequence[Manifest], advice: str = "") -> ScenarioError:
     if not found:
-        return CommandError(f"expected {wanted}, but its file is empty")
+        return ScenarioError(f"expected {wanted}, but its file is empty")
     kinds = ", ".join(dict.fromkeys(f"{o['kind']} ({o['apiVersion']})" for o in found))
-    return CommandError(f"{found[0].where()}: expected {wanted}, but found {kinds}{advice}")
+    return ScenarioError(f"{found[0].where()}: expected {wanted}, but found {kinds}{advice}")
 
 
-def _composite_type(composition: Manifest) -> tuple[str, str]:
-    if field(composition, "spec", "mode") not in (None, "Pipeline"):
-        raise CommandError(f"{composition.where('spec', 'mode')}: functions need mode: Pipeline")
-    wanted = check(_Composition, composition).spec.compositeTypeRef
-    return wanted.apiVersion, wanted.kind
-
-
-def _checked(steps: list[Step], owner: Manifest) -> list[Step]:
+def _distinct(steps: list[Step], owner: Manifest) -> list[Step]:
     names: set[str] = set()
     for index, step in enumerate(steps):
         if step.step in names:
             where = owner.where("spec", "pipeline", index)
-            raise CommandError(f"{where}: two steps are named {step.step!r}; rename one")
+            raise ScenarioError(f"{where}: two steps are named {step.step!r}; rename one")
         names.add(step.step)
+    return steps
+
+
+def _with_ytt(steps: Sequence[Step], owner: Manifest) -> Sequence[Step]:
     if not any(step.is_ytt for step in steps):
-        raise CommandError(
+        raise ScenarioError(
             f"{owner.where('spec', 'pipeline')}: no step has an input of kind YTT,"
             " so there is nothing to run"
         )
     return steps
-
-
-def _schema_for(xr: Manifest, xrds: Sequence[Manifest]) -> Any:
-    for xrd in xrds:
-        versions = field(xrd, "spec", "versions")
-        if field(xrd, "spec", "names", "kind") == xr["kind"] and isinstance(versions, list):
-            for version in versions:
-                if f"{field(xrd, 'spec', 'group')}/{field(version, 'name')}" == xr["apiVersion"]:
-                    return field(version, "schema", "openAPIV3Schema")
-    raise _absent(f"an XRD that defines {xr['kind']} ({xr['apiVersion']})", xrds)
-
-
-def _apply_defaults(value: Any, schema: Any) -> None:
-    """Fill in an XRD's defaults, as the API server does before Crossplane sees the XR."""
-    if isinstance(value, list):
-        for item in value:
-            _apply_defaults(item, field(schema, "items"))
-    elif isinstance(value, dict):
-        properties = field(schema, "properties")
-        for key in properties if isinstance(properties, dict) else ():
-            unset = key not in value or (
-                value[key] is None and not field(properties, key, "nullable")
-            )
-            if unset and field(properties, key, "default") is not None:
-                value[key] = properties[key]["default"]
-        for key, item in value.items():
-            _apply_defaults(item, field(properties, key) or field(schema, "additionalProperties"))
 
 
 def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
@@ -224,34 +307,14 @@ def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
     for resource in resources:
         name = field(resource, "metadata", "annotations", RESOURCE_NAME)
         if not name:
-            raise CommandError(
+            raise ScenarioError(
                 f"{resource.where('metadata')}: this {resource['kind']} needs the annotation"
                 f" {RESOURCE_NAME}, which says which composed resource it is"
             )
         if name in named:
-            raise CommandError(
+            raise ScenarioError(
                 f"{resource.where()}: the composed resource {name!r} is already given"
                 f" at {named[name].where()}"
             )
         named[name] = resource
     return named
-
-
-def secret_data(secrets: Sequence[Manifest], name: str, namespace: str) -> dict[str, bytes] | None:
-    """The decoded content of a Secret, or None if it is not among those given."""
-    for secret in secrets:
-        place = field(secret, "metadata", "name"), field(secret, "metadata", "namespace") or ""
-        if secret["kind"] != "Secret" or place != (name, namespace):
-            continue
-        content = check(_Secret, secret)
-        data = {}
-        for key, text in (content.data or {}).items():
-            try:
-                data[key] = base64.b64decode("".join(text.split()), validate=True)
-            except (binascii.Error, ValueError):
-                raise CommandError(
-                    f"{secret.where('data', key)}: data.{key} is not base64;"
-                    " plain text goes under stringData"
-                ) from None
-        return data | {key: text.encode() for key, text in (content.stringData or {}).items()}
-    return None

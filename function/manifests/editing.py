@@ -1,19 +1,18 @@
-"""Rewrites a case's expectation, and keeps what its author wrote around it.
+"""Changes what a YAML file means, and keeps what its author wrote around it.
 
-A document that still holds is left byte for byte. One that changed is edited field by field, so its
-comments, key order and quotes stay. A comment whose field is gone moves to the top of the document.
+A document that changed is edited field by field, so its comments, key order and quotes stay. A
+comment whose field is gone moves to the top of the document.
 """
 
 from __future__ import annotations
 
-import codecs
 import io
+import json
 import re
-import shutil
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import ruamel.yaml
@@ -21,70 +20,57 @@ import yaml
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
-from function.cli.console import CommandError
-from function.manifests import writer as stream
-from function.manifests.reader import objects, parse, parse_value, read_bytes
-from function.testing.diff import by_title, same
+from function.manifests import writer
+from function.manifests.errors import ManifestError
+from function.manifests.reader import parse, parse_value
 
-_DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
+DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 _COMMENT = re.compile(r"#.*")
 
 
-def expect_error(path: Path, message: str) -> None:
-    """Replace the value of the case's `error`, and nothing else."""
-    text = _read(path)
-    header = next(d for d in parse(text.encode(), str(path)))
-    key, value = header.nodes["error"]
-    end = value.end_mark.index
-    old = text[key.start_mark.index : end]
-    end -= len(old) - len(old.rstrip())
-    # A quoted scalar is right in any surroundings, a literal block only where nothing follows it.
-    entry = stream.dump({"error": message}, fold=False).rstrip("\n")
-    indent = "\n" + " " * key.start_mark.column
-    for new in (entry.replace("\n", indent), f"error: {_quoted(message)}"):
-        edited = text[: key.start_mark.index] + new + text[end:]
-        if _holds(edited, header | {"error": message}):
-            start = text.rfind("\n", 0, key.start_mark.index) + 1
-            lost = "".join(f"{comment}\n" for comment in _lost_comments(text, edited))
-            return _write(path, edited[:start] + lost + edited[start:])
-    raise CommandError(f"{header.where('error')}: cannot rewrite this error; edit it yourself")
+def same(left: Any, right: Any) -> bool:
+    """Equality as in JSON, where 1 is 1.0 and is not true."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
 
 
-def _quoted(text: str) -> str:
-    return yaml.safe_dump(text, default_style='"', width=float("inf"), allow_unicode=True).strip()
-
-
-def expect_output(path: Path, documents: Sequence[Mapping[str, Any]]) -> None:
-    """Make the documents after the first equal to these."""
-    text = _read(path)
-    chunks = _DOCUMENT_START.split(text if text.endswith("\n") else text + "\n")
-    held = {i: found[0] for i, c in enumerate(chunks) if (found := parse(c.encode(), str(path)))}
-    last, *indexes = held
-    old = by_title(objects([held[index] for index in indexes], str(path)))
-    if len(old) != len(indexes):
-        raise CommandError(f"{path}: --update cannot edit a List; give each item a document")
-    places = dict(zip(old, indexes, strict=True))
-    new = by_title(documents)
-    for title in old.keys() - new.keys():
-        chunks[places[title]] = _with_comments("", chunks[places[title]])
-    for title, document in new.items():
-        if title not in old:
-            chunks[last] += f"---\n{_fresh(document)}"
-            continue
-        last = places[title]
-        if not same(old[title], document):
-            chunks[last] = _edited(chunks[last], old[title], document)
+def edit_stream(content: bytes, old: Sequence[Any], new: Sequence[Any]) -> str:
+    """The text of a file whose documents are `old`, edited to hold `new`."""
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    with suppress(ValueError):
+        if not same([json.loads(text)], list(new)):
+            return "".join(json.dumps(each, indent=2, ensure_ascii=False) + "\n" for each in new)
+    chunks = DOCUMENT_START.split(text if text.endswith("\n") else text + "\n")
+    held = [index for index, chunk in enumerate(chunks) if any(map(_is_content, chunk.split("\n")))]
+    for index, before, after in zip(held, old, new, strict=False):
+        if not same(before, after):
+            marker = "" if index else "---\n"
+            edited = edit_document(marker + chunks[index], before, after, sort=False)
+            chunks[index] = edited.removeprefix(marker)
     text = "".join(chunks)
-    if not same(by_title(parse(text.encode(), str(path))[1:]), new):
-        raise CommandError(f"{path}: cannot edit the expected output; delete it and update again")
-    _write(path, text)
+    try:
+        if same(parse(text.encode(), ""), list(new)):
+            return text
+    except ManifestError:  # It was UTF-16, or JSON objects one after another.
+        pass
+    return "---\n".join(fresh(document, sort=False) for document in new)
 
 
-def _fresh(document: Mapping[str, Any]) -> str:
-    return stream.dump(document, fold=False)
+def _is_content(line: str) -> bool:
+    return not re.fullmatch(r"(---|\.\.\.|%.*)?\s*(#.*)?", line)
 
 
-def _edited(chunk: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+def fresh(document: Mapping[str, Any], sort: bool = True) -> str:
+    return writer.dump(document, sort=sort, fold=False)
+
+
+def edit_document(
+    chunk: str, old: Mapping[str, Any], new: Mapping[str, Any], sort: bool = True
+) -> str:
+    """`chunk` begins with its `---` line. `sort` says whether new keys are sorted."""
     marker, _, body = chunk.partition("\n")
     editor = ruamel.yaml.YAML()
     editor.preserve_quotes = True
@@ -97,12 +83,12 @@ def _edited(chunk: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
         with warnings.catch_warnings(action="ignore"):
             _, sequence, offset = load_yaml_guess_indent(body)
             editor.indent(sequence=sequence, offset=offset)
-            editor.dump(_merge(editor.load(body), old, editor.load(_fresh(new)), new), output)
+            editor.dump(_merge(editor.load(body), old, editor.load(fresh(new, sort)), new), output)
     except (YAMLError, KeyError, TypeError, ValueError):
         # ruamel.yaml and Kubernetes disagree on a few spellings, such as a key that is a number.
         output.truncate(0)
     edited = f"{marker}\n{output.getvalue()}"
-    return _with_comments(edited if _holds(edited, new) else f"---\n{_fresh(new)}", chunk)
+    return with_comments(edited if holds(edited, new) else f"---\n{fresh(new, sort)}", chunk)
 
 
 def _merge(written: Any, old: Any, styled: Any, new: Any) -> Any:
@@ -137,10 +123,10 @@ def _merge(written: Any, old: Any, styled: Any, new: Any) -> Any:
     return styled
 
 
-def _holds(text: str, wanted: Mapping[str, Any]) -> bool:
+def holds(text: str, wanted: Mapping[str, Any]) -> bool:
     try:
         return same(parse_value(text.encode(), ""), wanted)
-    except CommandError:
+    except ManifestError:
         return False
 
 
@@ -157,7 +143,7 @@ def _comments(text: str) -> list[str]:
     return [comment.rstrip() for comment in found]
 
 
-def _lost_comments(before: str, after: str) -> list[str]:
+def lost_comments(before: str, after: str) -> list[str]:
     kept = Counter(_comments(after))
     lost = []
     for comment in _comments(before):
@@ -167,30 +153,9 @@ def _lost_comments(before: str, after: str) -> list[str]:
     return lost
 
 
-def _with_comments(edited: str, original: str) -> str:
-    lost = "".join(f"{comment}\n" for comment in _lost_comments(original, edited))
+def with_comments(edited: str, original: str) -> str:
+    lost = "".join(f"{comment}\n" for comment in lost_comments(original, edited))
     if not lost:
         return edited
     marker, _, body = (edited or "---").partition("\n")
     return f"{marker}\n{lost}{body}"
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise CommandError(f"{path}: --update needs the file saved as UTF-8") from None
-
-
-def _write(path: Path, text: str) -> None:
-    """Replace the file in one step, with the line ends and the byte order mark that it had."""
-    before = read_bytes(path)
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.new")
-    encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
-    try:
-        draft.write_text(text, encoding, newline="\r\n" if b"\r\n" in before else "\n")
-        shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {error.strerror}") from None

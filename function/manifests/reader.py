@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,13 +10,14 @@ from typing import Any, TypeVar
 import pydantic
 import yaml
 
-from function.cli.console import CommandError
+from function.manifests.errors import ManifestError
+from function.manifests.nodes import PLAIN, compose
 from function.manifests.writer import scalar_text
-from function.ytt.yaml.scalars import resolve
+from function.validation import mistakes
+from function.ytt.yaml.scalars import TAG_PREFIX, resolve, resolve_tagged
 
 MAX_DEPTH = 200
 MAX_ALIASED_NODES = 100_000
-PLAIN = "?"
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
 
@@ -33,7 +33,7 @@ class Manifest(dict[str, Any]):
         line = self.line
         value: Any = self
         for step in path:
-            if isinstance(value, Manifest) and step in value:
+            if isinstance(value, Manifest) and step in value.nodes:
                 line = value.nodes[str(step)][0].start_mark.line + 1
             elif not (isinstance(value, list) and isinstance(step, int)):
                 break
@@ -43,13 +43,6 @@ class Manifest(dict[str, Any]):
         return f"{self.file}:{line}"
 
 
-class _Composer(yaml.CBaseLoader):
-    """libyaml, from which Kubernetes' parser descends. It marks the scalars that need a type."""
-
-    def resolve(self, kind: type, value: Any, implicit: Any) -> str:
-        return PLAIN if kind is yaml.ScalarNode and implicit[0] else ""
-
-
 class _Builder:
     """Turns nodes into JSON's types. Aliases are copied, so no two fields share a value."""
 
@@ -57,8 +50,8 @@ class _Builder:
         self.file = file
         self.nodes_left = size + MAX_ALIASED_NODES
 
-    def error(self, node: yaml.Node, message: str) -> CommandError:
-        return CommandError(f"{self.file}:{node.start_mark.line + 1}: {message}")
+    def error(self, node: yaml.Node, message: str) -> ManifestError:
+        return ManifestError(f"{self.file}:{node.start_mark.line + 1}: {message}")
 
     def value(self, node: yaml.Node, depth: int = 0) -> Any:
         self.nodes_left -= 1
@@ -70,12 +63,20 @@ class _Builder:
             return self.map(node, depth + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(item, depth + 1) for item in node.value]
-        if node.tag == PLAIN or node.tag.endswith((":int", ":float", ":bool", ":null")):
-            value = resolve(node.value)
-            if isinstance(value, float) and not math.isfinite(value):
-                raise self.error(node, f"JSON has no number {node.value}; put it in quotes")
-            return value
-        return node.value
+        if not node.tag:
+            return node.value
+        value = resolve(node.value) if node.tag == PLAIN else self.tagged(node)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise self.error(node, f"JSON has no number {node.value}; put it in quotes")
+        return value
+
+    def tagged(self, node: yaml.Node) -> Any:
+        try:
+            value = resolve_tagged(node.value, node.tag)
+        except ValueError as error:
+            raise self.error(node, f"{error}; mend the value, or remove its tag") from None
+        is_binary = node.tag == TAG_PREFIX + "binary"
+        return value.encode("latin-1").decode(errors="replace") if is_binary else value
 
     def map(self, node: yaml.MappingNode, depth: int) -> Manifest:
         result = Manifest()
@@ -85,14 +86,16 @@ class _Builder:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self.error(key_node, "a key must be a string; put {{ ... }} in quotes")
             value = self.value(value_node, depth)
-            if key_node.tag == PLAIN and key_node.value == "<<":
+            if key_node.tag in (PLAIN, "!", TAG_PREFIX + "merge") and key_node.value == "<<":
                 for merged in reversed(value) if isinstance(value, list) else [value]:
                     if not isinstance(merged, Manifest):
                         raise self.error(key_node, "<< takes a map or a list of maps")
                     result.update(merged)
                     result.nodes.update(merged.nodes)
                 continue
-            key = scalar_text(self.value(key_node, depth))
+            if (given := self.value(key_node, depth)) is None:
+                raise self.error(key_node, "a key cannot be null; put it in quotes")
+            key = scalar_text(given)
             if key in written:
                 raise self.error(key_node, f"the key {key!r} is repeated; is a --- missing?")
             written.add(key)
@@ -105,12 +108,12 @@ def parse(content: bytes, file: str) -> list[Any]:
     """The documents that are not empty."""
     builder = _Builder(file, len(content))
     try:
-        documents = [builder.value(node) for node in yaml.compose_all(content, _Composer)]
+        documents = [builder.value(node) for node in compose(content)]
     except yaml.MarkedYAMLError as error:
-        raise CommandError(_syntax_message(error, content, file)) from None
+        raise ManifestError(_syntax_message(error, content, file)) from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
-        raise CommandError(f"{file}:{line}: {error.reason}; save the file as UTF-8 text") from None
+        raise ManifestError(f"{file}:{line}: {error.reason}; save the file as UTF-8 text") from None
     return [document for document in documents if document is not None]
 
 
@@ -137,29 +140,35 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise CommandError(f"cannot read {path}: {error.strerror}") from None
+        raise ManifestError(f"cannot read {path}: {error.strerror}") from None
 
 
 def parse_value(content: bytes, file: str) -> Any:
     """The one value of any type that a text holds."""
     documents = parse(content, file)
     if len(documents) > 1:
-        raise CommandError(f"{file}: expected one YAML document, found {len(documents)}")
+        raise ManifestError(f"{file}: expected one YAML document, found {len(documents)}")
     return documents[0] if documents else None
 
 
 def read_objects(path: Path) -> list[Manifest]:
     """The Kubernetes objects in a file, or in the YAML and JSON files directly in a folder."""
+    read = ((parse(read_bytes(file), str(file)), str(file)) for file in files_in(path))
+    return [found for documents, file in read for found in objects(documents, file)]
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or a folder's YAML and JSON files."""
     if not path.is_dir():
-        return objects(parse(read_bytes(path), str(path)), str(path))
+        return [path]
     files = sorted(
         file
         for file in path.iterdir()
         if file.suffix in (".yaml", ".yml", ".json") and not file.name.startswith(".")
     )
     if not files:
-        raise CommandError(f"{path} holds no .yaml, .yml or .json file")
-    return [found for file in files if file.is_file() for found in read_objects(file)]
+        raise ManifestError(f"{path} holds no .yaml, .yml or .json file")
+    return [file for file in files if file.is_file()]
 
 
 class _Metadata(pydantic.BaseModel):
@@ -180,12 +189,18 @@ def objects(documents: Iterable[Any], file: str) -> list[Manifest]:
     found: list[Manifest] = []
     for document in documents:
         if not isinstance(document, Manifest):
-            raise CommandError(
+            raise ManifestError(
                 f"{file}: expected a Kubernetes object, a map with apiVersion and kind,"
                 f" but found {'a list' if isinstance(document, list) else 'a single value'}"
             )
-        if check(_Object, document).kind == "List":
+        kind = check(_Object, document).kind
+        if kind == "List" or (kind.endswith("List") and "items" in document):
             items = document.get("items") or []
+            for item in items if kind != "List" and isinstance(items, list) else ():
+                # The API server leaves these out of a ConfigMapList's items.
+                if isinstance(item, Manifest):
+                    item.setdefault("apiVersion", document["apiVersion"])
+                    item.setdefault("kind", kind.removesuffix("List"))
             found += objects(items if isinstance(items, list) else [items], file)
         else:
             found.append(document)
@@ -199,35 +214,16 @@ def field(value: Any, *path: str) -> Any:
     return value
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A question that names the nearest known word, if one is near."""
-    close = difflib.get_close_matches(word, list(known), n=1)
-    return f"; did you mean {close[0]}?" if close else ""
-
-
 def check(model: type[Model], manifest: Manifest) -> Model:
     """Validate a manifest, and report every mistake with its line."""
     try:
         return model.model_validate(manifest)
     except pydantic.ValidationError as error:
-        known = [info.alias or name for name, info in model.model_fields.items()]
-        lines = []
-        for mistake in error.errors():
-            path = mistake["loc"]
-            name = _dotted(path)
-            match mistake["type"]:
-                case "missing":
-                    text = f"{name} is missing"
-                case "extra_forbidden":
-                    text = f"unknown field {name}{suggestion(str(path[-1]), known)}"
-                case "model_type" | "dict_type" | "is_instance_of":
-                    text = f"{name} must be a map"
-                case "string_type" if isinstance(mistake["input"], int | float):
-                    text = f"{name} must be a string; put the value in quotes"
-                case _:
-                    text = f"{name}: {mistake['msg'].replace('Input should', 'it must')}"
-            lines.append(f"{manifest.where(*path)}: {text}")
-        raise CommandError("\n".join(lines)) from None
+        lines = (
+            f"{manifest.where(*location)}: {text}{'; put the value in quotes' * needs_quotes}"
+            for location, text, needs_quotes in mistakes(model, error, _dotted)
+        )
+        raise ManifestError("\n".join(lines)) from None
 
 
 def _dotted(path: Sequence[str | int]) -> str:

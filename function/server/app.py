@@ -8,14 +8,16 @@ import os
 import signal
 
 import grpc
-import structlog
 import uvloop
 from crossplane.function import logging, runtime
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from function import __version__, compose
+from function.compose.caching import cache_bytes
+from function.server import intake
 from function.server.listen import listen, serve_metrics
+from function.server.log import open_log
 from function.server.malloc import tune_malloc
 from function.server.metrics import Metrics
 from function.server.pool import Pool
@@ -39,18 +41,17 @@ def _config(settings: Settings) -> compose.Config:
         template_roots=settings.template_root,
         secret_paths=(os.path.abspath(settings.tls_certs_dir),) if settings.tls_certs_dir else (),
         overrides=overrides,
+        cache_bytes=cache_bytes(settings.render_memory),
         ytt_binary=settings.ytt_binary,
     )
 
 
-def _configure_logging(debug: bool) -> None:
-    """The SDK's formats, without the steps that search the stack for every line."""
-    logging.configure(logging.Level.DEBUG if debug else logging.Level.INFO)
-    costly = (structlog.processors.CallsiteParameterAdder, structlog.processors.ExceptionRenderer)
-    structlog.configure(
-        [step for step in structlog.get_config()["processors"] if not isinstance(step, costly)],
-        logger_factory=structlog.WriteLoggerFactory(),
-    )
+def _connection_age(seconds: float | None) -> list[tuple[str, int]]:
+    """Crossplane looks for new replicas only when a connection ends.
+
+    gRPC's grace is left unlimited, so an old connection lasts until its last call is answered.
+    """
+    return [] if seconds is None else [("grpc.max_connection_age_ms", round(seconds * 1000))]
 
 
 def _grpc_server(settings: Settings, service: Service) -> grpc.aio.Server:
@@ -61,10 +62,13 @@ def _grpc_server(settings: Settings, service: Service) -> grpc.aio.Server:
             ("grpc.max_send_message_length", send_size * MIB),
             # Or a second server on a taken port would silently get half of the calls.
             ("grpc.so_reuseport", 0),
+            *intake.GRPC_OPTIONS,
+            *_connection_age(settings.max_connection_age),
         ]
     )
     methods: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
-        "RunFunction": grpc.unary_unary_rpc_method_handler(service.run_function)
+        # On the wire this is a unary call, but the handler decides when to read the request.
+        "RunFunction": grpc.stream_unary_rpc_method_handler(service.run_function)
     }
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(name, methods) for name in FUNCTION_SERVICES]
@@ -73,13 +77,12 @@ def _grpc_server(settings: Settings, service: Service) -> grpc.aio.Server:
     return server
 
 
-async def _serve(settings: Settings, config: compose.Config) -> None:
+async def _serve(settings: Settings, config: compose.Config, metrics: Metrics) -> None:
     log = logging.get_logger()
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
-    metrics = Metrics()
     pool = Pool(settings, config, metrics)
     server = _grpc_server(settings, Service(settings, pool, metrics))
     checks = health.aio.HealthServicer()
@@ -107,5 +110,6 @@ async def _serve(settings: Settings, config: compose.Config) -> None:
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Raises StartupError before the first call, or never."""
     tune_malloc()
-    _configure_logging(settings.debug)
-    uvloop.run(_serve(settings, _config(settings)))
+    metrics = Metrics()
+    with open_log(settings.debug, metrics.dropped_lines.inc):
+        uvloop.run(_serve(settings, _config(settings), metrics))

@@ -12,8 +12,9 @@ from functools import cached_property
 
 from cachetools import LRUCache, TTLCache
 
+from function.compose.artifacts import Fetched
 from function.server.channel import Report
-from function.server.origin import Origin, peek
+from function.server.origin import Origin, read_origin
 
 MAX_CALLS = 256
 MAX_BYTES = 256 * 1024 * 1024
@@ -27,13 +28,16 @@ REMEMBERED_SECONDS = 600
 class Call:
     request: bytes
     answer: asyncio.Future[tuple[bytes, Report]]
+    fetched: Fetched | None = None
     interrupted: bool = False
     """It had to give up its worker once, and will not have to again."""
+    cut_caches: bool = False
+    """It ran out of memory beside full caches, so later workers got smaller ones."""
 
     @cached_property
     def origin(self) -> Origin:
         """Never read while workers are free and nothing is slow."""
-        return peek(self.request)
+        return read_origin(self.request)
 
 
 class Backlog:

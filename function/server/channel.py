@@ -40,6 +40,12 @@ class Report(NamedTuple):
     prints: tuple[str, ...] = ()
     cache_hits: int = 0
     cache_misses: int = 0
+    composition: str = ""
+    templates: str = ""
+    artifact: str = ""
+    warning: str = ""
+    wanted: tuple[tuple[str, str], ...] = ()
+    """As in `Outcome`. The call is to run again, with these artifacts in its message's trailer."""
 
 
 @dataclass(frozen=True)

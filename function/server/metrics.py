@@ -50,6 +50,11 @@ class Metrics:
         )
         for reason in RESTART_REASONS:
             self.restarts.labels(reason)
+        self.dropped_lines = Counter(
+            "function_ytt_log_lines_dropped",
+            "Log lines that were dropped because nothing read them.",
+            registry=registry,
+        )
 
     def count(self, report: Report, seconds: float) -> None:
         self._calls[report.outcome].inc()

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from google.protobuf.struct_pb2 import Struct
 
 from function.compose.protocol.request import Composite
+from function.server.channel import Report
 
 _META = fnv1.RunFunctionRequest.META_FIELD_NUMBER
 _OBSERVED = fnv1.RunFunctionRequest.OBSERVED_FIELD_NUMBER
@@ -30,6 +31,11 @@ class Origin(NamedTuple):
 
     xr: str
     tag: str
+    composition_name: str = ""
+
+    def report(self, outcome: str, message: str) -> Report:
+        """For a call that no worker answered."""
+        return Report(outcome, self.xr, self.tag, message, composition=self.composition_name)
 
 
 def _field(message: memoryview, number: int) -> memoryview:
@@ -60,15 +66,16 @@ def _fingerprint(struct: bytes) -> int:
         return len(struct)  # It is too deep to parse whole.
 
 
-def peek(request: bytes) -> Origin:
+def read_origin(request: bytes) -> Origin:
     """What cannot be read is left empty. The worker is the one to judge a malformed request."""
     view = memoryview(request)
-    tag, kind, name, spec = "", "", "", b""
+    tag, kind, name, composition_name, spec = "", "", "", "", b""
     with suppress(DecodeError):
         tag = fnv1.RequestMeta.FromString(bytes(_field(view, _META))).tag
         xr = Composite.parse(bytes(_field(_field(_field(view, _OBSERVED), _COMPOSITE), _RESOURCE)))
-        kind, name = xr.kind, str(xr)
+        kind, name, composition_name = xr.kind, str(xr), xr.composition
         if "spec" in xr.fields:
             spec = xr.fields["spec"].struct_value
     composition = hash((kind, _fingerprint(bytes(_field(view, _INPUT)))))
-    return Origin(composition, hash((composition, name, _fingerprint(spec))), name, tag)
+    job = hash((composition, name, _fingerprint(spec)))
+    return Origin(composition, job, name, tag, composition_name)

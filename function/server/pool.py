@@ -14,12 +14,13 @@ import math
 import pickle
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from crossplane.function import logging
 
 from function.compose import Config, fatal_response
+from function.compose.artifacts import Fetched
 from function.server.backlog import Backlog, Call
 from function.server.channel import Kind, Report
 from function.server.metrics import Metrics
@@ -29,6 +30,7 @@ from function.server.settings import MIB, Settings, StartupError
 SLOW_SECONDS = 1.0
 SPARE_SECONDS = 60.0
 RESPAWN_SECONDS = 1.0
+CACHE_CUT, MAX_CACHE_CUTS = 0.7, 4
 
 QUEUE_FULL = "the function's queue is full; raise --workers or add replicas"
 RUNNING_AWAY = (
@@ -53,7 +55,8 @@ class Pool:
 
     def __init__(self, settings: Settings, config: Config, metrics: Metrics) -> None:
         self._settings = settings
-        self._setup = pickle.dumps((config, int(settings.render_memory), settings.debug))
+        self._config = config
+        self._cache_cuts = 0
         self._metrics = metrics
         self._log = logging.get_logger()
         self._loop = asyncio.get_running_loop()
@@ -82,9 +85,9 @@ class Pool:
         for worker in (*self._starting, *self._idle, *self._busy):
             self._end(worker)
 
-    async def run(self, request: bytes) -> tuple[bytes, Report]:
+    async def run(self, request: bytes, fetched: Fetched | None = None) -> tuple[bytes, Report]:
         """The response and its report. A call that was turned away has the outcome `overloaded`."""
-        call = Call(request, self._loop.create_future())
+        call = Call(request, self._loop.create_future(), fetched)
         backlog = self._backlog
         if not backlog.size and self._has_room() and not backlog.is_slow(call):
             self._begin(call, slow=False)
@@ -136,8 +139,9 @@ class Pool:
         self._busy[worker] = Render(call, timer, time.monotonic(), slow)
         if slow:
             self._slow.add(worker)
+        fetched = pickle.dumps(call.fetched) if call.fetched else b""
         try:
-            worker.channel.send(Kind.REQUEST, call.request)
+            worker.channel.send(Kind.REQUEST, call.request, fetched)
         except OSError as error:
             if isinstance(error, ConnectionError):
                 self._retry(worker, "crash")
@@ -162,8 +166,11 @@ class Pool:
             elif worker not in self._busy:
                 self._end(worker, "crash")
             elif kind == Kind.CROWDED:
+                self._cut_caches(self._busy[worker].call)
                 self._retry(worker, "memory")
             elif kind == Kind.OUT_OF_MEMORY:
+                # If it fails in a fresh worker too, the caches were not to blame.
+                self._cache_cuts -= self._busy[worker].call.cut_caches
                 self._fail(
                     worker,
                     "memory",
@@ -174,6 +181,14 @@ class Pool:
                 self._fail(worker, "crash", f"a bug in function-ytt: {body.decode()}; report it")
         self._advance()
 
+    def _cut_caches(self, call: Call) -> None:
+        """Later workers keep less, or each would fill up again and lose all that it had."""
+        if not call.cut_caches and self._cache_cuts < MAX_CACHE_CUTS:
+            call.cut_caches = True
+            self._cache_cuts += 1
+            detail = "a worker ran out of memory with its caches full; raise --render-memory"
+            self._log.warning("Compile cache too small", detail=detail)
+
     @property
     def _memory_limit(self) -> str:
         return f"{self._settings.render_memory // MIB}Mi"
@@ -182,9 +197,13 @@ class Pool:
         render = self._release(worker)
         worker.renders += 1
         self._idle.append(worker)
-        if not render.overdue:
+        # Asking for an artifact is quick even if the render is not.
+        if not render.overdue and not report.wanted:
             self._backlog.note_quick(render.call)
             self._backlog.charge(render.call, time.monotonic() - render.started)
+        elif report.cache_misses and not render.known_slow:
+            # It may have been slow to compile only, and a slow call would get a colder worker.
+            self._backlog.note_quick(render.call)
         if not render.call.answer.done():
             render.call.answer.set_result((response, report))
 
@@ -253,7 +272,7 @@ class Pool:
         self._backlog.note_slow(call)
         self._keep_spare()
         if not call.answer.done():
-            report = Report(outcome, call.origin.xr, call.origin.tag, message)
+            report = call.origin.report(outcome, message)
             call.answer.set_result((fatal_response(call.request, message), report))
         self._refuse(self._backlog.shed_like(call), RUNNING_AWAY)
 
@@ -261,7 +280,7 @@ class Pool:
     def _refuse(calls: Iterable[Call], message: str) -> None:
         for call in calls:
             if not call.answer.done():
-                report = Report("overloaded", call.origin.xr, call.origin.tag, message)
+                report = call.origin.report("overloaded", message)
                 call.answer.set_result((b"", report))
 
     def _release(self, worker: Worker) -> Render:
@@ -271,8 +290,11 @@ class Pool:
         return render
 
     def _spawn(self) -> None:
+        cache_bytes = int(self._config.cache_bytes * CACHE_CUT**self._cache_cuts)
+        config = replace(self._config, cache_bytes=cache_bytes)
+        setup = pickle.dumps((config, int(self._settings.render_memory), self._settings.debug))
         try:
-            worker = Worker(self._setup, scratch=self._settings.ytt_binary is not None)
+            worker = Worker(setup, scratch=self._settings.ytt_binary is not None)
         except OSError as error:
             self._cannot_spawn(str(error))
         else:

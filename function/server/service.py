@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from typing import Any
 
@@ -10,23 +11,30 @@ import grpc
 import token_bucket
 from crossplane.function import logging
 
+from function.compose.artifacts import Fetched, Wanted
+from function.oci.registries import Registries
+from function.server.artifacts import Artifacts
 from function.server.channel import Report
+from function.server.intake import Intake
 from function.server.metrics import Metrics
-from function.server.origin import peek
-from function.server.pool import Pool
+from function.server.origin import read_origin
+from function.server.pool import QUEUE_FULL, Pool
 from function.server.settings import Settings
 
 # These answer with a gRPC error, since Crossplane may cache a Fatal result.
 REFUSED = ("overloaded", "rate_limited")
+NO_REQUEST = "the request did not arrive whole, or is larger than --max-recv-message-size"
 
 
 def _unanswered(request: bytes, outcome: str, message: str) -> Report:
-    origin = peek(request)
-    return Report(outcome, origin.xr, origin.tag, message)
+    return read_origin(request).report(outcome, message)
 
 
 class Service:
     def __init__(self, settings: Settings, pool: Pool, metrics: Metrics) -> None:
+        self._intake = Intake()
+        registries = Registries.parse(settings.registries)
+        self._artifacts = Artifacts(registries, patience=settings.render_timeout / 2)
         self._pool = pool
         self._metrics = metrics
         self._log = logging.get_logger().bind()
@@ -43,25 +51,47 @@ class Service:
                 token_bucket.MemoryStorage(),
             )
 
-    async def run_function(
-        self, request: bytes, context: grpc.aio.ServicerContext[Any, Any]
-    ) -> bytes:
+    async def run_function(self, _: Any, context: grpc.aio.ServicerContext[Any, Any]) -> bytes:
         """Messages stay bytes here. Only a worker parses them, within its limits."""
         start = time.perf_counter()
-        if self._limiter and not self._limiter.consume("calls"):
-            response, report = b"", _unanswered(request, "rate_limited", self._rate_message)
-        else:
-            try:
+        request: bytes | None = None
+        try:
+            if self._intake.is_full:
+                response, report = b"", Report("overloaded", message=QUEUE_FULL)
+            elif (request := await self._intake.read(context)) is None:
+                context.set_code(grpc.StatusCode.INVALID_ARGUMENT)
+                response, report = b"", Report("cancelled", message=NO_REQUEST)
+            elif self._limiter and not self._limiter.consume("calls"):
+                response, report = b"", _unanswered(request, "rate_limited", self._rate_message)
+            else:
                 response, report = await self._pool.run(request)
-            except asyncio.CancelledError:
-                report = _unanswered(request, "cancelled", "the caller gave up")
-                self._record(report, time.perf_counter() - start)
-                raise
+                if report.wanted:
+                    response, report = await self._run_with_artifacts(request, report, context)
+        except asyncio.CancelledError:
+            report = _unanswered(request or b"", "cancelled", "the caller gave up")
+            self._record(report, time.perf_counter() - start)
+            raise
         # Scheduled, so that the response leaves first.
         self._loop.call_soon(self._record, report, time.perf_counter() - start)
         if report.outcome in REFUSED:
-            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, report.message)
+            # The exception of `abort` would keep the request until the next garbage collection.
+            context.set_code(grpc.StatusCode.RESOURCE_EXHAUSTED)
+            context.set_details(report.message)
         return response
+
+    async def _run_with_artifacts(
+        self, request: bytes, report: Report, context: grpc.aio.ServicerContext[Any, Any]
+    ) -> tuple[bytes, Report]:
+        """The next worker may lack an artifact that the first one had, so this can go round."""
+        fetched: Fetched = {}
+        while True:
+            left = context.time_remaining()
+            seconds = math.inf if left is None else left / 2
+            wanted = [Wanted(*each) for each in report.wanted]
+            fetched = {**fetched, **await self._artifacts.fetch(wanted, request, seconds)}
+            response, report = await self._pool.run(request, fetched)
+            if not report.wanted:
+                return response, report
 
     def _record(self, report: Report, seconds: float) -> None:
         self._metrics.count(report, seconds)
@@ -69,10 +99,16 @@ class Service:
             self._log.debug("Template printed", xr=report.xr, tag=report.tag, text=text)
         fields = {
             "xr": report.xr,
+            "composition": report.composition,
+            "templates": report.templates,
             "tag": report.tag,
             "outcome": report.outcome,
             "seconds": round(seconds, 6),
         }
+        if report.artifact:
+            fields["artifact"] = report.artifact
+        if report.warning:
+            self._log.warning("Compile cache too small", detail=report.warning)
         if report.message:
             self._log.warning("Call failed", **fields, error=report.message)
         else:

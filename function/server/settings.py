@@ -25,6 +25,8 @@ from pydantic import (
 )
 
 from function.compose import Mode
+from function.oci.registries import Registries
+from function.validation import Location, mistakes
 
 MIB = 1024 * 1024
 MAX_DEFAULT_WORKERS = 4
@@ -73,6 +75,17 @@ def _seconds(text: str) -> float:
     return seconds
 
 
+def _or_never(text: str) -> float | None:
+    return None if text == "never" else _seconds(text)
+
+
+def _connection_age(text: str) -> float | None:
+    seconds = _or_never(text)
+    if seconds is not None and not 1 <= seconds <= 24 * 3600:
+        raise ValueError("expected a duration from 1s to 24h, or never")
+    return seconds
+
+
 def _memory(text: str) -> str:
     """Kubernetes writes 512Mi where pydantic expects 512MiB."""
     return f"{text}B" if text.endswith("i") else text
@@ -92,6 +105,11 @@ def _namespaces(text: str) -> list[str]:
     if text and not names:
         raise ValueError("expected names with commas between them")
     return names
+
+
+def _registries(text: str) -> str:
+    Registries.parse(text)
+    return text
 
 
 def _program(name: str) -> str:
@@ -124,13 +142,12 @@ class Settings(BaseModel):
     rate_limit_mode: Literal["disabled", "bucket"]
     rate_limit_qps: float = Field(gt=0)
     rate_limit_bucket_size: int = Field(ge=1)
-    ttl: Annotated[
-        Annotated[float, Field(ge=0, le=10**9)] | None,
-        BeforeValidator(lambda text: None if text == "never" else _seconds(text)),
-    ]
+    max_connection_age: Annotated[float | None, BeforeValidator(_connection_age)]
+    ttl: Annotated[Annotated[float, Field(ge=0, le=10**9)] | None, BeforeValidator(_or_never)]
     mode: Mode
     target_namespaces: Annotated[tuple[str, ...], BeforeValidator(_namespaces)] = ()
     template_root: tuple[Annotated[str, Field(min_length=1), AfterValidator(os.path.abspath)], ...]
+    registries: Annotated[str, AfterValidator(_registries)] = ""
     metrics_address: Annotated[str, AfterValidator(lambda text: text and _address(text))] | None = (
         None
     )
@@ -150,12 +167,11 @@ class Settings(BaseModel):
     @classmethod
     def from_flags(cls, flags: Mapping[str, Any]) -> Self:
         """Parse the flags' values, of which None means unset."""
+
+        def flag(location: Location) -> str:
+            return "".join(f"--{str(n).replace('_', '-')} {flags[str(n)]!r}" for n in location[:1])
+
         try:
             return cls(**{name: value for name, value in flags.items() if value is not None})
         except ValidationError as error:
-            first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            if not first["loc"]:
-                raise StartupError(reason) from None
-            name = str(first["loc"][0])
-            raise StartupError(f"--{name.replace('_', '-')} {flags[name]!r}: {reason}") from None
+            raise StartupError(mistakes(cls, error, flag)[0].text) from None

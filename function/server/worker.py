@@ -64,7 +64,8 @@ def locate(error: Exception) -> str:
 
 
 def answer(channel: Channel, composer: compose.Composer, debug: bool) -> None:
-    outcome = composer.run(channel.receive()[1])
+    _, request, fetched = channel.receive()
+    outcome = composer.run(request, pickle.loads(fetched) if fetched else {})
     report = (
         outcome.label,
         outcome.xr,
@@ -73,6 +74,11 @@ def answer(channel: Channel, composer: compose.Composer, debug: bool) -> None:
         outcome.prints if debug else (),
         outcome.cache_hits,
         outcome.cache_misses,
+        outcome.composition,
+        outcome.templates,
+        outcome.artifact,
+        outcome.warning,
+        tuple(map(tuple, outcome.wanted)),
     )
     channel.send(Kind.RESPONSE, outcome.response, marshal.dumps(report))
 

@@ -1,0 +1,1 @@
+"""Test cases: reading them, judging a render against them, and rewriting what they expect."""

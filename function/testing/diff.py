@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import difflib
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
-
-import click
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from function.local.scenario import RESOURCE_NAME
-from function.manifests import writer as stream
+from function.manifests import writer
+from function.manifests.editing import same
 from function.manifests.reader import field
 
 CONTEXT_LINES = 3
-COLOURS = {"-": "red", "+": "green"}
+
+
+class Piece(NamedTuple):
+    """A part of a report's line. A terminal can show its role in colour."""
+
+    text: str
+    role: Literal["plain", "title", "left", "right"] = "plain"
+
+
+Line = Sequence[Piece]
+ROLES: dict[str, Literal["left", "right"]] = {"-": "left", "+": "right"}
 
 
 def by_title(documents: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
@@ -32,37 +41,26 @@ def by_title(documents: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, A
     return titled
 
 
-def same(left: Any, right: Any) -> bool:
-    """Equality as in JSON, where 1 is 1.0 and is not true."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
-
-
 def differences(
     left: Iterable[Mapping[str, Any]], right: Iterable[Mapping[str, Any]], names: tuple[str, str]
-) -> list[str]:
+) -> list[Line]:
     """The lines of a report, or none if the outputs are equal. `names` says what each side is."""
     before, after = by_title(left), by_title(right)
-    lines = []
+    lines: list[Line] = []
     for title in before | after:
         old, new = before.get(title), after.get(title)
         if same(old, new):
             continue
         state = "differs" if old and new else f"is only {names[0] if old else names[1]}"
-        lines.append(click.style(f"{title} {state}", bold=True))
-        lines += (
-            click.style(t, fg=COLOURS[t[0]]) if t[0] in COLOURS else t for t in _diff(old, new)
-        )
-    legend = f"{click.style('- ' + names[0], fg='red')}  {click.style('+ ' + names[1], fg='green')}"
+        lines.append([Piece(f"{title} {state}", "title")])
+        lines += ([Piece(text, ROLES.get(text[0], "plain"))] for text in _diff(old, new))
+    legend = [Piece(f"- {names[0]}", "left"), Piece("  "), Piece(f"+ {names[1]}", "right")]
     return [legend, *lines] if lines else []
 
 
 def _diff(old: Any, new: Any) -> list[str]:
     """Changed lines, with a few neighbours and every parent key, so that the field is plain."""
-    sides = [stream.dump(side, fold=False).splitlines() if side else [] for side in (old, new)]
+    sides = [writer.dump(side, fold=False).splitlines() if side else [] for side in (old, new)]
     marked = []
     for tag, i1, i2, j1, j2 in difflib.SequenceMatcher(a=sides[0], b=sides[1]).get_opcodes():
         marked += [(" " if tag == "equal" else "-", text) for text in sides[0][i1:i2]]

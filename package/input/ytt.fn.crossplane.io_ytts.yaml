@@ -1,4 +1,4 @@
-# Generated from function/compose/input.py by `make input`.
+# Generated from function/compose/step/input.py by `make input`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -26,6 +26,41 @@ spec:
             description: Whether resources with no ready annotation get their observed
               readiness.
             type: boolean
+          checks:
+            description: The likely mistakes that the function looks for in a cluster.
+            properties:
+              allow:
+                default: []
+                description: The findings that are never reported, by the commands
+                  either.
+                items:
+                  enum:
+                  - schema
+                  - null-item
+                  - unknown-annotation
+                  - unknown-requirement
+                  - duplicate-object
+                  - invalid-label
+                  - foreign-annotation
+                  - ignored-field
+                  - changed-kind
+                  - unrendered-file
+                  - stuck
+                  - unsettled
+                  - lost-status
+                  - order-dependent
+                  type: string
+                type: array
+              schemas:
+                default: false
+                description: Whether to get the kinds' schemas from Crossplane 2.2
+                  or later. A schema finding is then Fatal.
+                type: boolean
+              strict:
+                default: false
+                description: Whether a finding is Fatal.
+                type: boolean
+            type: object
           environment:
             description: 'Environment: where the environment holds the templates.'
             properties:
@@ -60,12 +95,30 @@ spec:
             type: string
           libraries:
             additionalProperties:
-              minLength: 1
-              type: string
-            description: Folders in the function's pod, by name. Templates load them
-              as @name.
+              x-kubernetes-preserve-unknown-fields: true
+            description: Libraries by name, which templates load as @name. Each is
+              a folder in the function's pod, or a map with files or oci.
             type: object
           metadata:
+            type: object
+          oci:
+            description: 'OCI: the artifact that holds the templates.'
+            properties:
+              credentials:
+                description: 'The name of the step''s credentials for the registry:
+                  a Secret with .dockerconfigjson, or with username and password.'
+                minLength: 1
+                type: string
+              path:
+                default: .
+                description: A folder in the artifact. By default its root.
+                type: string
+              ref:
+                description: 'The artifact, by its digest: HOST/REPOSITORY@sha256:DIGEST.'
+                minLength: 1
+                type: string
+            required:
+            - ref
             type: object
           overlayDesired:
             default: false
@@ -122,12 +175,18 @@ spec:
             - Inline
             - FileSystem
             - Environment
+            - OCI
             type: string
           ttl:
             description: 'How long the response holds: a Go duration, or never. By
               default --ttl.'
             pattern: ^(never|0|([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+)$
             type: string
+          usages:
+            default: false
+            description: Whether to compose a Usage for each depends-on, which orders
+              deletion.
+            type: boolean
           values:
             description: The layers of data.values; the later wins. By default Environment,
               then Composite. A Composition's list must place Composite.

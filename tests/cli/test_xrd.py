@@ -136,7 +136,7 @@ def test_the_schema_can_load_a_library():
 @pytest.mark.parametrize(
     ("schema", "flags", "message"),
     [
-        ("size: 1", ["--omit", "sise"], "the schema has no key sise in sise; did you mean size?"),
+        ("size: 1", ["--omit", "sise"], 'has no key sise in sise (did you mean "size"?)'),
         ("a: {on: 1}", [], "spec.a has the key true, which is not a string; put it in quotes"),
         ("a: #@ oops", [], "schema.yml:3"),
     ],

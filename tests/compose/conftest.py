@@ -5,7 +5,10 @@ from tests.compose import harness
 
 
 class Function:
-    """Call it with a request, or with the arguments of `harness.request`."""
+    """Call it with a request, or with the arguments of `harness.request`.
+
+    It is called again for as long as it asks for more of what is in `required`.
+    """
 
     def __init__(self, **settings):
         self.settings = settings
@@ -14,7 +17,10 @@ class Function:
     def __call__(self, template=None, **arguments):
         is_request = hasattr(template, "SerializeToString")
         request = template if is_request else harness.request(template, **arguments)
-        return harness.Answer(self.composer.run(request.SerializeToString()))
+        while True:
+            answer = harness.Answer(self.composer.run(request.SerializeToString()))
+            if not harness.deliver(arguments.get("required") or {}, answer.message, request):
+                return answer
 
     def configured(self, **settings):
         return Function(**self.settings, **settings)

@@ -5,6 +5,8 @@ import textwrap
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf import json_format
 
+from function.compose.step.selectors import written_key
+
 PREFIX = "ytt.fn.crossplane.io/"
 NAME = PREFIX + "composition-resource-name"
 ENVIRONMENT = "apiextensions.crossplane.io/environment"
@@ -90,6 +92,19 @@ def request(
         for found in objects:
             answers[key].items.add().resource.update(found)
     return message
+
+
+def deliver(required, response, message):
+    """Adds the answers that `required` has, by the keys as written. False if none is new."""
+    asked = response.requirements
+    answers = message.required_resources if asked.resources else message.extra_resources
+    missing = [key for key in (*asked.resources, *asked.extra_resources) if key not in answers]
+    known = [key for key in missing if written_key(key) in required]
+    for key in known:
+        answers[key].SetInParent()
+        for found in required[written_key(key)]:
+            answers[key].items.add().resource.update(found)
+    return bool(known)
 
 
 class Answer:

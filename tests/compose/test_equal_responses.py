@@ -7,8 +7,20 @@ from pathlib import Path
 import pytest
 import yaml
 
+from function.compose import Composer, Config
 from function.compose.protocol import wire
-from tests.compose.harness import NAME, SHOW_VALUES, XP, made, meta, request, thing, xr_document
+from tests.compose.harness import (
+    NAME,
+    SHOW_VALUES,
+    XP,
+    Answer,
+    deliver,
+    made,
+    meta,
+    request,
+    thing,
+    xr_document,
+)
 
 WORKLOADS = Path(__file__).parents[2] / "benchmarks/workloads"
 KEYS = {key: {"z": 1, "y": [{"b": 1, "a": 2}]} for key in "hgfedcba"}
@@ -30,8 +42,9 @@ def busy_request():
         context=KEYS,
         desired=dict.fromkeys(KEYS, made(spec=KEYS)),
         requirements=dict.fromkeys(KEYS, selector),
-        required=dict.fromkeys(KEYS, (made(),)),
     )
+    asking = Answer(Composer(Config()).run(given.SerializeToString())).message
+    deliver(dict.fromkeys(KEYS, (made(),)), asking, given)
     given.desired.composite.resource.update({"status": KEYS})
     given.desired.resources["a"].connection_details.update(dict.fromkeys(KEYS, b"secret"))
     return given.SerializeToString()
@@ -49,7 +62,7 @@ def shuffled(content, seed):
         return wire.Struct(fields=rng.sample(entries, len(entries))).SerializeToString()
 
     message = wire.Request.FromString(content)
-    message.input, message.context[0] = shuffle(message.input), shuffle(message.context[0])
+    message.input, message.context = shuffle(message.input), shuffle(message.context)
     for state in message.observed, message.desired:
         for each in state.composite, *state.resources.values():
             each.resource = shuffle(each.resource)

@@ -1,8 +1,10 @@
 import base64
 import json
+import re
 
 import pytest
 
+from function.compose.redaction import Secrets
 from tests.compose.harness import DATA, XP, meta, schema, thing
 
 SECRET = "hunter2-Zq9/x+w"
@@ -75,6 +77,67 @@ def test_a_secret_that_is_quoted_or_taken_apart_stays_hidden(run, secret, expres
     assert telltale not in message
 
 
+ENCODINGS = [
+    "repr(s)",
+    "json.encode(s)",
+    'yaml.encode({"a": {"b": [s]}})',
+    'toml.encode({"a": s})',
+    "base64.encode(s)",
+    'base64.encode("u:" + s, url=True, raw=True)',
+    "url.path_segment_encode(s)",
+    "url.query_param_value_encode(s)",
+    'url.query_params_encode({"k": [s]})',
+    'url.parse("db://me:" + url.path_segment_encode(s).replace("@", "%40") + "@h").string()',
+    'url.parse("db://h/#" + url.path_segment_encode(s) + " ").string()',
+    "repr([yaml.encode(s)])",
+    'base64.encode(json.encode({"auths": s}))',
+    'url.query_param_value_encode(json.encode({"k": s}))',
+    'json.encode({"k": yaml.encode({"k": s})})',
+]
+# What stands between Zq and Xw, neither of which is long enough to be hidden by itself.
+AWKWARD = [
+    b"'b: c",
+    b' /?@&+=%"\\',
+    b"\x01\x1b\x7f\a\b\f\v\0",
+    b"\n  a\n\n\tb\r\n",
+    b"\n  a\nb\n",
+    "<é\x80\x85\xa0\u2028\ufeff😀>".encode(),
+    "\u2028'a".encode(),
+    b"\xff\xe2\x80 " * 20,
+]
+
+
+@pytest.mark.parametrize("middle", AWKWARD)
+def test_a_secret_stays_hidden_in_each_encoding_that_the_modules_can_apply(run, middle):
+    loads = "".join(f'#@ load("@ytt:{name}", "{name}")\n' for name in ("yaml", "toml", "url"))
+    secret = b"Zq" + middle + b"Xw"
+    source = f'{LOADS}{loads}#@ s = base64.decode("{base64.b64encode(secret).decode()}")\n'
+    template = f"{source}#@ shown = [{', '.join(ENCODINGS)}]\n#@ fail(*shown)\n" + thing("a")
+    plain = run(template).fatal
+    hidden = run(template, credentials={"c": {"k": secret}}).fatal
+    assert ("Zq" in plain, "[redacted]" in plain) == (True, False)
+    assert hidden.count("[redacted]") >= len(ENCODINGS)
+    assert re.findall(r"Zq|Xw|[A-Za-z0-9+/_]{12,}", hidden) == []
+
+
+def test_the_text_around_an_encoded_secret_is_kept():
+    secrets = Secrets([b"a'b: c"])
+    assert secrets.text("got 'a''b: c' and a%27b%3A+c, \\n100%25") == (
+        "got '[redacted]' and [redacted], \\n100%25"
+    )
+    assert (secrets.holds("x=a%27b:%20c"), secrets.holds("a b: c")) == (True, False)
+
+
+def test_a_secret_that_the_template_decodes_stays_hidden(run):
+    template = f'{LOADS}#@ fail(base64.decode(xp.credentials("c")["k"]))\n' + thing("a")
+    assert "hunter" not in run(template, credentials={"c": {"k": ENCODED.encode()}}).fatal
+
+
+def test_a_secret_across_the_end_of_the_searched_text_stays_hidden(run):
+    template = f'{XP}#@ fail(xp.credentials("c")["k"] * 9)\n' + thing("a")
+    assert "Zq" not in run(template, credentials={"c": {"k": b"<" + b"Zq" * 25_000 + b">"}}).fatal
+
+
 def test_a_short_secret_spares_the_words_that_contain_it(run):
     message = run(
         '#@ fail("dbname is missing")\n' + thing("a"), credentials={"c": {"u": b"db", "e": b""}}
@@ -113,7 +176,7 @@ def test_a_bug_is_a_fatal_result_that_hides_secrets_too(embedded, monkeypatch):
     def broken(*_):
         raise KeyError(SECRET)
 
-    monkeypatch.setattr("function.compose.composer.sort_documents", broken)
+    monkeypatch.setattr("function.compose.desired.state.sort_documents", broken)
     message = embedded(thing("a"), credentials={"c": {"k": SECRET.encode()}}).fatal
     assert message.startswith("internal error, please report it: KeyError at test_secrets.py:")
     assert message.endswith("'[redacted]'")

@@ -1,7 +1,5 @@
 import json
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -114,12 +112,6 @@ def test_an_observed_resource_is_seen_and_keeps_its_name():
     observed = objects("o.yaml", composed("settings", rest={"data": {"old": "kept"}}))
     resource = printed(render("-o", observed))[1]
     assert (resource["metadata"]["name"], resource["data"]) == ("settings-x7k2p", {"value": "kept"})
-
-
-def test_its_own_output_serves_as_the_observed_state():
-    compose(step(config_map('#@ ",".join(xp.observed_names())')))
-    write("before.yaml", render().stdout)
-    assert value("-o", "before.yaml") == "settings"
 
 
 @pytest.mark.parametrize(
@@ -255,14 +247,6 @@ def test_explain_values_names_the_layer_of_each_value():
 def test_print_shows_on_standard_error():
     compose(step('#@ print("size is", data.values.size)\n' + config_map()))
     assert "size is small" in render().stderr
-
-
-def test_an_endless_loop_ends_at_the_timeout():
-    compose(step("#@ while True:\n#@   x = 1\n#@ end\n"))
-    command = [sys.executable, "-m", "function", "render", "xr.yaml", "composition.yaml"]
-    result = subprocess.run([*command, "--timeout=1s"], capture_output=True, text=True, timeout=60)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "took more than 1s; look for an endless loop" in result.stderr
 
 
 def test_a_server_that_is_not_running_is_reported_at_once():

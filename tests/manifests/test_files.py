@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from function.manifests import writer as stream
+from function.manifests import writer
 from function.manifests.reader import parse_value
 from function.testing.diff import same
 from tests.cli.authoring import (
@@ -58,9 +58,9 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i i
     [
         ("", "expected an XR of kind App (example.org/v1), as composition.yaml:6 says, but its"),
         (XR.replace("App", "Ap"), "but found Ap (example.org/v1)"),
-        (XR.replace("kind: App\n", ""), "xr.yaml:1: kind is missing"),
+        (XR.replace("kind: App\n", ""), "xr.yaml:1: kind is required"),
         (XR.replace("name: shop", "labels: {}"), "xr.yaml:3: the XR needs a metadata.name"),
-        (XR.replace("shop", "12"), "xr.yaml:4: metadata.name must be a string; put the value in"),
+        (XR.replace("shop", "12"), "xr.yaml:4: metadata.name must be a string, not a number; put"),
         (XR.replace("  size", "\tsize"), "  6 | \tsize: small\n    | ^\nhint: YAML is indented"),
         (XR.replace("apiVersion: ", "apiVersion:\xa0"), "hint: line 1 has a no-break space"),
         (XR + XR, "xr.yaml:7: the key 'apiVersion' is repeated; is a --- missing?"),
@@ -95,7 +95,7 @@ def test_scalars_mean_what_they_mean_to_kubernetes():
 
 def test_output_has_the_order_and_the_quotes_of_kubernetes_tools():
     document = {"z10": "yes", "z9": "1:30", "B": "a: b", "_": 1e-7, "a": "x\n\n", "c": 1234567.5}
-    assert stream.dump(document) == (
+    assert writer.dump(document) == (
         '_: 1e-07\nB: \'a: b\'\na: |+\n  x\n\nc: 1.2345675e+06\nz9: "1:30"\nz10: "yes"\n'
     )
 
@@ -114,4 +114,4 @@ JSON = st.recursive(
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.dictionaries(TEXT, JSON, min_size=1, max_size=3))
 def test_what_is_written_reads_back_the_same(document):
-    assert same(parse_value(stream.dump(document).encode(), "file"), document)
+    assert same(parse_value(writer.dump(document).encode(), "file"), document)

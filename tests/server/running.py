@@ -81,13 +81,8 @@ class Server:
         defaults = [*LOOPBACK, *([] if credentials else ["--insecure"])]
         defaults += [] if metrics is None else ["--metrics-address", metrics]
         with self._log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*command, *defaults, *map(str, flags)],
-                env=environment(env),
-                stdout=log,
-                stderr=log,
-                **popen,
-            )
+            command = [*command, *defaults, *map(str, flags)]
+            self.process = self._start(command, log, env=environment(env), **popen)
         try:
             line = until(self._serving_line, "the server to start")
         except BaseException:
@@ -102,6 +97,9 @@ class Server:
             self.channel = grpc.secure_channel(self.address, credentials, CHANNEL_OPTIONS)
         else:
             self.channel = grpc.insecure_channel(self.address, CHANNEL_OPTIONS)
+
+    def _start(self, command, log, **options):
+        return subprocess.Popen(command, stdout=log, stderr=log, **options)
 
     def _serving_line(self):
         if self.process.poll() is not None:

@@ -2,7 +2,7 @@
 
 from function.server import backlog as limits
 from function.server.backlog import Backlog, Call
-from function.server.origin import peek
+from function.server.origin import read_origin
 from tests.server.running import request
 
 
@@ -92,11 +92,11 @@ def test_a_composition_is_known_whatever_the_order_of_its_input():
         return b"\x22" + bytes([len(entries)]) + entries
 
     assert written("kind", "inline") != written("inline", "kind")
-    assert peek(written("kind", "inline")) == peek(written("inline", "kind"))
-    assert peek(written("kind", "inline")) != peek(written("kind", "source"))
+    assert read_origin(written("kind", "inline")) == read_origin(written("inline", "kind"))
+    assert read_origin(written("kind", "inline")) != read_origin(written("kind", "source"))
 
 
-def test_a_request_cut_off_anywhere_can_be_peeked_at():
+def test_a_request_cut_off_anywhere_has_an_origin():
     content = request("a", name="cart", namespace="shop", tag="t").SerializeToString()
-    assert peek(content)[2:] == ("Demo/shop/cart", "t")
-    assert {peek(content[:end]).tag for end in range(len(content))} == {"", "t"}
+    assert read_origin(content)[2:4] == ("Demo/shop/cart", "t")
+    assert {read_origin(content[:end]).tag for end in range(len(content))} == {"", "t"}

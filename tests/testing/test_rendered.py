@@ -1,5 +1,6 @@
-"""`function-ytt test`, and what `--update` keeps."""
+"""`function-ytt test` with v1alpha1 cases, and what `--update` keeps."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -123,8 +124,8 @@ def test_finding_no_case_is_an_error():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (HEADER + "observedResource: a", ":6: unknown field observedResource; did you mean obs"),
-        (HEADER.replace("v1alpha1", "v9"), ":2: apiVersion: it must be 'test.ytt.fn.crossplane"),
+        (HEADER + "observedResource: a", ':6: unknown field observedResource (did you mean "obs'),
+        (HEADER.replace("v1alpha1", "v9"), ":2: apiVersion must be 'test.ytt.fn.crossplane"),
         (HEADER.replace("../xr", "xr"), ":4: there is no tests/xr.yaml; paths are relative to"),
         (HEADER + "operation: ../xr.yaml", "give both xr and composition, or else operation"),
         (HEADER + "error: x\n---\n" + XR, ":6: the case expects both an error and output"),
@@ -146,6 +147,67 @@ def test_an_expected_error_is_a_part_of_the_fatal_message():
     assert run("test").exit_code == 0
     write(CASE, HEADER + "error: too large\n")
     assert "expected an error that holds: too large" in report()
+
+
+@pytest.fixture(params=["embedded", "official"])
+def engine(request):
+    return (
+        ()
+        if request.param == "embedded"
+        else ("--ytt-binary", request.getfixturevalue("ytt_binary"))
+    )
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '#@ size = data.values.sise or fail("size is required")\n',
+        '#@ def size():\n#@   return 1 // 0\n#@ end\n#@ size() or fail("size is required")\n',
+        '#@ size = ( or fail("size is required")\n',
+    ],
+    ids=["the failing line", "a caller's line", "a syntax error"],
+)
+def test_text_that_an_error_only_quotes_is_no_match(template, engine):
+    compose(template)
+    write(CASE, HEADER + "error: size is required\n")
+    assert "only in a line of the template that this error quotes" in report(*engine)
+    write(CASE, HEADER + "error:\n")
+    assert run("test", "--update", *engine).exit_code == 0
+    assert "size is required" in CASE.read_text()
+    assert run("test", *engine).stdout.startswith("PASS")
+
+
+def test_a_quoted_line_of_a_star_file_is_no_match(engine):
+    star = json.dumps('def size():\n  return {}["size"] or fail("size is required")\nend\n')
+    template = '#@ load("a.star", "size")\n#@ size()\n'
+    write("composition.yaml", composition(step(template, f"files: {{a.star: {star}}}")))
+    write(CASE, HEADER + "error: size is required\n")
+    assert "only in a line of the template that this error quotes" in report(*engine)
+
+
+def test_a_quoted_comment_is_no_match(engine):
+    compose('# fail("size is required")\n' + config_map())
+    write(CASE, HEADER + "error: size is required\n")
+    assert "only in a line of the template that this error quotes" in report(*engine)
+
+
+def test_text_that_an_error_says_as_well_as_quotes_is_a_match(engine):
+    compose('#@ size = None or fail("size is required")\n')
+    write(CASE, HEADER + "error: size is required\n")
+    assert run("test", *engine).exit_code == 0
+
+
+def test_the_place_of_a_quoted_line_is_a_match(engine):
+    compose('#@ def size():\n#@   fail("no")\n#@ end\n#@ size()\n')
+    write(CASE, HEADER + "error: inline.yml:6\n")
+    assert run("test", *engine).exit_code == 0
+
+
+def test_a_line_that_a_schema_error_quotes_is_no_match(engine):
+    schema = '"#@data/values-schema\\n---\\nsize: [1, 2] #! size is required\\n"'
+    write("composition.yaml", composition(step(config_map(), f"files: {{schema.yml: {schema}}}")))
+    write(CASE, HEADER + "error: size is required\n")
+    assert "only in a line of the template that this error quotes" in report(*engine)
 
 
 @pytest.mark.parametrize("error", ["error:", 'error: ""', "error: old # Why.", "error: |\n  old"])
@@ -219,6 +281,22 @@ def test_update_keeps_a_byte_order_mark_crlf_and_a_link(recorded):
     edit("xr.yaml", "small", "large")
     assert update() == "\ufeff" + recorded.replace("small", "large").replace("\n", "\r\n")
     assert (CASE.is_symlink(), CASE.stat().st_mode & 0o777) == (True, 0o640)
+
+
+def test_update_fills_an_error_behind_a_byte_order_mark():
+    compose('#@ fail("the disk is too small")\n')
+    header = HEADER.partition("\n")[2].replace("\n", "\r\n")
+    write(CASE, f"{header}error:\r\nincludeContext: true\r\n".encode("utf-8-sig"))
+    text = update()
+    assert text.startswith(f"\ufeff{header}error: ")
+    assert text.endswith("\r\nincludeContext: true\r\n")
+    assert text.count("\n") == text.count("\r\n")
+
+
+def test_update_leaves_a_file_that_is_not_utf8():
+    write(CASE, HEADER.encode("utf-16"))
+    assert "--update needs the file saved as UTF-8" in report("--update")
+    assert CASE.read_bytes() == HEADER.encode("utf-16")
 
 
 @pytest.mark.parametrize(

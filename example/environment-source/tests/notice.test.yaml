@@ -4,7 +4,7 @@ kind: Case
 xr: ../xr.yaml
 composition: ../composition.yaml
 contextFiles:
-  apiextensions.crossplane.io/environment: ../environment.yaml
+  apiextensions.crossplane.io/environment: ../environment.json
 ---
 apiVersion: example.org/v1alpha1
 kind: Notice

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from function import ytt
-from function.cli.console import CommandError, notice
+from function.cli.console import CommandError, notice, say, write
 from function.cli.eval.files import Disk, Input, mark_files, write_files
 from function.cli.eval.values import value_layers
 from function.ytt.nodes import Tree
@@ -94,7 +94,7 @@ def command(**flags: Any) -> None:
     It runs the engine that the function uses, and fetches no URLs.
     """
     output = _evaluate(SimpleNamespace(**flags), lambda: sys.stdin.buffer.read(), os.environ)
-    click.echo(output, nl=False)
+    write(output)
 
 
 def evaluate(
@@ -154,7 +154,7 @@ def _render(files: list[ytt.File], layers: list[ytt.Layer], flags: Any) -> bytes
     if flags.data_values_inspect:
         return _show(program.values(layers).tree, flags)
 
-    result = program.run(layers, print=lambda text: click.echo(text, err=True))
+    result = program.run(layers, print=lambda text: say(text, err=True))
     if folder := _output_folder(flags):
         emptied = any(flags.dangerous_emptied_output_directory[-1:])
         return write_files(result.files, folder, empty_first=emptied)

@@ -10,13 +10,44 @@ from collections.abc import Mapping
 from typing import Any
 
 from function.cli.console import CommandError
-from function.manifests.reader import suggestion
+from function.spelling import did_you_mean
 
 Schema = dict[str, Any]
 
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
 KEPT = ("type", "title", "description", "nullable", "example", "enum")
 BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
+_RANGE = {"enum": "one_of", "minimum": "min", "maximum": "max"}
+_RULES = {
+    "string": {
+        "pattern": "matches",
+        "enum": "one_of",
+        "minLength": "min_len",
+        "maxLength": "max_len",
+    },
+    "integer": _RANGE,
+    "number": _RANGE,
+    "boolean": {"enum": "one_of"},
+    "array": {"minItems": "min_len", "maxItems": "max_len"},
+}
+
+
+def is_free(schema: Schema) -> bool:
+    """Whether ytt has no type but `any` for all that an XRD's field takes."""
+    kind = schema.get("type")
+    if not kind or schema.get("x-kubernetes-int-or-string"):
+        return True
+    if kind == "object":
+        keywords = PRESERVE, "x-kubernetes-embedded-resource"
+        has_free_keys = schema.get("additionalProperties") not in (None, False)
+        return has_free_keys or any(map(schema.get, keywords))
+    return kind == "array" and (not schema.get("items") or bool(schema.get(PRESERVE)))
+
+
+def sayable_rules(schema: Schema) -> dict[str, str]:
+    """The keywords of an XRD's field that `@schema/validation` can say, with its names for them."""
+    names = {} if is_free(schema) else _RULES.get(schema["type"], {})
+    return {key: name for key, name in names.items() if schema.get(key) not in (None, [])}
 
 
 def structural(exported: Mapping[str, Any], path: str = "spec") -> Schema:
@@ -52,9 +83,9 @@ def omit(spec: Schema, path: str) -> None:
 def require(spec: Schema, path: str) -> None:
     """Make an XR set a key, and so everything that leads to it."""
     for parent, key in _trail(spec, path):
-        parent["required"] = list(dict.fromkeys([*parent.get("required", ()), key]))
+        parent["required"] = list(dict.fromkeys([*(parent.get("required") or ()), key]))
         child = parent["properties"][key]
-        if child.pop("nullable", False) and "enum" in child:
+        if child.pop("nullable", False) and child.get("enum"):
             child["enum"] = [value for value in child["enum"] if value is not None]
 
 
@@ -63,11 +94,11 @@ def _trail(spec: Schema, path: str) -> list[tuple[Schema, str]]:
     trail = []
     schema = spec
     for key in path.split("."):
-        while "items" in schema:
+        while schema.get("items"):
             schema = schema["items"]
-        known = schema.get("properties", {})
+        known = schema.get("properties") or {}
         if key not in known:
-            raise CommandError(f"the schema has no key {key} in {path}{suggestion(key, known)}")
+            raise CommandError(f"the schema has no key {key} in {path}{did_you_mean(key, known)}")
         trail.append((schema, key))
         schema = known[key]
     return trail

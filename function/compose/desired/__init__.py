@@ -1,0 +1,1 @@
+"""Turns rendered documents into the desired state of a response."""

@@ -3,47 +3,78 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from function.compose.desired import nulls
 from function.compose.engines.base import Document
-from function.compose.errors import ComposeError, did_you_mean
+from function.compose.errors import ComposeError
+from function.compose.observed.marks import (
+    KEPT,
+    NAMES,
+    PREFIX,
+    PROTECT,
+    USAGE,
+    GroupKind,
+    split_names,
+)
+from function.compose.observed.names import Names
+from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode, to_text
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Resource
+from function.spelling import did_you_mean
 from function.validation import describe_type
+from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree
 
-PREFIX = "ytt.fn.crossplane.io/"
 NAME = PREFIX + "composition-resource-name"
 READY = PREFIX + "ready"
 DEPENDS_ON = PREFIX + "depends-on"
 HOLD = PREFIX + "hold"
+PREVIOUSLY = PREFIX + "previously"
+KEEP_NULLS = PREFIX + "keep-nulls"
 
-ANNOTATIONS = (NAME, READY, DEPENDS_ON, HOLD)
+ANNOTATIONS = (NAME, READY, DEPENDS_ON, HOLD, PROTECT, PREVIOUSLY, KEEP_NULLS)
+_MARKS = {NAMES: "to rename a resource, use previously", KEPT: "to keep one, use protect"}
 _READINESS = {"true": fnv1.READY_TRUE, "false": fnv1.READY_FALSE, "unspecified": 0}
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
 _RBAC = "rbac.authorization.k8s.io/"
+_NAME_LIST = "names with commas between them"
+_APPLIES_ONCE = "an Operation applies its resources once, so ready, depends-on and hold cannot work"
 _SHOWN_MISTAKES = 20
 _NOTHING: dict[Any, Tree] = {}
 
 
 @dataclass(slots=True)
 class Composed:
-    """A document that stands for a composed resource. `tree` is without our annotations."""
+    """A document that stands for a composed resource.
+
+    Of our annotations, `tree` has only the marks that stay on the object.
+    """
 
     name: str
+    key: str
+    """What Crossplane knows it by. It is the name, unless the resource was renamed."""
+
     document: Document
     tree: dict[Any, Tree]
     ready: int | None = None
     depends_on: tuple[str, ...] = ()
     hold: str = ""
+    keep_nulls: tuple[nulls.Path, ...] = ()
     earlier: Resource | None = None
     """The earlier step's resource, of which this is an overlay's edit."""
+
+    original: Tree = None
+    """That resource, as the overlay found it."""
+
+    def mark(self, key: str, value: str) -> None:
+        self.tree["metadata"].setdefault("annotations", {})[key] = from_plain(value)
 
 
 class Mistakes:
@@ -57,6 +88,11 @@ class Mistakes:
 
     def add(self, document: Document, mistake: object) -> None:
         self._found.append((document, str(mistake)))
+
+    @property
+    def are_shown(self) -> bool:
+        """Whether the next one will be. If not, it is only counted, and needs no advice."""
+        return len(self._found) < _SHOWN_MISTAKES
 
     def check(self) -> None:
         if not self._found:
@@ -81,9 +117,15 @@ def describe(document: Document) -> str:
     return f"{position(document)}: {kind}{quoted}"
 
 
-def annotations_of(tree: dict[Any, Tree]) -> dict[Any, Tree]:
-    metadata = tree.get("metadata")
-    annotations = metadata.get("annotations") if isinstance(metadata, dict) else None
+def group_kind(tree: dict[Any, Tree]) -> GroupKind:
+    return GroupKind.of(str(tree.get("apiVersion")), str(tree.get("kind")))
+
+
+def annotations_of(tree: Tree) -> dict[Any, Tree]:
+    try:
+        annotations = tree["metadata"]["annotations"]
+    except (KeyError, TypeError):
+        return _NOTHING
     return annotations if isinstance(annotations, dict) else _NOTHING
 
 
@@ -98,7 +140,7 @@ def check_type(tree: Tree) -> None:
             raise ComposeError(f"it has no {key}" + (f' ("{near[0]}" is not it)' if near else ""))
 
 
-def read_composed(document: Document, xr: Composite | None) -> Composed:
+def read_composed(document: Document, names: Names) -> Composed:
     """For a document that has the name annotation."""
     tree = document.tree
     metadata = dict(tree["metadata"])
@@ -107,22 +149,27 @@ def read_composed(document: Document, xr: Composite | None) -> Composed:
     if type(name) is not str or not name:
         found = "empty" if name == "" else describe_type(name)
         raise ComposeError(f"the annotation {NAME} must be a string, but it is {found}")
-    composed = Composed(to_text(name), document, {**tree, "metadata": metadata})
-    kept = _NOTHING
-    if len(annotations) > 1:
-        kept = {k: v for k, v in annotations.items() if k not in ANNOTATIONS and v is not None}
-        check_ours(kept, ())
-        composed.ready = read_ready(annotations)
-        composed.depends_on = _read_names(annotations)
-        composed.hold = _read_text(annotations, HOLD, 'a reason, or None for "not held"').strip()
-        if xr is None and (composed.ready is not None or composed.depends_on or composed.hold):
-            raise ComposeError(
-                "an Operation applies its resources once, so ready, depends-on and hold cannot work"
-            )
-    if kept:
-        metadata["annotations"] = kept
-    else:
-        del metadata["annotations"]
+    if name.startswith(USAGE):
+        raise ComposeError(f"the names that begin with {USAGE} are the function's; choose another")
+    name = to_text(name)
+    composed = Composed(name, name, document, {**tree, "metadata": metadata})
+    del metadata["annotations"]
+    if len(annotations) == 1:
+        return composed
+
+    others = {}
+    for key, value in annotations.items():
+        if key == NAME or value is None:
+            continue
+        if key in _READERS:
+            _READERS[key](composed, value, names)
+        else:
+            others[key] = value
+    if others:
+        check_ours(others, ())
+        # In the place that it had among the keys.
+        marks = metadata.get("annotations", _NOTHING)
+        composed.tree["metadata"] = {**tree["metadata"], "annotations": others | marks}
     return composed
 
 
@@ -146,7 +193,17 @@ def to_struct(composed: Composed, xr: Composite | None) -> bytes:
                     f'the {field[:-1]} "{to_text(key)}" must be a string, '
                     f"not {describe_type(value)}; quote it, or use str()"
                 )
-    return encode(composed.tree)
+    return encode(with_kept_nulls(composed))
+
+
+def with_kept_nulls(composed: Composed) -> dict[Any, Tree]:
+    """Its tree, with NULL for each null that is to be sent."""
+    tree = composed.tree
+    if composed.original is not None:
+        tree = nulls.keep_untouched(tree, composed.original)
+    for path in composed.keep_nulls:
+        tree = nulls.keep_under(tree, path)
+    return tree
 
 
 def check_ours(annotations: dict[Any, Tree], allowed: Iterable[str]) -> None:
@@ -155,32 +212,109 @@ def check_ours(annotations: dict[Any, Tree], allowed: Iterable[str]) -> None:
         if type(key) is str and key.startswith(PREFIX) and key not in allowed and value is not None:
             if key in ANNOTATIONS:
                 raise ComposeError(f"the annotation {key} has no meaning on this document")
+            if key in _MARKS:
+                raise ComposeError(f"only the function writes the annotation {key}; {_MARKS[key]}")
             short = [name.removeprefix(PREFIX) for name in ANNOTATIONS]
             advice = did_you_mean(key.removeprefix(PREFIX), short)
             raise ComposeError(f"unknown annotation {to_text(key)}{advice}")
 
 
-def read_ready(annotations: dict[Any, Tree]) -> int | None:
-    value = annotations.get(READY)
-    if value is None:
-        return None
+def less_xr_marks(annotations: dict[Any, Tree], xr: Composite | None) -> dict[Any, Tree]:
+    """An XR that another one composes can have marks, and templates copy an XR's annotations."""
+    return {
+        key: value
+        for key, value in annotations.items()
+        if key not in (PROTECT, KEPT, NAMES)
+        or xr is None
+        or value != from_plain(structs.at(xr.fields, ("metadata", "annotations", key)))
+    }
+
+
+def read_ready(value: Tree) -> int:
     if not isinstance(value, str | bool) or str(value).lower() not in _READINESS:
         raise ComposeError(f"the annotation {READY} must be True, False or Unspecified")
     return _READINESS[str(value).lower()]
 
 
-def _read_names(annotations: dict[Any, Tree]) -> tuple[str, ...]:
-    names = _read_text(annotations, DEPENDS_ON, "names with commas between them").split(",")
-    return tuple(dict.fromkeys(filter(None, map(str.strip, names))))
+def _ready(composed: Composed, value: Tree, names: Names) -> None:
+    composed.ready = read_ready(value)
+    _check_has_xr(names, _APPLIES_ONCE)
 
 
-def _read_text(annotations: dict[Any, Tree], key: str, expected: str) -> str:
-    value = annotations.get(key)
-    if value is not None and not isinstance(value, str):
+def _depends_on(composed: Composed, value: Tree, names: Names) -> None:
+    composed.depends_on = split_names(_text(DEPENDS_ON, value, _NAME_LIST))
+    if composed.depends_on:
+        _check_has_xr(names, _APPLIES_ONCE)
+
+
+def _hold(composed: Composed, value: Tree, names: Names) -> None:
+    composed.hold = _text(HOLD, value, 'a reason, or None for "not held"').strip()
+    if composed.hold:
+        _check_has_xr(names, _APPLIES_ONCE)
+
+
+def _protect(composed: Composed, value: Tree, names: Names) -> None:
+    word = str(value).lower() if isinstance(value, (str, bool)) else ""
+    if word == "true":
+        _check_has_xr(names, "an Operation deletes nothing, so protect has no meaning; remove it")
+        composed.tree["metadata"]["annotations"] = {PROTECT: "true"}
+    elif word != "false":
+        raise ComposeError(f"the annotation {PROTECT} must be True or False")
+
+
+def _previously(composed: Composed, value: Tree, names: Names) -> None:
+    """Only checks it. `Renames` reads it before the documents are sorted."""
+    earlier_names = split_names(_text(PREVIOUSLY, value, _NAME_LIST))
+    if not earlier_names:
+        return
+    _check_has_xr(
+        names, "an Operation has no earlier resources, so previously has no meaning; remove it"
+    )
+    if composed.name in earlier_names:
+        raise ComposeError("previously lists its present name; list only the names that it had")
+    if split_names(composed.name) != (composed.name,):
+        raise ComposeError("with previously, a name can have no comma, and no space at either end")
+
+
+def _keep_nulls(composed: Composed, value: Tree, names: Names) -> None:
+    paths = _text(KEEP_NULLS, value, "field paths with commas between them")
+    composed.keep_nulls = nulls.parse_paths(paths)
+
+
+def _names_mark(composed: Composed, value: Tree, names: Names) -> None:
+    """A document that was made from an earlier step's resource brings that one's mark along."""
+    history = names.desired_histories.get(names.desired_key(composed.name), ())
+    if not history or value != from_plain(",".join(history)):
+        check_ours(less_xr_marks({NAMES: value}, names.request.xr), ())
+
+
+def _kept_mark(composed: Composed, value: Tree, names: Names) -> None:
+    check_ours(less_xr_marks({KEPT: value}, names.request.xr), ())
+
+
+_READERS: dict[Any, Callable[[Composed, Tree, Names], None]] = {
+    READY: _ready,
+    DEPENDS_ON: _depends_on,
+    HOLD: _hold,
+    PROTECT: _protect,
+    PREVIOUSLY: _previously,
+    KEEP_NULLS: _keep_nulls,
+    NAMES: _names_mark,
+    KEPT: _kept_mark,
+}
+
+
+def _check_has_xr(names: Names, otherwise: str) -> None:
+    if names.request.xr is None:
+        raise ComposeError(otherwise)
+
+
+def _text(key: str, value: Tree, expected: str) -> str:
+    if not isinstance(value, str):
         raise ComposeError(
             f"the annotation {key} must be a string ({expected}), not {describe_type(value)}"
         )
-    return to_text(value or "")
+    return to_text(value)
 
 
 def _check_name(name: Tree, api_version: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from function.compose.desired import nulls
 from function.compose.desired.documents import (
     NAME,
     Composed,
@@ -15,19 +16,20 @@ from function.compose.desired.documents import (
 )
 from function.compose.engines.base import Document
 from function.compose.errors import ComposeError
+from function.compose.observed.names import Names
 from function.compose.protocol import structs
-from function.compose.protocol.encoding import encode, encode_plain
-from function.compose.protocol.request import Request
+from function.compose.protocol.encoding import encode, with_nulls
 from function.compose.protocol.response import Response
 from function.compose.sources.assemble import EMPTIED
 from function.ytt.convert import from_plain
+from function.ytt.nodes import Tree
 
 
-def earlier_documents(request: Request) -> dict[str, dict[str, Any]]:
+def earlier_documents(names: Names) -> dict[str, dict[str, Any]]:
     """Each with its name annotation, for overlays to match."""
     documents = {}
-    for name in sorted(request.desired):
-        level = documents[name] = structs.decode(request.desired[name].resource)
+    for name in sorted(names.desired):
+        level = documents[name] = structs.decode(names.desired[name].resource)
         for key in "metadata", "annotations":
             if not isinstance(level.get(key), dict):
                 level[key] = {}
@@ -39,7 +41,7 @@ def earlier_documents(request: Request) -> dict[str, dict[str, Any]]:
 def apply_overlaid(
     given: Mapping[str, dict[str, Any]],
     overlaid: Mapping[str, Sequence[Document]],
-    request: Request,
+    names: Names,
     response: Response,
     mistakes: Mistakes,
 ) -> tuple[list[Composed], list[Document]]:
@@ -51,17 +53,23 @@ def apply_overlaid(
         if itself is None:
             if documents:
                 mistakes.add(documents[0], _explain_loss(name, documents))
-            del response.resources[name]
+            del response.resources[names.desired_key(name)]
             continue
         inserted += (document for document in documents if document is not itself)
         try:
-            if encode(itself.tree) != encode_plain(given[name]):
+            original = from_plain(given[name])
+            if _differs(itself.tree, original):
                 check_type(itself.tree)
-                edited.append(read_composed(itself, request.xr))
-                edited[-1].earlier = response.resources[name]
+                edited.append(each := read_composed(itself, names))
+                each.earlier, each.original = response.resources[names.desired_key(name)], original
         except ComposeError as error:
             mistakes.add(itself, error)
     return edited, inserted
+
+
+def _differs(edited: Tree, original: Tree) -> bool:
+    """Python takes True for 1, and a Struct does not. A null that an overlay adds is not sent."""
+    return encode(nulls.keep_untouched(edited, original)) != encode(with_nulls(original))
 
 
 def _is_named(document: Document, name: str) -> bool:

@@ -2,51 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose.desired.documents import Composed, Mistakes, to_struct
-from function.compose.errors import ComposeError, did_you_mean
+from function.compose.desired.documents import (
+    Composed,
+    Mistakes,
+    annotations_of,
+    group_kind,
+    to_struct,
+)
+from function.compose.errors import ComposeError
 from function.compose.observed.managed_fields import held_struct
-from function.compose.protocol import structs
-from function.compose.protocol.encoding import encode_plain
-from function.compose.protocol.request import Request
+from function.compose.observed.marks import (
+    KEPT,
+    NAMES,
+    PREFIX,
+    PROTECT,
+    GroupKind,
+    is_of_another_kind,
+)
+from function.compose.observed.names import Names
+from function.compose.observed.notes import read_note, write_note
+from function.compose.observed.readiness import is_ready
+from function.compose.observed.shared_condition import SharedCondition, listed
+from function.compose.protocol.encoding import to_text
 from function.compose.protocol.response import Resource, Response
-from function.compose.readiness import is_ready
+from function.spelling import did_you_mean
 
 CONDITION = "ResourcesWaiting"
 
 # A withheld resource is invisible to later steps, so the context names it for those that are ours.
-_CONTEXT_KEY = "ytt.fn.crossplane.io/waiting"
-_SHOWN_REASONS = 20
+_CONTEXT_KEY = PREFIX + "waiting"
 
 
 class Lifecycle:
-    def __init__(self, request: Request, response: Response, auto_ready: bool) -> None:
-        self._request = request
+    def __init__(self, names: Names, response: Response, auto_ready: bool) -> None:
+        self._names = names
+        self._observed = names.request.observed
         self._response = response
         self._auto_ready = auto_ready
-        self._notes: Any = {}
-        if _CONTEXT_KEY.encode() in request.context:
-            self._notes = structs.at(structs.fields(request.context), (_CONTEXT_KEY,)) or {}
-        self._waiting: dict[str, str] = dict(self._notes.get("resources", {}))
+        self._notes: dict[str, Any] = read_note(names.request, _CONTEXT_KEY) or {}
+
+        self.waiting: dict[str, str] = dict(self._notes.get("resources", {}))
+        """Why each resource of this step or an earlier one waits, by name."""
+
+        self._composed: Mapping[str, Composed] = {}
+        self._keys: Mapping[str, str] = {}
         self._readiness: dict[str, bool] = {}
         self._take_back_mark()
 
-    def check_dependencies(self, composed: Mapping[str, Composed], mistakes: Mistakes) -> None:
+    def place(
+        self, composed: Mapping[str, Composed], keys: Mapping[str, str], mistakes: Mistakes
+    ) -> None:
+        """Puts each resource into the response, or notes why it waits.
+
+        `keys` has the resources of this step and earlier ones whose key is not their name.
+        """
+        self._composed, self._keys = composed, keys
+        if not mistakes:
+            self._check_dependencies(mistakes)
+        xr, resources = self._names.request.xr, self._response.resources
+        for name, each in composed.items():
+            if self.waiting:
+                self.waiting.pop(name, None)
+            reason = self._reason_to_wait(each) if each.hold or each.depends_on else ""
+            if reason:
+                self.waiting[name] = reason
+                if each.key not in self._observed:
+                    continue
+            try:
+                struct = self._held(each) if reason else to_struct(each, xr)
+            except ComposeError as error:
+                mistakes.add(each.document, error)
+                continue
+            ready = self._ready_to_send(each)
+            if each.earlier:
+                resources[each.key] = each.earlier._replace(struct=struct, ready=ready)
+            else:
+                resources[each.key] = Resource(struct, ready)
+
+    def dependencies(self) -> Iterator[tuple[str, str]]:
+        """The graph: the keys of each of this step's resources and of one that it depends on."""
+        for each in self._composed.values():
+            for other in each.depends_on:
+                yield each.key, self._key(other)
+
+    def report(self) -> None:
+        """Crossplane judges the XR only by the resources that it is sent."""
+        response = self._response
+        reasons = [f"{name} {reason}" for name, reason in sorted(self.waiting.items())]
+        condition = SharedCondition(self._names.request, CONDITION, ("Waiting", "NothingWaits"))
+        condition.set(response, listed(reasons))
+        notes = None
+        if self.waiting:
+            response.composite = response.composite._replace(ready=fnv1.READY_FALSE)
+            notes = {"resources": self.waiting, "marked": self._mark_one_unready()}
+        write_note(response, _CONTEXT_KEY, notes)
+
+    def _key(self, name: str) -> str:
+        return self._keys.get(name, name)
+
+    def _check_dependencies(self, mistakes: Mistakes) -> None:
+        composed = self._composed
         graph = {name: each.depends_on for name, each in composed.items() if each.depends_on}
         if not graph:
             return
-        known = composed.keys() | self._response.resources.keys() | self._waiting.keys()
+        earlier = {n for n in self._names.desired if self._key(n) in self._response.resources}
+        known = composed.keys() | earlier | self.waiting.keys()
+        advice: dict[str, str] = {}
         for name, dependencies in graph.items():
             for unknown in (other for other in dependencies if other not in known):
+                if mistakes.are_shown and unknown not in advice:
+                    advice[unknown] = self._advise(unknown, known - {name})
                 mistakes.add(
                     composed[name].document,
                     f'it depends on "{unknown}", which neither this step nor an earlier one '
-                    f"composes{did_you_mean(unknown, known - {name})}",
+                    f"composes{advice.get(unknown, '')}",
                 )
         try:
             TopologicalSorter(graph).prepare()
@@ -56,97 +131,93 @@ class Lifecycle:
                 composed[cycle[0]].document, f"depends-on has a cycle: {' -> '.join(cycle)}"
             )
 
-    def place(self, composed: Mapping[str, Composed], mistakes: Mistakes) -> None:
-        """Puts each resource into the response, or notes why it waits."""
-        request, resources = self._request, self._response.resources
-        for name, each in composed.items():
-            if self._waiting:
-                self._waiting.pop(name, None)
-            if each.hold:
-                self._waiting[name] = f"is held: {each.hold}"
-                if name not in request.observed:
-                    continue
-            elif each.depends_on and name not in request.observed:
-                unready = [
-                    other for other in each.depends_on if not self._is_ready(other, composed)
-                ]
-                if unready:
-                    self._waiting[name] = f"waits for {', '.join(unready)}"
-                    continue
-            try:
-                if each.hold:
-                    struct = held_struct(each.tree, request.observed[name].resource)
-                else:
-                    struct = to_struct(each, request.xr)
-            except ComposeError as error:
-                mistakes.add(each.document, error)
-                continue
-            details = each.earlier.details if each.earlier else ()
-            resources[name] = Resource(struct, self._ready_to_send(each), details)
+    def _advise(self, unknown: str, known: set[str]) -> str:
+        marked = (annotations_of(each.tree).get(NAMES, "") for each in self._composed.values())
+        histories = [to_text(mark).split(",") for mark in marked]
+        for history in *histories, *self._names.desired_histories.values():
+            if unknown in history[:-1]:
+                return f' (it is now named "{history[-1]}")'
+        return did_you_mean(unknown, known)
 
-    def report(self) -> None:
-        """Crossplane judges the XR only by the resources that it is sent."""
-        response = self._response
-        if self._notes:
-            response.context = structs.without(response.context, _CONTEXT_KEY)
-        if not self._waiting:
-            if self._request.condition(CONDITION):
-                response.set_condition(CONDITION, False, "NothingWaits", "")
-            return
-        response.composite = response.composite._replace(ready=fnv1.READY_FALSE)
-        reasons = [f"{name} {reason}" for name, reason in sorted(self._waiting.items())]
-        if len(reasons) > _SHOWN_REASONS:
-            reasons[_SHOWN_REASONS:] = [f"and {len(reasons) - _SHOWN_REASONS} more"]
-        response.set_condition(CONDITION, True, "Waiting", "; ".join(reasons))
-        notes = {"resources": self._waiting, "marked": self._mark_one_unready()}
-        response.context = structs.merge(response.context, encode_plain({_CONTEXT_KEY: notes}))
+    def _reason_to_wait(self, each: Composed) -> str:
+        if each.hold:
+            return f"is held: {each.hold}"
+        if self._exists(each.name):
+            return ""
+        unready = [other for other in each.depends_on if not self._is_ready(other)]
+        return f"waits for {', '.join(unready)}" if unready else ""
+
+    def _held(self, each: Composed) -> bytes:
+        """Only the marks follow the document."""
+        annotations = annotations_of(each.tree)
+        marks = {mark: to_text(annotations.get(mark, "")) or None for mark in (PROTECT, NAMES)}
+        document = each.tree if self._exists(each.name) else None
+        return held_struct(self._observed[each.key].resource, document, marks | {KEPT: None})
 
     def _ready_to_send(self, composed: Composed) -> int:
         if composed.ready is not None:
             return composed.ready
         if composed.earlier:
-            return self._response.resources[composed.name].ready
+            return composed.earlier.ready
         if self._auto_ready and self._is_observed_ready(composed.name):
             return fnv1.READY_TRUE
         return fnv1.READY_UNSPECIFIED
 
-    def _is_ready(self, name: str, composed: Mapping[str, Composed]) -> bool:
-        each, earlier = composed.get(name), self._response.resources.get(name)
+    def _is_ready(self, name: str) -> bool:
+        each, earlier = self._composed.get(name), self._response.resources.get(self._key(name))
         stated = each.ready if each else None
         if stated is None and earlier and (each is None or each.earlier):
             stated = earlier.ready
         if stated:
-            return stated == fnv1.READY_TRUE and name in self._request.observed
+            return stated == fnv1.READY_TRUE and self._exists(name)
         return self._is_observed_ready(name)
 
     def _is_observed_ready(self, name: str) -> bool:
         if name not in self._readiness:
-            observed = self._request.observed.get(name)
-            self._readiness[name] = observed is not None and is_ready(observed.resource)
+            observed = self._observed.get(self._key(name))
+            self._readiness[name] = (
+                observed is not None and is_ready(observed.resource) and self._exists(name)
+            )
         return self._readiness[name]
 
-    def _mark_one_unready(self) -> dict[str, Any] | None:
-        """Before 1.18 Crossplane ignores the XR's own readiness, and only a resource's can stop it.
+    def _exists(self, name: str) -> bool:
+        """Whether its own object is observed, and not one of another kind that it replaces."""
+        key = self._key(name)
+        if key not in self._observed:
+            return False
+        if each := self._composed.get(name):
+            kind = group_kind(each.tree)
+        elif earlier := self._response.resources.get(key):
+            kind = GroupKind.parse(earlier.struct)
+        else:
+            return False
+        return not is_of_another_kind(self._observed[key].resource, kind)
 
-        A request does not give the version. One that old has no capabilities, and a v1 XR.
+    def _mark_one_unready(self) -> dict[str, Any] | None:
+        """Only a resource's readiness is sure to reach Crossplane, and the XR's own is not.
+
+        Crossplane ignores the XR's before 1.18, and a later step on the Go SDK drops it. The mark
+        goes where it misleads later steps least: on what is unready anyway, or on what waits.
         """
-        request, resources = self._request, self._response.resources
-        if request.message.meta.capabilities or not request.xr:
+        resources = self._response.resources
+        if not resources or any(each.ready == fnv1.READY_FALSE for each in resources.values()):
             return None
-        if "compositionRef" not in request.xr.spec or not resources:
-            return None
-        for name, resource in resources.items():
-            if resource.ready == fnv1.READY_FALSE:
-                return None
-            if not resource.ready and not self._is_observed_ready(name):
-                return None
-        name = min(resources.keys() & self._waiting.keys() or resources)
-        mark = {"name": name, "ready": resources[name].ready}
-        resources[name] = resources[name]._replace(ready=fnv1.READY_FALSE)
+        keys = sorted(resources)
+        unready = (
+            key
+            for key in keys
+            if not resources[key].ready
+            and not (key in self._observed and is_ready(self._observed[key].resource))
+        )
+        waiting = resources.keys() & set(map(self._key, self.waiting))
+        key = next(unready, None) or min(waiting or keys)
+        mark = {"name": key, "ready": resources[key].ready}
+        resources[key] = resources[key]._replace(ready=fnv1.READY_FALSE)
         return mark
 
     def _take_back_mark(self) -> None:
         """An earlier step's mark must not keep this step's resources waiting."""
         mark, resources = self._notes.get("marked"), self._response.resources
-        if mark and mark["name"] in resources:
-            resources[mark["name"]] = resources[mark["name"]]._replace(ready=mark["ready"])
+        marked = resources.get(mark["name"]) if mark else None
+        if mark and marked and marked.ready == fnv1.READY_FALSE:
+            resources[mark["name"]] = marked._replace(ready=mark["ready"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import binascii
 from base64 import b64decode
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -15,31 +16,61 @@ from function.compose.desired.documents import (
     Mistakes,
     annotations_of,
     check_ours,
+    less_xr_marks,
     read_ready,
 )
 from function.compose.engines.base import Document
-from function.compose.errors import ComposeError, did_you_mean
+from function.compose.errors import ComposeError
 from function.compose.fieldpath import lookup
 from function.compose.protocol import structs
+from function.compose.protocol.conditions import CROSSPLANES, OURS
 from function.compose.protocol.encoding import encode, to_text
-from function.compose.protocol.request import Request
+from function.compose.protocol.request import Composite, Request
 from function.compose.protocol.response import Response
 from function.compose.step.input import Name, Selection
+from function.compose.step.model import M, Model, validate
 from function.compose.step.requirements import Lookups
-from function.validation import M, Model, describe_type, validate
+from function.spelling import did_you_mean
+from function.validation import describe_type
 from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree
 
 GROUP = "meta.ytt.fn.crossplane.io/"
 API_VERSION = GROUP + "v1alpha1"
 
-_DROPPED_BY_CROSSPLANE = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
-_RESERVED = (*_DROPPED_BY_CROSSPLANE, "ResourcesWaiting", "OverrideValuesInUse")
 _Target = Literal["Composite", "CompositeAndClaim"]
 _TARGETS = {
     "Composite": fnv1.TARGET_COMPOSITE,
     "CompositeAndClaim": fnv1.TARGET_COMPOSITE_AND_CLAIM,
 }
+_DETAILS_IGNORED: dict[str, Any] = {
+    "severity": fnv1.SEVERITY_WARNING,
+    "reason": "ConnectionDetailsIgnored",
+    "message": "CompositeConnectionDetails has no effect: a Crossplane v2 XR cannot publish "
+    "connection details. Compose a Secret instead.",
+}
+
+
+@dataclass(slots=True)
+class Parts:
+    """What documents add to a response. It is merged in at the end, since a merge copies it all."""
+
+    response: Response
+    status: list[bytes] = field(default_factory=list)
+    context: list[bytes] = field(default_factory=list)
+    output: list[bytes] = field(default_factory=list)
+    details: dict[str, bytes] | None = None
+
+    def merge(self) -> None:
+        response = self.response
+        if self.status:
+            struct = structs.merge(response.composite.struct, *self.status)
+            response.composite = response.composite._replace(struct=struct)
+        if self.details:
+            details = tuple(sorted(self.details.items()))
+            response.composite = response.composite._replace(details=details)
+        response.context = structs.merge(response.context, *self.context)
+        response.output = structs.merge(response.output, *self.output)
 
 
 class _Meta(Model):
@@ -72,7 +103,7 @@ class _Condition(Model):
     @field_validator("type")
     @classmethod
     def _is_not_reserved(cls, given: str) -> str:
-        if given in _RESERVED:
+        if given in (*CROSSPLANES, *OURS):
             raise ValueError(f"{given} is reserved; for readiness use the ready annotation")
         return given
 
@@ -96,10 +127,9 @@ class _ExtraResources(_Meta):
     requirements: dict[str, Selection] = Field(default_factory=dict)
 
 
-def add_lookups(documents: Sequence[Document], lookups: Lookups) -> bool:
-    """Adds the ExtraResources. True if the templates saw objects that these selectors exclude."""
+def add_lookups(documents: Sequence[Document], lookups: Lookups) -> None:
+    """Notes what the ExtraResources documents ask for."""
     mistakes = Mistakes()
-    saw_too_much = False
     for document in documents:
         tree = document.tree
         if not isinstance(tree, dict) or tree.get("kind") != "ExtraResources":
@@ -108,59 +138,52 @@ def add_lookups(documents: Sequence[Document], lookups: Lookups) -> bool:
             if tree.get("apiVersion") == API_VERSION:
                 for key, selection in _read(_ExtraResources, tree).requirements.items():
                     _check_no_label_was_dropped(tree, key)
-                    saw_too_much |= lookups.add_selection(key, selection)
+                    lookups.add_selection(key, selection)
         except ComposeError as error:
             mistakes.add(document, error)
     mistakes.check()
-    return saw_too_much
 
 
-def apply_meta(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+def apply_meta(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
     check_ours(annotations_of(tree), ())
     kind = to_text(tree["kind"])
     if kind not in _HANDLERS:
         advice = did_you_mean(kind, _HANDLERS) or f" (the kinds are {', '.join(_HANDLERS)})"
         raise ComposeError(f"{API_VERSION} has no such kind{advice}")
-    _HANDLERS[kind](tree, request, response)
+    _HANDLERS[kind](tree, request, parts)
 
 
-def apply_composite(tree: dict[Any, Tree], response: Response) -> None:
+def apply_composite(tree: dict[Any, Tree], xr: Composite, parts: Parts) -> None:
     """Crossplane applies only the status of a desired XR."""
-    annotations = annotations_of(tree)
-    check_ours(annotations, [READY])
-    if (ready := read_ready(annotations)) is not None:
-        response.composite = response.composite._replace(ready=ready)
+    annotations, response = annotations_of(tree), parts.response
+    check_ours(less_xr_marks(annotations, xr), [READY])
+    if (ready := annotations.get(READY)) is not None:
+        response.composite = response.composite._replace(ready=read_ready(ready))
     if (status := tree.get("status")) is not None:
         if not isinstance(status, dict):
             raise ComposeError(f"status must be a map, not {describe_type(status)}")
-        merged = structs.merge(response.composite.struct, encode({"status": status}))
-        response.composite = response.composite._replace(struct=merged)
+        parts.status.append(encode({"status": status}))
 
 
-def _connection_details(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+def _connection_details(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
     body = _read(_ConnectionDetails, tree)
     if request.xr is None:
         raise ComposeError("an Operation has no XR to publish them; compose a Secret")
-    details = dict(response.composite.details)
+    if parts.details is None:
+        parts.details = dict(parts.response.composite.details)
+        if request.xr.is_v2:
+            parts.response.results.append(fnv1.Result(**_DETAILS_IGNORED))
+    details = parts.details
     for key, encoded in body.data.items():
         try:
             details[key] = b64decode("".join(encoded.split()), validate=True)
         except (binascii.Error, ValueError):
             raise ComposeError(f"data.{key} is not base64; put plain text in stringData") from None
     details |= {key: text.encode() for key, text in body.string_data.items()}
-    response.composite = response.composite._replace(details=tuple(sorted(details.items())))
-    warning = fnv1.Result(
-        severity=fnv1.SEVERITY_WARNING,
-        reason="ConnectionDetailsIgnored",
-        message="CompositeConnectionDetails has no effect: a Crossplane v2 XR cannot publish "
-        "connection details. Compose a Secret instead.",
-    )
-    if request.xr.is_v2 and warning not in response.results:
-        response.results.append(warning)
 
 
-def _conditions(tree: dict[Any, Tree], request: Request, response: Response) -> None:
-    response.conditions += [
+def _conditions(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
+    parts.response.conditions += [
         fnv1.Condition(
             type=condition.type,
             status=f"STATUS_CONDITION_{condition.status.upper()}",
@@ -172,17 +195,17 @@ def _conditions(tree: dict[Any, Tree], request: Request, response: Response) -> 
     ]
 
 
-def _context(tree: dict[Any, Tree], request: Request, response: Response) -> None:
-    response.context = structs.merge(response.context, _data(tree))
+def _context(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
+    parts.context.append(_data(tree))
 
 
-def _extra_resources(tree: dict[Any, Tree], request: Request, response: Response) -> None:
+def _extra_resources(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
     """`add_lookups` has taken them, unless they are of another version."""
     _read(_ExtraResources, tree)
 
 
-def _results(tree: dict[Any, Tree], request: Request, response: Response) -> None:
-    response.results += [
+def _results(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
+    parts.response.results += [
         fnv1.Result(
             severity=f"SEVERITY_{result.severity.upper()}",
             message=result.message,
@@ -193,11 +216,11 @@ def _results(tree: dict[Any, Tree], request: Request, response: Response) -> Non
     ]
 
 
-def _output(tree: dict[Any, Tree], request: Request, response: Response) -> None:
-    response.output = structs.merge(response.output, _data(tree))
+def _output(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
+    parts.output.append(_data(tree))
 
 
-_HANDLERS: dict[str, Callable[[dict[Any, Tree], Request, Response], None]] = {
+_HANDLERS: dict[str, Callable[[dict[Any, Tree], Request, Parts], None]] = {
     "CompositeConnectionDetails": _connection_details,
     "ClaimConditions": _conditions,
     "Context": _context,

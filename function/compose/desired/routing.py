@@ -3,34 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from function.compose.desired import meta
 from function.compose.desired.documents import (
     ANNOTATIONS,
     NAME,
+    READY,
     Composed,
     Mistakes,
     annotations_of,
     check_ours,
     check_type,
+    group_kind,
     position,
     read_composed,
 )
 from function.compose.engines.base import Document
 from function.compose.errors import ComposeError
-from function.compose.protocol.request import Request
+from function.compose.observed.marks import GroupKind
+from function.compose.observed.names import Names
+from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Response
 from function.compose.sources.assemble import EMPTIED
+from function.ytt.nodes import Tree
 
 _GO_TEMPLATING = "gotemplating.fn.crossplane.io/"
 _EMPTY: tuple[object, ...] = ({}, EMPTIED)
 
 
 def sort_documents(
-    documents: Iterable[Document], request: Request, response: Response, mistakes: Mistakes
+    documents: Iterable[Document], names: Names, response: Response, mistakes: Mistakes
 ) -> dict[str, Composed]:
     """Gives the composed resources, and applies the other documents to the response."""
-    xr = request.xr
+    request, xr = names.request, names.request.xr
+    parts = meta.Parts(response)
     composed: dict[str, Composed] = {}
     for document in documents:
         tree = document.tree
@@ -40,9 +47,9 @@ def sort_documents(
             check_type(tree)
             annotations = annotations_of(tree)
             if tree["apiVersion"].startswith(meta.GROUP):
-                meta.apply_meta(tree, request, response)
+                meta.apply_meta(tree, request, parts)
             elif NAME in annotations:
-                resource = read_composed(document, xr)
+                resource = read_composed(document, names)
                 first = composed.setdefault(resource.name, resource)
                 if first is not resource:
                     raise ComposeError(
@@ -50,18 +57,32 @@ def sort_documents(
                         "each composed resource needs its own"
                     )
             elif xr and (tree["apiVersion"], tree["kind"]) == (xr.api_version, xr.kind):
-                meta.apply_composite(tree, response)
+                meta.apply_composite(tree, xr, parts)
             else:
-                raise _unnamed(document)
+                raise _unnamed(document, xr)
         except ComposeError as error:
             mistakes.add(document, error)
+    parts.merge()
     return composed
 
 
-def _unnamed(document: Document) -> ComposeError:
+def _unnamed(document: Document, xr: Composite | None) -> ComposeError:
     annotations = annotations_of(document.tree)
     check_ours(annotations, ANNOTATIONS)
     hint = ""
     if any(_GO_TEMPLATING in str(text) for text in (document.tree["apiVersion"], *annotations)):
         hint = f' (write "ytt.fn.crossplane.io/" for "{_GO_TEMPLATING}")'
+    elif xr and _is_meant_for_the_xr(document.tree, xr):
+        return ComposeError(
+            f"it seems to be the XR's status, but the XR has apiVersion {xr.api_version} and "
+            f"kind {xr.kind}; give it those, or write --- #@ xp.status({{...}}), which has them"
+        )
     return ComposeError(f"it has no name; add the annotation {NAME}{hint}")
+
+
+def _is_meant_for_the_xr(tree: dict[Any, Tree], xr: Composite) -> bool:
+    """If so, a name would turn it into a resource, such as an XR inside this one."""
+    if group_kind(tree) == GroupKind.of(xr.api_version, xr.kind):
+        return "status" in tree or "spec" not in tree
+    has_status = "status" in tree or (tree["kind"] == xr.kind and READY in annotations_of(tree))
+    return has_status and tree.keys() <= {"apiVersion", "kind", "metadata", "status"}

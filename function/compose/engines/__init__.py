@@ -1,0 +1,1 @@
+"""Runs a step's templates, on the embedded ytt or on the official one."""

@@ -57,6 +57,8 @@ class InvalidValues(ComposeError):
 class Program(Protocol):
     """A `Directory`, ready to run. Every method raises ComposeError."""
 
+    files: dict[str, bytes]
+
     def schema(self, facts: Facts) -> Schema | None:
         """None if there is no schema, or it takes anything."""
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.resources import files as package_files
@@ -37,6 +38,16 @@ load("@ytt:data", "data")
 load("@ytt:yaml", "yaml")
 value = yaml.decode(data.read("%b.json"))
 """
+# ytt cannot print the positions of a computed map, such as xp.annotations gives, until an overlay
+# has run.
+_IDLE_OVERLAY = {
+    "~positions.yml": b"""\
+#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=lambda index, left, right: False, expects=0
+---
+unused: 0
+"""
+}
 _ERROR = b"ytt: Error: "
 _EARLIER_FILE = "earlier-step-resource-{:05}.yml"
 _LAYER_FILE = "values-layer-{}.yml"
@@ -69,6 +80,7 @@ class _Output(NamedTuple):
 
 class BinaryProgram:
     def __init__(self, directory: Directory, executable: str, timeout: float | None) -> None:
+        self.files = directory.files
         self._directory = directory
         self._executable = os.path.abspath(executable) if "/" in executable else executable
         self._timeout = timeout
@@ -125,10 +137,10 @@ class BinaryProgram:
             return False
 
     def _positions(self, job: _Job) -> dict[int, tuple[str, int]]:
-        try:
-            return read_positions(self._run(job, "--output=pos").stdout)
-        except ComposeError:  # ytt cannot print the positions of some computed documents
-            return {}
+        for files in job.files, {**job.files, **_IDLE_OVERLAY}:
+            with suppress(ComposeError):
+                return read_positions(self._run(job._replace(files=files), "--output=pos").stdout)
+        return {}
 
     def _files(self, facts: Facts) -> Mapping[str, bytes]:
         """The directory, with the request beside each copy of `xp`."""

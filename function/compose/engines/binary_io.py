@@ -43,9 +43,8 @@ def write_data(data: Any) -> tuple[bytes, list[Path]]:
 
 def read_trees(output: bytes) -> list[Tree]:
     try:
-        return [
-            tree for tree in load(_quote_merge_keys(output), "ytt's output") if tree is not None
-        ]
+        trees = load(_pad_lines(_quote_merge_keys(output)), "ytt's output")
+        return [tree for tree in trees if tree is not None]
     except (YamlError, yaml.YAMLError) as error:
         raise ComposeError(f"cannot read what --ytt-binary printed: {error}") from None
 
@@ -109,6 +108,11 @@ def _scalar(value: Any) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return str(value).replace("inf", ".inf").replace("nan", ".nan")
     return json.dumps(value, ensure_ascii=False)
+
+
+def _pad_lines(output: bytes) -> bytes:
+    """ytt prints U+2028 and U+2029 as line breaks, but refuses more lines than line feeds."""
+    return output + b"#\n" * sum(output.count(each.encode()) for each in "\u2028\u2029")
 
 
 def _quote_merge_keys(output: bytes) -> bytes:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from function import ytt
@@ -17,21 +16,24 @@ from function.compose.engines.base import (
     Schema,
     values_schema,
 )
+from function.compose.engines.hints import hinted
+from function.compose.engines.host import RequestModule
 from function.compose.errors import ComposeError
 from function.compose.sources.assemble import XP_LIBRARY, Directory
-from function.compose.xp.facts import REQUEST_FIELDS, Facts
-from function.ytt.inputs import File, Lazy, Record, Values
+from function.compose.xp.facts import Facts
+from function.ytt.inputs import File, Values
 
 
 class EmbeddedProgram:
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, options: ytt.Options | None = None) -> None:
+        self.files = directory.files
         self._strays = directory.strays
         self._uses_xp = any(path.endswith(XP_LIBRARY) for path in directory.files)
         self._schema: Schema | None = None
         self._schema_is_known = False
         files = [_file(path, content, self._strays) for path, content in directory.files.items()]
         try:
-            self._program = ytt.compile(files)
+            self._program = ytt.compile(files, options)
         except ytt.Error as error:
             raise _translate(error) from None
 
@@ -49,14 +51,16 @@ class EmbeddedProgram:
 
     def _export(self, facts: Facts, complete: bool) -> Schema | None:
         try:
-            document = self._program.schema(host=self._host(facts), complete=complete)
+            document = self._program.schema(
+                host=self._host(RequestModule(facts)), complete=complete
+            )
         except ytt.Error as error:
             raise _translate(error) from None
         return values_schema(document.data) if document else None
 
     def values(self, layers: Sequence[Values], facts: Facts) -> Any:
         try:
-            return self._program.values(layers, host=self._host(facts)).data
+            return self._program.values(layers, host=self._host(RequestModule(facts))).data
         except ytt.Error as error:
             raise _translate(error) from None
 
@@ -64,10 +68,13 @@ class EmbeddedProgram:
         self, layers: Sequence[Values], facts: Facts, earlier: Mapping[str, Any], print: Print
     ) -> Rendering:
         given = {EARLIER + name: data for name, data in earlier.items()}
+        request = RequestModule(facts)
         try:
-            result = self._program.run(layers, documents=given, host=self._host(facts), print=print)
+            result = self._program.run(
+                layers, documents=given, host=self._host(request), print=print
+            )
         except ytt.Error as error:
-            raise _translate(error) from None
+            raise _translate(hinted(error, request.answers())) from None
         unread = [path for path in self._strays if path not in result.used]
         if not earlier:
             return Rendering(result.documents, {}, unread)
@@ -80,20 +87,10 @@ class EmbeddedProgram:
                 documents.append(document)
         return Rendering(documents, overlaid, unread)
 
-    def _host(self, facts: Facts) -> dict[str, dict[str, Any]]:
+    def _host(self, request: RequestModule) -> dict[str, dict[str, Any]]:
         if not self._uses_xp:
             return {}
-
-        def read(section: str, name: Any, key: str | None) -> Any:
-            if not isinstance(name, str):
-                raise ytt.HostError(f"xp takes a name as a string, not {name!r}")
-            return facts.read(section, name, key)
-
-        def bind(functions: dict[str, Any]) -> Record:
-            fields = {name: Lazy(partial(facts.read, "request", name)) for name in REQUEST_FIELDS}
-            return Record(fields | functions)
-
-        return {"crossplane-request.star": {"read": read, "names": facts.names, "bind": bind}}
+        return {"crossplane-request.star": request.members()}
 
 
 def _file(path: str, content: bytes, strays: Sequence[str]) -> File:

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from function.compose.config import Config
 from function.compose.engines.base import Schema
 from function.compose.engines.embedded import EmbeddedProgram
+from function.compose.observed.names import Names
 from function.compose.protocol.request import Request
-from function.compose.sources import assemble as sources
-from function.compose.sources.walk import Folders
+from function.compose.sources import assemble
+from function.compose.sources.folder import Folders
 from function.compose.step.requirements import Lookups
 from function.compose.xp.facts import Facts
 
@@ -18,7 +19,7 @@ def folder_schema(folder: str, libraries: Mapping[str, str]) -> Schema | None:
     """The schema of `data.values` in a folder, which is read as a FileSystem source is."""
     folders = Folders(Config())
     shared = {name: folders.read(path).files for name, path in libraries.items()}
-    files = sources.with_libraries(folders.read(folder).files, shared)
+    files = assemble.with_libraries(folders.read(folder).files, shared)
     request = Request(b"")
-    program = EmbeddedProgram(sources.Directory(files, ()))
-    return program.complete_schema(Facts(request, Lookups(request)))
+    program = EmbeddedProgram(assemble.Directory(files, ()))
+    return program.complete_schema(Facts(Names(request), Lookups(request)))

@@ -1,4 +1,4 @@
-"""What to send for a held resource, so that applying it changes nothing.
+"""What to send for a held or kept resource, so that applying it changes nothing.
 
 Crossplane applies with force, so a field that is left out is removed, and one that is added is
 taken from its owner. `managedFields` says which fields Crossplane last applied.
@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import json
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from function.compose.fieldpath import lookup
 from function.compose.protocol import structs
-from function.compose.protocol.encoding import encode_plain, to_text
+from function.compose.protocol.encoding import encode, to_text, with_nulls
+from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree
 
 _MANAGER = "apiextensions.crossplane.io/composed"
@@ -31,30 +32,57 @@ _ADDED = (
 FieldSet = dict[str, Any]
 """Kubernetes' FieldsV1: "f:" names a map's key, and "k:", "v:" and "i:" an array's item."""
 
+_NOTHING: FieldSet = {}
 
-def held_struct(document: dict[Any, Tree], observed_struct: bytes) -> bytes:
+# The metadata that a document can give. The rest is the API server's, or a controller's.
+_WRITTEN = ("annotations", "generateName", "labels", "name", "namespace", "ownerReferences")
+# What to assume of a document that is gone.
+_UNKNOWN = dict.fromkeys(("generateName", "name", "namespace"), "")
+
+
+def held_struct(
+    observed_struct: bytes, document: dict[Any, Tree] | None, marks: Mapping[str, str | None]
+) -> bytes:
+    """`marks` are the annotations that do change. None removes one."""
     observed = structs.decode(observed_struct)
-    if (observed.get("apiVersion"), observed.get("kind")) == ("v1", "Secret"):
-        observed["stringData"] = _string_data(observed.get("data"))
-    owned = _owned_fields(observed) or _document_fields(document)
     observed.pop("status", None)
-    held: dict[str, Any] = _extract(observed, owned)
-    held |= {key: observed.get(key) or to_text(document[key]) for key in ("apiVersion", "kind")}
+    ours, theirs = owned_fields(observed)
+    held: dict[str, Any]
+    if ours or document:
+        if (observed.get("apiVersion"), observed.get("kind")) == ("v1", "Secret"):
+            observed["stringData"] = _string_data(observed.get("data"))
+        held = _extract(observed, ours or _document_fields(document), theirs)
+    else:
+        given = observed.get("metadata") or {}
+        held = observed | {"metadata": {key: given[key] for key in _WRITTEN if key in given}}
+    for key in "apiVersion", "kind":
+        held[key] = observed.get(key) or to_text((document or {}).get(key, ""))
+
     metadata = held.setdefault("metadata", {})
+    written = document["metadata"] if document else _UNKNOWN
     for key in "name", "namespace":
-        if key in document["metadata"]:
-            metadata[key] = lookup(observed, ("metadata", key))
-    _drop_additions(metadata, document["metadata"])
-    return encode_plain(held)
+        if key in written and (value := lookup(observed, ("metadata", key))) is not None:
+            metadata[key] = value
+    for mark, value in marks.items():
+        if value is not None:
+            metadata["annotations"] = (metadata.get("annotations") or {}) | {mark: value}
+        elif metadata.get("annotations"):
+            metadata["annotations"].pop(mark, None)
+    _drop_additions(metadata, written)
+    return encode(with_nulls(from_plain(held)))
 
 
-def _owned_fields(observed: dict[str, Any]) -> FieldSet:
-    owned: FieldSet = {}
+def owned_fields(observed: dict[str, Any]) -> tuple[FieldSet, FieldSet]:
+    """What Crossplane applied, and what all others own."""
+    ours: FieldSet = {}
+    theirs: FieldSet = {}
     for entry in lookup(observed, ("metadata", "managedFields")) or ():
-        is_ours = str(lookup(entry, ["manager"])).startswith(_MANAGER)
-        if is_ours and not entry.get("subresource") and entry.get("operation") != "Update":
-            _unite(owned, entry.get("fieldsV1") or {})
-    return owned
+        if isinstance(entry, dict) and entry.get("subresource") != "status":
+            is_ours = str(entry.get("manager")).startswith(_MANAGER) and not (
+                entry.get("subresource") or entry.get("operation") == "Update"
+            )
+            _unite(ours if is_ours else theirs, entry.get("fieldsV1") or {})
+    return ours, theirs
 
 
 def _unite(into: FieldSet, other: FieldSet) -> None:
@@ -69,29 +97,61 @@ def _document_fields(tree: Tree) -> FieldSet:
     return {".": {}} | {f"f:{to_text(str(k))}": _document_fields(v) for k, v in tree.items()}
 
 
-def _extract(value: Any, owned: FieldSet) -> Any:
-    """With nothing below it, a field is owned whole."""
-    if not owned:
+def _extract(value: Any, ours: FieldSet, theirs: FieldSet) -> Any:
+    """With nothing below it, a field is either owned whole, or was applied empty.
+
+    The two look alike. But nobody else can own a part of what is owned whole.
+    """
+    if not ours and not theirs.keys() - {"."}:
         return value
     if isinstance(value, dict):
-        return {k: _extract(v, owned[f"f:{k}"]) for k, v in value.items() if f"f:{k}" in owned}
-    return list(_extract_items(value, owned)) if isinstance(value, list) else value
+        return {
+            key: _extract(item, ours[field], theirs.get(field, _NOTHING))
+            for key, item in value.items()
+            if (field := f"f:{key}") in ours
+        }
+    return list(_extract_items(value, ours, theirs)) if isinstance(value, list) else value
 
 
-def _extract_items(items: list[Any], owned: FieldSet) -> Iterator[Any]:
-    members = [(k[0], json.loads(k[2:]), v) for k, v in owned.items() if k[0] in "kvi"]
+def _extract_items(items: list[Any], ours: FieldSet, theirs: FieldSet) -> Iterator[Any]:
+    members = {_canonical(field): field for field in ours if field[0] in "kvi"}
+    key_names = {tuple(json.loads(field[2:])) for field in ours if field[0] == "k"}
     for index, item in enumerate(items):
-        for form, identity, below in members:
-            if _is_member(form, identity, index, item):
-                keys = identity if form == "k" and below else ()
-                yield _extract(item, {f"f:{key}": {} for key in keys} | below)
-                break
+        field = members.get(f"i:{index}") or members.get(_member("v", item))
+        if field is None and isinstance(item, dict):
+            field = _keyed_member(item, key_names, members)
+        if field is None:
+            continue
+        below, others = ours[field], theirs.get(field, _NOTHING)
+        if field[0] == "k" and (below or others.keys() - {"."}):
+            # If any of its keys was applied, the others were defaults, and will be again.
+            keys: FieldSet = {f"f:{key}": {} for key in json.loads(field[2:])}
+            below = below if keys.keys() & below.keys() else keys | below
+        yield _extract(item, below, others)
 
 
-def _is_member(form: str, identity: Any, index: int, item: Any) -> bool:
-    if form == "k":
-        return isinstance(item, dict) and all(item.get(k, v) == v for k, v in identity.items())
-    return bool(identity == (item if form == "v" else index))
+def _keyed_member(
+    item: dict[str, Any], key_names: set[tuple[str, ...]], members: Mapping[str, str]
+) -> str | None:
+    """An item may lack a key that has a default."""
+    for names in sorted(key_names):
+        if all(name in item for name in names):
+            if field := members.get(_member("k", {name: item[name] for name in names})):
+                return field
+            continue
+        for field in members.values():
+            identity = json.loads(field[2:]) if field[0] == "k" else {}
+            if identity and all(item.get(key, value) == value for key, value in identity.items()):
+                return field
+    return None
+
+
+def _canonical(field: str) -> str:
+    return _member(field[0], json.loads(field[2:]))
+
+
+def _member(form: str, identity: Any) -> str:
+    return f"{form}:{json.dumps(identity, sort_keys=True)}"
 
 
 def _drop_additions(metadata: dict[str, Any], written: dict[Any, Tree]) -> None:

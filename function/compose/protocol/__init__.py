@@ -1,0 +1,1 @@
+"""Crossplane's request and response, read and written as bytes."""

@@ -34,6 +34,10 @@ _memo: list[dict[str, dict[int, str]]] = [{} for _ in _TAGS]
 _memo_entries = 0
 
 
+NULL = object()
+"""Stands in a tree for a null that is to be sent."""
+
+
 class EncodingError(ComposeError):
     """Something that a Struct cannot hold."""
 
@@ -55,6 +59,15 @@ def encode(tree: dict[Any, Tree]) -> bytes:
 def encode_plain(data: dict[str, Any]) -> bytes:
     """The Struct of a map whose strings are ordinary ones."""
     return encode(from_plain(data))
+
+
+def with_nulls(tree: Tree) -> Any:
+    """A copy whose nulls will all be sent."""
+    if isinstance(tree, dict):
+        return {key: with_nulls(value) for key, value in tree.items()}
+    if isinstance(tree, list):
+        return [with_nulls(item) for item in tree]
+    return NULL if tree is None else tree
 
 
 def to_text(string: str) -> str:
@@ -128,7 +141,7 @@ def _scalar(value: Tree) -> tuple[int, str]:
 
 @lru_cache(maxsize=4096, typed=True)
 def _tagged(value: Tree) -> str:
-    if value is None:
+    if value is None or value is NULL:
         return "\x08\x00"
     if isinstance(value, bool):
         return "\x20\x01" if value else "\x20\x00"

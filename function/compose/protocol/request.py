@@ -46,6 +46,11 @@ class Composite:
         return bool(self.namespace) or "crossplane" in self.spec
 
     @property
+    def composition(self) -> str:
+        """The name of its Composition, which Crossplane writes before it calls a function."""
+        return text(child(child(self.spec, "crossplane") or self.spec, "compositionRef"), "name")
+
+    @property
     def claim_namespace(self) -> str:
         labels = child(child(self.fields, "metadata"), "labels")
         reference = {} if self.is_v2 else child(self.spec, "claimRef")
@@ -56,9 +61,10 @@ class Request:
     """`observed` and `desired` map names to `wire.Resource`. Reading an absent name adds it."""
 
     def __init__(self, content: bytes) -> None:
+        self.content = content
         self.message = message = wire.Request.FromString(content)
         self.tag: str = message.meta.tag
-        self.context = b"".join(message.context)
+        self.context: bytes = message.context
         self.observed = message.observed.resources
         self.desired = message.desired.resources
         xr = message.observed.composite.resource

@@ -16,23 +16,37 @@ from function.compose.protocol.wire import delimited, prefix
 
 Details = tuple[tuple[str, bytes], ...]
 
+_RESOURCE_FIELDS = ("resource", "connection_details", "ready")
+_STATE_FIELDS = ("composite", "resources")
+
 
 class Resource(NamedTuple):
-    """A desired resource. `struct` is its Struct, and `details` its sorted connection details."""
+    """A desired resource. `struct` is its Struct, and `details` its sorted connection details.
+
+    `other` holds, as they came, the fields that a newer Crossplane has and we do not read.
+    """
 
     struct: bytes = b""
     ready: int = fnv1.READY_UNSPECIFIED
     details: Details = ()
+    other: bytes = b""
 
     @classmethod
     def passed_on(cls, resource: Any) -> Resource:
         """What an earlier step desired."""
         details = resource.connection_details
         pairs = tuple(sorted(details.items())) if details else ()
-        return cls(canonical(resource.resource), resource.ready, pairs)
+        return cls(
+            canonical(resource.resource),
+            resource.ready,
+            pairs,
+            _other_fields(resource, _RESOURCE_FIELDS),
+        )
 
     def serialize(self) -> bytes:
-        return delimited(b"\x0a", self.struct) + _after_struct(self.ready, self.details)
+        return (
+            delimited(b"\x0a", self.struct) + _after_struct(self.ready, self.details) + self.other
+        )
 
 
 @dataclass(slots=True)
@@ -41,6 +55,8 @@ class Response:
     ttl: float | None = 0
     composite: Resource = field(default_factory=Resource)
     resources: dict[str, Resource] = field(default_factory=dict)
+    other_state: bytes = b""
+    """The desired state's fields that we do not read."""
     context: bytes = b""
     has_context: bool = False
     output: bytes = b""
@@ -56,8 +72,9 @@ class Response:
             tag=request.tag,
             composite=Resource.passed_on(request.message.desired.composite),
             resources={name: Resource.passed_on(desired[name]) for name in sorted(desired)},
+            other_state=_other_fields(request.message.desired, _STATE_FIELDS),
             context=canonical(request.context),
-            has_context=bool(request.message.context),
+            has_context=request.message.HasField("context"),
         )
 
     def set_condition(self, condition_type: str, status: bool, reason: str, message: str) -> None:
@@ -92,12 +109,22 @@ class Response:
 
     def _desired(self) -> bytes:
         parts = [delimited(b"\x0a", self.composite.serialize())] if any(self.composite) else []
-        for name, (struct, ready, details) in self.resources.items():
+        for name, (struct, ready, details, other) in self.resources.items():
             key = name.encode()
-            rest = _after_struct(ready, details) if ready or details else b""
+            rest = _after_struct(ready, details) + other if ready or details else other
             before, between = _entry_prefixes(len(key), len(struct), len(rest))
             parts += before, key, between, struct, rest
+        parts.append(self.other_state)
         return b"".join(parts)
+
+
+def _other_fields(message: Any, known: tuple[str, ...]) -> bytes:
+    """A message less the named fields. What remains is new to us, or to the SDK as well."""
+    rest = type(message)()
+    rest.CopyFrom(message)
+    for name in known:
+        rest.ClearField(name)
+    return bytes(rest.SerializeToString(deterministic=True))
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import dropwhile
+from operator import not_
 from typing import Any
 
 from google.protobuf import struct_pb2
@@ -29,6 +32,12 @@ def child(parent: Fields, key: str) -> Fields:
 def text(parent: Fields, key: str) -> str:
     """The string at `key`, or an empty one."""
     return parent[key].string_value if key in parent else ""
+
+
+def type_of(struct: bytes) -> tuple[str, str]:
+    """An object's apiVersion and kind. What it lacks is empty."""
+    top = wire.RawStruct.FromString(struct).fields
+    return _string(top["apiVersion"]), _string(top["kind"])
 
 
 def decode(struct: bytes, depth: int = 0) -> dict[str, Any]:
@@ -79,23 +88,35 @@ def canonical(struct: bytes, depth: int = 0) -> bytes:
         level = fields(struct)
         for value in level.values():
             _make_canonical(value, depth + 1)
-        return _serialize(level)
+        return from_fields(level)
 
 
-def merge(base: bytes, patch: bytes) -> bytes:
-    """`patch` over `base`: maps merge, and anything else replaces."""
-    if not base:
-        return patch
-    level = fields(base)
-    for key, value in fields(patch).items():
-        if key in level and value.HasField("struct_value"):
-            value.struct_value = merge(level[key].struct_value, value.struct_value)
-        level[key] = value
-    return _serialize(level)
+def merge(*structs: bytes) -> bytes:
+    """Each over those before it: maps merge, and anything else replaces."""
+    first, *later = list(dropwhile(not_, structs)) or [b""]
+    if not later:
+        return first
+    level = fields(first)
+    maps: dict[str, list[bytes]] = {}
+    for struct in later:
+        for key, value in fields(struct).items():
+            if key in level and value.HasField("struct_value"):
+                maps.setdefault(key, [level[key].struct_value]).append(value.struct_value)
+            else:
+                maps.pop(key, None)
+            level[key] = value
+    for key, parts in maps.items():
+        level[key].struct_value = merge(*parts)
+    return from_fields(level)
 
 
 def without(struct: bytes, key: str) -> bytes:
-    return _serialize({name: value for name, value in fields(struct).items() if name != key})
+    return from_fields({name: value for name, value in fields(struct).items() if name != key})
+
+
+@lru_cache(maxsize=256)
+def _string(value: bytes) -> str:
+    return str(wire.Value.FromString(value).string_value)
 
 
 def _make_canonical(value: Any, depth: int) -> None:
@@ -110,7 +131,7 @@ def _make_canonical(value: Any, depth: int) -> None:
         value.list_value = items.SerializeToString()
 
 
-def _serialize(level: Fields) -> bytes:
+def from_fields(level: Fields) -> bytes:
     struct = wire.Struct(fields=[{"key": key, "value": level[key]} for key in sorted(level)])
     return bytes(struct.SerializeToString())
 

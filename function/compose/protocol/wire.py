@@ -8,79 +8,64 @@ from __future__ import annotations
 
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf import (
+    descriptor_pb2,
+    descriptor_pool,
+    duration_pb2,
+    message_factory,
+    struct_pb2,
+)
 
 _Field = descriptor_pb2.FieldDescriptorProto
-
-# Each field is "number name type", with "[]" before a repeated type and "{}" before a map's values.
-_MESSAGES = {
-    "Request": [
-        "1 meta Meta",
-        "2 observed State",
-        "3 desired State",
-        "4 input bytes",
-        "5 context []bytes",  # repeated, to tell an empty one from none
-        "6 extra_resources {}Resources",
-        "7 credentials {}Credentials",
-        "8 required_resources {}Resources",
-    ],
-    "Header": ["1 meta Meta"],
-    "Meta": ["1 tag string", "2 capabilities []int32"],
-    "State": ["1 composite Resource", "2 resources {}Resource"],
-    "Resource": ["1 resource bytes", "2 connection_details {}bytes", "3 ready int32"],
-    "Resources": ["1 items []Resource"],
-    "Credentials": ["1 credential_data CredentialData"],
-    "CredentialData": ["1 data {}bytes"],
-    "Struct": ["1 fields []Entry"],
-    "Entry": ["1 key string", "2 value Value"],
-    "ListValue": ["1 values []Value"],
-    "Value": [
-        "1 null_value int32",
-        "2 number_value double",
-        "3 string_value string",
-        "4 bool_value bool",
-        "5 struct_value bytes",
-        "6 list_value bytes",
-    ],
-}
+_NESTED = (".google.protobuf.Struct", ".google.protobuf.ListValue")
 
 
-def _add_field(message: descriptor_pb2.DescriptorProto, number: int, name: str, kind: str) -> None:
-    repeated = kind.startswith(("[]", "{}"))
-    if kind.startswith("{}"):
-        entry = message.nested_type.add(name=name.title().replace("_", "") + "Entry")
-        entry.options.map_entry = True
-        _add_field(entry, 1, "key", "string")
-        _add_field(entry, 2, "value", kind[2:])
-        kind = f"{message.name}.{entry.name}"
-    kind = kind.removeprefix("[]")
-    field = message.field.add(name=name, number=number)
-    field.label = _Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
-    if kind.islower():
-        field.type = getattr(_Field, f"TYPE_{kind.upper()}")
-    else:
-        field.type, field.type_name = _Field.TYPE_MESSAGE, f".shallow.{kind}"
-    if message.oneof_decl:
-        field.oneof_index = 0
+def _shallow(module: Any) -> descriptor_pb2.FileDescriptorProto:
+    """A module's own definitions, with bytes in the place of each Struct and ListValue."""
+    file = descriptor_pb2.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
+    for message in file.message_type:
+        for field in message.field:
+            if field.type_name in _NESTED:
+                field.type = _Field.TYPE_BYTES
+                field.ClearField("type_name")
+        if message.name == "Struct":
+            # A list of entries is quicker to read than a map, and keeps its order when written.
+            message.nested_type[0].options.map_entry = False
+    return file
+
+
+def _raw_struct(package: str) -> descriptor_pb2.DescriptorProto:
+    """A Struct whose Values are bytes too. It is the quickest way to a key or two."""
+    message = descriptor_pb2.DescriptorProto(name="RawStruct")
+    entry = message.nested_type.add(name="FieldsEntry", options={"map_entry": True})
+    entry.field.add(name="key", number=1, type=_Field.TYPE_STRING)
+    entry.field.add(name="value", number=2, type=_Field.TYPE_BYTES)
+    entry_type = f".{package}.RawStruct.FieldsEntry"
+    message.field.add(name="fields", number=1, label=_Field.LABEL_REPEATED, type_name=entry_type)
+    return message
 
 
 def _classes() -> dict[str, Any]:
-    file = descriptor_pb2.FileDescriptorProto(name="shallow", package="shallow", syntax="proto3")
-    for name, fields in _MESSAGES.items():
-        message = file.message_type.add(name=name)
-        if name == "Value":
-            message.oneof_decl.add(name="kind")
-        for number, field_name, kind in map(str.split, fields):
-            _add_field(message, int(number), field_name, kind)
-    classes = message_factory.GetMessages([file], descriptor_pool.DescriptorPool())
-    return {name: classes[f"shallow.{name}"] for name in _MESSAGES}
+    protocol = _shallow(fnv1)
+    request = next(each for each in protocol.message_type if each.name == "RunFunctionRequest")
+    protocol.message_type.add(name="Header", field=[f for f in request.field if f.name == "meta"])
+    values = _shallow(struct_pb2)
+    values.message_type.append(_raw_struct(values.package))
+    files = [values, _shallow(duration_pb2), protocol]
+    classes = message_factory.GetMessages(files, descriptor_pool.DescriptorPool())
+    return {name.rpartition(".")[2]: each for name, each in classes.items()}
 
 
 _CLASSES = _classes()
-Request = _CLASSES["Request"]
+Request = _CLASSES["RunFunctionRequest"]
+Response = _CLASSES["RunFunctionResponse"]
 Header = _CLASSES["Header"]
+State = _CLASSES["State"]
 Resource = _CLASSES["Resource"]
 Struct = _CLASSES["Struct"]
+RawStruct = _CLASSES["RawStruct"]
+Value = _CLASSES["Value"]
 ListValue = _CLASSES["ListValue"]
 
 

@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import codecs
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.resources import files as package_files
-from typing import Any
 
-from function.compose.errors import ComposeError, did_you_mean
+from function.compose.errors import ComposeError
 from function.compose.limits import MAX_FILES, MAX_FOLDER_DEPTH, MAX_TEMPLATE_BYTES, MIB
-from function.compose.protocol.request import Request
-from function.compose.protocol.structs import plain
+from function.compose.sources.base import Files, digest, encoded
 from function.compose.step.input import Input
-
-Files = Mapping[str, bytes]
 
 XP_LIBRARY = "_ytt_lib/crossplane/crossplane.star"
 
 # ytt prints no empty document, so an overlay that empties one would pass for overlay/remove.
 # With overlayDesired a last overlay puts this string in the place of each.
 EMPTIED = "ytt.fn.crossplane.io/emptied"
-_LAST_OVERLAY = {
+LAST_OVERLAY = {
     "~overlay-desired.yml": b"""\
 #@ load("@ytt:overlay", "overlay")
 #@overlay/match by=lambda index, left, right: not left, expects="0+"
@@ -38,6 +33,7 @@ _XP = {
 _YAML = (".yml", ".yaml", ".tmpl")
 _NAME_ANNOTATION = b"ytt.fn.crossplane.io/composition-resource-name"
 _VALUES_DOCUMENT = re.compile(rb"^[ \t]*#@data/values", re.MULTILINE)
+_CASE = re.compile(rb"""apiVersion["']?[ \t]*:[ \t]*["']?test\.ytt\.fn\.crossplane\.io/""")
 _CONTENT = re.compile(rb"^[ \t]*(?:[^#\s-]|#@|-(?!--\s*$))", re.MULTILINE)
 
 
@@ -50,28 +46,24 @@ class Directory:
     """Files that seem to hold composed resources, but that ytt will not render by itself."""
 
 
-def environment_files(key: str, request: Request) -> dict[str, bytes]:
-    """The templates of `source: Environment`."""
-    environment = request.environment_fields()
-    found: Any = plain(environment[key]) if key in environment else None
-    if found is None:
-        raise ComposeError(
-            f'the environment has no key "{key}"{did_you_mean(key, environment)}; an earlier '
-            "step, such as function-environment-configs, must put the templates there"
-        )
-    texts = {"environment.yml": found} if isinstance(found, str) else found
-    if not isinstance(texts, dict) or not all(isinstance(text, str) for text in texts.values()):
-        raise ComposeError(
-            f'the environment\'s "{key}" must be a template or a map of path to text'
-        )
-    return {path: text.encode() for path, text in texts.items()}
-
-
 def assemble(step: Input, source: Files, libraries: Mapping[str, Files]) -> Directory:
-    """`source` is what the input's folder or environment key holds."""
-    if step.source == "Inline" and step.inline is not None:
-        source = {"inline.yml": step.inline.encode()}
-    own = _normalize({**source, **{path: text.encode() for path, text in step.files.items()}})
+    """`source` is what the input's source holds, to which its `files` add."""
+    own = own_files(step, source)
+    files = with_libraries(own | LAST_OVERLAY if step.overlay_desired else own, libraries)
+    return Directory(files, _strays(own))
+
+
+def identify(step: Input, source: Files, libraries: Mapping[str, Files]) -> str:
+    """The digest of all that `assemble` would take from these files."""
+    files = own_files(step, source)
+    for name, library in libraries.items():
+        # No template's own path begins with a slash.
+        files |= {f"/{name}": b""} | {f"/{name}/{p}": c for p, c in _normalize(library).items()}
+    return digest(files)
+
+
+def own_files(step: Input, source: Files) -> dict[str, bytes]:
+    own = _normalize({**source, **encoded(step.files)})
     # A mount that came up empty would otherwise delete every resource.
     is_blank = not any(content.strip() for content in source.values())
     files_stand_in = step.source == "Inline" and step.inline is None
@@ -81,8 +73,7 @@ def assemble(step: Input, source: Files, libraries: Mapping[str, Files]) -> Dire
             f"source {step.source} gives no template (found {found}); a template is a .yml, .yaml "
             "or .tmpl file that holds more than a schema or data values"
         )
-    files = with_libraries(own | _LAST_OVERLAY if step.overlay_desired else own, libraries)
-    return Directory(files, _strays(own))
+    return own
 
 
 def with_libraries(own: Files, libraries: Mapping[str, Files]) -> dict[str, bytes]:
@@ -135,7 +126,16 @@ def _loads(content: bytes, library: str, is_root: bool) -> bool:
 def _normalize(files: Files) -> dict[str, bytes]:
     for path in files:
         _check_path(path)
-    return {path: clean_text(path, content) for path, content in files.items()}
+    return {
+        path: clean_text(path, content)
+        for path, content in files.items()
+        if not is_test_case(path, content)
+    }
+
+
+def is_test_case(path: str, content: bytes) -> bool:
+    """A template may have such a name too, and leaving that out would delete its resources."""
+    return path.endswith(".test.yaml") and _CASE.search(content) is not None
 
 
 def _check_path(path: str) -> None:
@@ -152,12 +152,11 @@ def _check_path(path: str) -> None:
 def clean_text(path: str, content: bytes) -> bytes:
     """Text without its byte order mark and carriage returns. Other files stay as they are."""
     try:
-        content.decode()
+        return content.decode("utf-8-sig").replace("\r\n", "\n").encode()
     except UnicodeDecodeError:
         if path.endswith((*_YAML, ".star")):
             raise ComposeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
         return content
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def _is_rendered(path: str) -> bool:

@@ -1,15 +1,24 @@
-"""Reads template folders: whole or not at all, and never past their bounds."""
+"""One pass over a template folder: never past its bounds, and through one version of it.
+
+The kubelet writes a ConfigMap's files to a new folder, points `..data` at that, mends the visible
+links, and then removes the old folder:
+
+    ..2026_01_02/a.yml
+    ..data -> ..2026_01_02
+    a.yml -> ..data/a.yml
+
+So a walk resolves `..data` once and reads that folder alone. It stamps each file under its path
+through the links, and holds the folder open, so that no later version can be given its inode. If
+the stamps still hold afterwards, the link has not moved, and the removal has not begun. The same
+goes for a folder that is itself a link, as git-sync's is.
+"""
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
 import time
-from contextlib import suppress
-from dataclasses import dataclass
-
-from cachetools import LRUCache
+from contextlib import ExitStack, suppress
 
 from function.compose.config import Config
 from function.compose.errors import ComposeError
@@ -18,105 +27,69 @@ from function.compose.limits import MAX_FILES, MAX_FOLDER_DEPTH, MAX_TEMPLATE_BY
 # Where Crossplane mounts the TLS key, and Kubernetes the service account's token.
 _POD_SECRETS = ("/tls", "/var/run/secrets", "/run/secrets")
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev")
-
-# The kubelet writes a ConfigMap's files to a new folder, points this link at it, and only then
-# adds and removes the visible links.
 _KUBELET_LINK = "..data"
 
-# A file can change twice within one tick of the file system's clock, which stat cannot show.
-_CLOCK_TICK_NS = 2 * 10**9
-_ATTEMPTS = 5
-
-_Stamp = tuple[int, int, int, int, int]
+Stamps = list[tuple[str, tuple[int, ...]]]
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """A folder's files at one moment."""
-
-    files: dict[str, bytes]
-    digest: bytes
-    stamps: list[tuple[str, _Stamp]]
-    settled: bool
-    """Whether any later change is sure to show in the stamps."""
-
-
-class Folders:
-    """Remembers the folders that it has read, and checks them by stat alone."""
+class Bounds:
+    """Where a folder must lie, and what it must not lead to."""
 
     def __init__(self, config: Config) -> None:
-        self._config = config
-        self._snapshots: LRUCache[str, Snapshot] = LRUCache(2 * MAX_TEMPLATE_BYTES, _weight)
-
-    def read(self, folder: str) -> Snapshot:
-        snapshot = self._snapshots.get(folder)
-        if not (snapshot and snapshot.settled and _unchanged(snapshot.stamps)):
-            snapshot = self._snapshots[folder] = self._read_steadily(folder)
-        return snapshot
-
-    def _read_steadily(self, folder: str) -> Snapshot:
-        if "\0" in folder:
-            raise ComposeError("a folder's path cannot hold a NUL character")
-        local = _unmount(folder, self._config.mounts)
-        problem = "it keeps changing; the next reconcile will try again"
-        for _ in range(_ATTEMPTS):
-            walk = _Walk(local, self._config)
-            try:
-                snapshot = walk.snapshot()
-            except OSError as error:
-                problem = _explain(error, walk.root)
-            except ComposeError as error:
-                problem = str(error)
-            else:
-                if _unchanged(walk.stamps):
-                    return snapshot
-                continue
-            if _unchanged(walk.stamps):
-                break
-        raise ComposeError(f"cannot read the folder {local}: {problem}")
-
-
-class _Walk:
-    def __init__(self, folder: str, config: Config) -> None:
-        self.folder = folder
-        self.root = os.path.realpath(folder)
-        self.stamps: list[tuple[str, _Stamp]] = []
-        self._config = config
-        self._files: dict[str, bytes] = {}
-        self._size = 0
+        self.roots = config.template_roots
         secrets = [os.path.realpath(path) for path in (*_POD_SECRETS, *config.secret_paths)]
-        self._forbidden = [*secrets, *_SYSTEM_FOLDERS]
-        self._secret_files = {identity for path in secrets for identity in _identities(path)}
+        self.forbidden = [*secrets, *_SYSTEM_FOLDERS]
+        self.secret_files = {identity for path in secrets for identity in _identities(path)}
 
-    def snapshot(self) -> Snapshot:
-        roots = self._config.template_roots
-        if roots and not any(_is_within(self.root, os.path.realpath(root)) for root in roots):
+
+class Walk(ExitStack):
+    """Compare its `stamps` before leaving its block."""
+
+    def __init__(self, folder: str, bounds: Bounds) -> None:
+        super().__init__()
+        self.files: dict[str, bytes] = {}
+        self.stamps: Stamps = []
+        self.in_place: list[str] = []
+        """The files that a writer can change while they are visible: not the kubelet's."""
+        self._folder = folder
+        self._root = os.path.realpath(folder)
+        self._bounds = bounds
+        self._size = 0
+        self._started = time.time()
+        self._changed: dict[str, float] = {}
+
+    def read(self) -> None:
+        roots = self._bounds.roots
+        if roots and not any(is_within(self._root, os.path.realpath(root)) for root in roots):
             raise ComposeError(
                 f"it is outside --template-root ({', '.join(roots)}); mount the templates there"
             )
-        started = time.time_ns()
-        self._visit(self.folder, "", ())
-        digest = hashlib.sha256()
-        for name, content in sorted(self._files.items()):
-            digest.update(os.fsencode(f"{name}\0{len(content)}\0") + content)
-        newest = max(max(stamp[3:]) for _, stamp in self.stamps)
-        return Snapshot(
-            self._files, digest.digest(), self.stamps, newest < started - _CLOCK_TICK_NS
+        try:
+            self._visit(self._folder, self._root, "", ())
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and error.filename == self._root:
+                raise ComposeError(
+                    "it does not exist; mount it in the function's pod with a "
+                    "DeploymentRuntimeConfig"
+                ) from None
+            raise ComposeError(f"{error.filename}: {error.strerror}") from None
+
+    def age(self, name: str = "") -> float:
+        """The seconds from a file's last change, or anything's, to the start of the walk."""
+        return max(
+            0, self._started - (self._changed[name] if name else max(self._changed.values()))
         )
 
-    def _visit(self, path: str, name: str, parents: tuple[str, ...]) -> None:
+    def _visit(self, path: str, real: str, name: str, parents: tuple[str, ...]) -> None:
         """`path` still has its links, so that its stamp changes when one of them does."""
-        real = os.path.realpath(path)
         shown = name or "it"
-        if not _is_within(real, self.root):
-            raise ComposeError(
-                f"{shown} is a link that leads outside the folder; copy its target in"
-            )
-        if any(_is_within(real, forbidden) for forbidden in self._forbidden):
-            raise ComposeError(f"{shown} leads to the function's own secrets or system files")
+        real = self._resolve(real, shown)
         status = os.stat(real)
+        if not name and stat.S_ISDIR(status.st_mode):
+            status = self._hold(real)
         self.stamps.append((path, _stamp(status)))
-        if len(self.stamps) > MAX_FILES:
+        self._changed[name] = status.st_ctime
+        if len(self._changed) > MAX_FILES:
             raise ComposeError(f"it holds more than {MAX_FILES} files and folders")
         if not stat.S_ISDIR(status.st_mode):
             self._read_file(real, name, status)
@@ -125,39 +98,64 @@ class _Walk:
         elif len(parents) > MAX_FOLDER_DEPTH:
             raise ComposeError(f"it nests more than {MAX_FOLDER_DEPTH} folders deep")
         else:
-            for entry, entry_path in sorted(_entries(path).items()):
-                self._visit(entry_path, f"{name}/{entry}" if name else entry, (*parents, real))
+            for entry, paths in sorted(self._entries(path, real).items()):
+                self._visit(*paths, f"{name}/{entry}" if name else entry, (*parents, real))
+
+    def _resolve(self, path: str, shown: str) -> str:
+        """Only the path's last name can be a link."""
+        real = os.path.realpath(path) if os.path.islink(path) else path
+        if not is_within(real, self._root):
+            raise ComposeError(
+                f"{shown} is a link that leads outside the folder; copy its target in"
+            )
+        if any(is_within(real, forbidden) for forbidden in self._bounds.forbidden):
+            raise ComposeError(f"{shown} leads to the function's own secrets or system files")
+        return real
+
+    def _hold(self, folder: str) -> os.stat_result:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        self.callback(os.close, descriptor)
+        return os.fstat(descriptor)
+
+    def _entries(self, path: str, real: str) -> dict[str, tuple[str, str]]:
+        """A folder's visible entries by name, each with its path through links and its real one."""
+        names = os.listdir(real)
+        entries = {name: (f"{path}/{name}", f"{real}/{name}") for name in names}
+        if _KUBELET_LINK in names:
+            link, real_link = entries[_KUBELET_LINK]
+            version = self._resolve(real_link, _KUBELET_LINK)
+            self.stamps.append((link, _stamp(self._hold(version))))
+            entries = {n: paths for n, paths in entries.items() if _is_own_entry(paths[1])}
+            entries |= {n: (f"{link}/{n}", f"{version}/{n}") for n in os.listdir(version)}
+        return {name: paths for name, paths in entries.items() if not name.startswith(".")}
 
     def _read_file(self, real: str, name: str, status: os.stat_result) -> None:
         if not name:
             raise ComposeError("it is a file; name the folder that holds it")
         if not stat.S_ISREG(status.st_mode):
             raise ComposeError(f"{name} is not a regular file")
-        if (status.st_dev, status.st_ino) in self._secret_files:
+        if (status.st_dev, status.st_ino) in self._bounds.secret_files:
             raise ComposeError(f"{name} leads to the function's own secrets or system files")
         self._size += status.st_size
         if self._size > MAX_TEMPLATE_BYTES:
             raise ComposeError(f"it holds more than {MAX_TEMPLATE_BYTES // MIB} MiB")
         with open(real, "rb") as file:
-            self._files[name] = file.read(status.st_size)
+            self.files[name] = file.read(status.st_size)
+        if len(self.files[name]) != status.st_size and unchanged(self.stamps[-1:]):
+            raise ComposeError(f"{name} is shorter than its size, as while a file is rewritten")
+        if "/.." not in real:
+            self.in_place.append(name)
 
 
-def _entries(folder: str) -> dict[str, str]:
-    """The paths of a folder's visible entries, by name."""
-    names = os.listdir(folder)
-    entries = {name: os.path.join(folder, name) for name in names}
-    if _KUBELET_LINK in names:
-        data = entries[_KUBELET_LINK]
-        entries = {name: path for name, path in entries.items() if not _is_kubelet_link(path)}
-        entries |= {name: os.path.join(data, name) for name in os.listdir(data)}
-    return {name: path for name, path in entries.items() if not name.startswith(".")}
+def _is_own_entry(path: str) -> bool:
+    """Whether it stands beside the kubelet's links, as another mount does."""
+    try:
+        return not os.readlink(path).startswith(_KUBELET_LINK + "/")
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
 
 
-def _is_kubelet_link(path: str) -> bool:
-    return os.path.islink(path) and os.readlink(path).startswith(_KUBELET_LINK + "/")
-
-
-def _identities(path: str) -> list[tuple[int, int]]:
+def _identities(path: str) -> list[tuple[int, ...]]:
     """The files at or below a path, whatever other names links and mounts give them."""
     paths = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
     identities = []
@@ -167,34 +165,16 @@ def _identities(path: str) -> list[tuple[int, int]]:
     return identities
 
 
-def _stamp(status: os.stat_result) -> _Stamp:
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _unchanged(stamps: list[tuple[str, _Stamp]]) -> bool:
+def unchanged(stamps: Stamps) -> bool:
     try:
         return all(_stamp(os.stat(path)) == stamp for path, stamp in stamps)
     except OSError:
         return False
 
 
-def _is_within(path: str, folder: str) -> bool:
+def is_within(path: str, folder: str) -> bool:
     return (path + "/").startswith(folder.rstrip("/") + "/")
-
-
-def _unmount(folder: str, mounts: tuple[tuple[str, str], ...]) -> str:
-    path = os.path.normpath(folder)
-    for mounted, local in sorted(mounts, key=lambda mount: -len(mount[0])):
-        if _is_within(path, os.path.normpath(mounted)):
-            return os.path.normpath(os.path.join(local, os.path.relpath(path, mounted)))
-    return folder
-
-
-def _explain(error: OSError, root: str) -> str:
-    if isinstance(error, FileNotFoundError) and error.filename == root:
-        return "it does not exist; mount it in the function's pod with a DeploymentRuntimeConfig"
-    return f"{error.filename}: {error.strerror}"
-
-
-def _weight(snapshot: Snapshot) -> int:
-    return sum(map(len, snapshot.files.values())) + 1024 * len(snapshot.stamps) + 32 * 1024

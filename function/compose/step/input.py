@@ -6,12 +6,15 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import durationpy
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, WrapValidator, field_validator, model_validator
 
 from function.compose.errors import ComposeError
 from function.compose.fieldpath import parse_path
+from function.compose.outcome import FindingName
 from function.compose.protocol import structs
-from function.validation import Model, describe_type, validate
+from function.compose.step.model import Model, validate
+from function.oci.reference import parse_reference
+from function.validation import describe_type
 
 TTL_PATTERN = r"^(never|0|([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+)$"
 
@@ -34,6 +37,57 @@ class Environment(Model):
         description="The key in the pipeline's environment that holds a template, "
         "or a map of path to text."
     )
+
+
+class Oci(Model):
+    ref: Name = Field(description="The artifact, by its digest: HOST/REPOSITORY@sha256:DIGEST.")
+    path: str = Field(".", description="A folder in the artifact. By default its root.")
+    credentials: Name | None = Field(
+        None,
+        description="The name of the step's credentials for the registry: "
+        "a Secret with .dockerconfigjson, or with username and password.",
+    )
+
+    @field_validator("ref")
+    @classmethod
+    def _is_pinned(cls, ref: str) -> str:
+        if not (reference := parse_reference(ref)).digest:
+            raise ValueError(
+                f"{reference} has no digest, and a tag can move; "
+                "pin it with: function-ytt pack COMPOSITION"
+            )
+        return str(reference)
+
+    @field_validator("path")
+    @classmethod
+    def _stays_inside(cls, path: str) -> str:
+        if path.startswith("/") or ".." in path.split("/") or not path.isprintable():
+            raise ValueError("give a folder inside the artifact, such as config")
+        return path
+
+
+class Library(Model):
+    files: dict[str, str] | None = Field(None, description="The library's files, by path.")
+    oci: Oci | None = Field(None, description="The artifact that holds the library.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.files is None) == (self.oci is None):
+            raise ValueError("set either files or oci")
+        return self
+
+
+def _folder_or_library(given: Any, _: Any) -> str | Library:
+    """pydantic would report a mistake once for each member of the union."""
+    if isinstance(given, dict):
+        return Library.model_validate(given)
+    if not isinstance(given, str):
+        raise ValueError(
+            f"it must be a string or a map with files or oci, not {describe_type(given)}"
+        )
+    if not given:
+        raise ValueError("it must not be empty")
+    return given
 
 
 class Selection(Model):
@@ -116,6 +170,18 @@ class ValuesLayer(Model):
         return self
 
 
+class Checks(Model):
+    strict: bool = Field(False, description="Whether a finding is Fatal.")
+    schemas: bool = Field(
+        False,
+        description="Whether to get the kinds' schemas from Crossplane 2.2 or later. "
+        "A schema finding is then Fatal.",
+    )
+    allow: list[FindingName] = Field(
+        [], description="The findings that are never reported, by the commands either."
+    )
+
+
 class Input(Model):
     """Composes resources from ytt templates."""
 
@@ -124,7 +190,7 @@ class Input(Model):
     )
     kind: Literal["YTT"] = Field(description="The input's kind.")
     metadata: dict[str, Any] | None = Field(None, description="Ignored.")
-    source: Literal["Inline", "FileSystem", "Environment"] = Field(
+    source: Literal["Inline", "FileSystem", "Environment", "OCI"] = Field(
         description="Where the templates come from."
     )
     inline: str | None = Field(None, description="Inline: one template, inline.yml in errors.")
@@ -132,11 +198,14 @@ class Input(Model):
     environment: Environment | None = Field(
         None, description="Environment: where the environment holds the templates."
     )
+    oci: Oci | None = Field(None, description="OCI: the artifact that holds the templates.")
     files: dict[str, str] = Field(
         {}, description="More files for any source, by path. On the same path these win."
     )
-    libraries: dict[str, Name] = Field(
-        {}, description="Folders in the function's pod, by name. Templates load them as @name."
+    libraries: dict[str, Annotated[Name | Library, WrapValidator(_folder_or_library)]] = Field(
+        {},
+        description="Libraries by name, which templates load as @name. "
+        "Each is a folder in the function's pod, or a map with files or oci.",
     )
     requirements: dict[str, Requirement] = Field(
         {}, description="Cluster objects to fetch before the render, by key."
@@ -152,6 +221,13 @@ class Input(Model):
     auto_ready: bool = Field(
         False,
         description="Whether resources with no ready annotation get their observed readiness.",
+    )
+    usages: bool = Field(
+        False,
+        description="Whether to compose a Usage for each depends-on, which orders deletion.",
+    )
+    checks: Checks | None = Field(
+        None, description="The likely mistakes that the function looks for in a cluster."
     )
     ttl: str | None = Field(
         None,
@@ -171,7 +247,7 @@ class Input(Model):
 
     @field_validator("libraries")
     @classmethod
-    def _are_library_names(cls, libraries: dict[str, str]) -> dict[str, str]:
+    def _are_library_names(cls, libraries: dict[str, Any]) -> dict[str, Any]:
         for name in libraries:
             if name in ("ytt", "crossplane"):
                 raise ValueError(f"@{name} is built in; choose another name")
@@ -199,6 +275,8 @@ class Input(Model):
             raise ValueError("source FileSystem needs fileSystem.dirPath")
         if self.source == "Environment" and self.environment is None:
             raise ValueError("source Environment needs environment.key")
+        if self.source == "OCI" and self.oci is None:
+            raise ValueError("source OCI needs oci.ref")
         return self
 
     def ttl_seconds(self, default: float | None) -> float | None:
@@ -211,7 +289,7 @@ def parse_input(struct: bytes) -> Input:
     if not struct:
         raise ComposeError(
             "the step has no input; give it one with apiVersion: ytt.fn.crossplane.io/v1beta1, "
-            "kind: YTT, and source: Inline, FileSystem or Environment"
+            "kind: YTT, and source: Inline, FileSystem, Environment or OCI"
         )
     given = {key: value for key, value in structs.decode(struct).items() if value is not None}
     try:

@@ -12,61 +12,105 @@ from function.compose.fieldpath import lookup, parse_path
 from function.compose.protocol import structs
 from function.compose.protocol.request import Request
 from function.compose.step.input import Requirement, Selection
+from function.compose.step.selectors import WIDER, Selector, written_key
+from function.scopes import is_namespaced
 from function.validation import describe_type
 
+Objects = list[dict[str, Any]]
 
-class Selector(NamedTuple):
-    """With no `name`, it goes by `labels`."""
 
-    api_version: str
-    kind: str
-    namespace: str
-    name: str | None
-    labels: Mapping[str, str]
-
-    def __str__(self) -> str:
-        labels = ",".join(f"{key}={value}" for key, value in sorted(self.labels.items()))
-        match = f'named "{self.name}"' if self.name else f"with the labels {{{labels}}}"
-        where = f' in the namespace "{self.namespace}"' if self.namespace else ""
-        return f"{self.kind} ({self.api_version}) {match}{where}"
+class _Lookup(NamedTuple):
+    selector: Selector
+    wire_key: str
 
 
 class Lookups:
-    """One request's requirements. A key whose selector is None can match nothing."""
+    """One request's requirements: the input's, the templates' and the step's own.
+
+    Only a render tells the templates' selectors, and it may need their answers. So they are
+    replaced after each render, until the templates have seen just what they ask for.
+    """
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._selectors: dict[str, Selector | None] = {}
-        self._objects: dict[str, list[dict[str, Any]] | None] = {}
+        self._input: dict[str, _Lookup | None] = {}
+        """None for a requirement that can match nothing."""
+        self._asked: dict[str, _Lookup] = {}
+        self._next: dict[str, _Lookup] = {}
+        self._guesses: dict[str, str] = {}
+        self._decoded: dict[str, Objects | None] = {}
+        self._seen: dict[str, Objects | None] = {}
 
     def add_input(self, requirements: Mapping[str, Requirement]) -> None:
         for key, requirement in requirements.items():
             try:
-                self._selectors[key] = self._resolve(requirement)
+                selector = self._resolve(requirement)
             except ComposeError as error:
                 raise ComposeError(f"requirements.{key}: {error}") from None
+            self._input[key] = selector and _Lookup(selector, selector.wire_key(key))
 
-    def add_selection(self, key: str, selection: Selection) -> bool:
-        """Adds a template's lookup. True if the template has seen objects that it must not."""
+    def add_selection(self, key: str, selection: Selection) -> None:
+        """Notes a template's lookup, for `adopt`."""
         selector = self._selector(selection, selection.match_name, selection.match_labels or {})
-        if self._selectors.get(key, selector) != selector:
+        lookup = _Lookup(selector, selector.wire_key(key))
+        if self._input.get(key, self._next.get(key, lookup)) != lookup:
             raise ComposeError(f'the requirement "{key}" already selects something else; rename it')
-        seen = self.objects(key)
-        self._selectors[key] = selector
-        del self._objects[key]
-        return self.objects(key) != seen
+        self._next[key] = lookup
+
+    def guess(self) -> bool:
+        """Supposes that the templates ask for what was delivered, as they nearly always do."""
+        for wire_key in sorted(self._request.delivered_keys()):
+            key = written_key(wire_key)
+            if key is not None and key not in self._input:
+                self._guesses[key] = wire_key.removesuffix(WIDER)
+        self._seen.clear()
+        return bool(self._guesses)
+
+    def adopt(self) -> bool:
+        """Goes over to the last render's selectors. True if another render would see more or less.
+
+        An answer that has yet to come calls for no other render.
+        """
+        seen, self._seen = self._seen, {}
+        self._asked, self._next, self._guesses = self._next, {}, {}
+        return any(
+            self.objects(key) != objects
+            for key, objects in seen.items()
+            if key not in self._asked or self.objects(key) is not None
+        )
+
+    def start_over(self) -> None:
+        """Forgets the guesses and the templates' selectors."""
+        self._asked, self._next, self._guesses, self._seen = {}, {}, {}, {}
 
     def keys(self) -> set[str]:
-        return self._request.delivered_keys() | self._selectors.keys()
+        delivered = self._request.delivered_keys()
+        return {written_key(key) or key for key in delivered} | {*self._input, *self._asked}
+
+    def wanted(self) -> dict[str, Selector]:
+        """The full set, by key on the wire. Crossplane calls again until it sees one set twice."""
+        wanted = {}
+        for selector, wire_key in filter(None, (*self._input.values(), *self._asked.values())):
+            wanted[wire_key] = selector
+            if self._needs_wider(selector, wire_key):
+                wanted[wire_key + WIDER] = selector._replace(namespace="")
+        return wanted
 
     def is_waiting(self) -> bool:
-        return any(self.objects(key) is None for key in self._selectors)
+        if not self._input and not self._asked:
+            return False
+        return not self.wanted().keys() <= self._request.delivered_keys()
 
-    def objects(self, key: str) -> list[dict[str, Any]] | None:
+    def has_stale_answers(self) -> bool:
+        """If so, the set has changed, and Crossplane may call again although nothing is missing."""
+        delivered = self._request.delivered_keys()
+        return bool(delivered) and any(map(written_key, delivered - self.wanted().keys()))
+
+    def objects(self, key: str) -> Objects | None:
         """In namespace and name order; None until Crossplane has looked."""
-        if key not in self._objects:
-            self._objects[key] = self._read(key)
-        return self._objects[key]
+        if key not in self._seen:
+            self._seen[key] = self._read(key)
+        return self._seen[key]
 
     def check_matches(self, requirements: Mapping[str, Requirement]) -> None:
         mistakes = [
@@ -78,8 +122,7 @@ class Lookups:
             raise ComposeError("; ".join(mistakes) + ", or set optional: true")
 
     def message(self) -> fnv1.Requirements | None:
-        """The full set. Crossplane calls again until it sees the same set twice."""
-        selectors = {key: _to_message(s) for key, s in self._selectors.items() if s is not None}
+        selectors = {key: selector.message() for key, selector in self.wanted().items()}
         if not selectors:
             return None
         # Crossplane v1 ignores `resources`, and would take a waiting response as final.
@@ -87,18 +130,32 @@ class Lookups:
             return fnv1.Requirements(resources=selectors)
         return fnv1.Requirements(extra_resources=selectors)
 
-    def _read(self, key: str) -> list[dict[str, Any]] | None:
-        selector = self._selectors.get(key)
-        if selector is None and key in self._selectors:
+    def _read(self, key: str) -> Objects | None:
+        if key in self._guesses:
+            found = self._delivered(self._guesses[key])
+            return found or _within("", self._delivered(self._guesses[key] + WIDER) or [])
+        if key not in self._input and key not in self._asked:
+            return self._delivered(key)
+        lookup = self._input.get(key) or self._asked.get(key)
+        if lookup is None:
             return []
-        delivered = self._request.delivered(key)
-        if delivered is None:
-            return None
-        objects = sorted(map(structs.decode, delivered), key=identity)
-        # Crossplane v1 ignores a selector's namespace. A cluster-scoped object has none.
-        if selector and selector.namespace:
-            return [found for found in objects if identity(found)[0] in ("", selector.namespace)]
-        return objects
+        selector, wire_key = lookup
+        is_wider = self._needs_wider(selector, wire_key)
+        found = self._delivered(wire_key + WIDER if is_wider else wire_key)
+        if found is None or not selector.namespace:
+            return found
+        # Crossplane v1 ignores a selector's namespace.
+        return _within("" if is_wider else selector.namespace, found)
+
+    def _needs_wider(self, selector: Selector, wire_key: str) -> bool:
+        return selector.may_miss_cluster_scoped() and self._delivered(wire_key) == []
+
+    def _delivered(self, wire_key: str) -> Objects | None:
+        if wire_key not in self._decoded:
+            found = self._request.delivered(wire_key)
+            objects = None if found is None else sorted(map(structs.decode, found), key=identity)
+            self._decoded[wire_key] = objects
+        return self._decoded[wire_key]
 
     def _resolve(self, requirement: Requirement) -> Selector | None:
         name, labels = requirement.match_name, requirement.match_labels or {}
@@ -110,7 +167,7 @@ class Lookups:
             if isinstance(source, str):
                 found = self._xr_field(source, dict)
             else:
-                found = {label: self._xr_field(path, str) for label, path in source.items()}
+                found = {label: self._xr_field(path, str) or None for label, path in source.items()}
             if not found or None in found.values():
                 return None
             if not all(isinstance(value, str) for value in found.values()):
@@ -121,6 +178,8 @@ class Lookups:
     def _selector(self, base: Selection, name: str | None, labels: dict[str, str]) -> Selector:
         xr = self._request.xr
         namespace = (xr.namespace if xr else "") if base.namespace is None else base.namespace
+        if is_namespaced(base.api_version, base.kind) is False:
+            namespace = ""
         return Selector(base.api_version, base.kind, namespace, name, labels)
 
     def _xr_field(self, path: str, kind: type) -> Any:
@@ -134,8 +193,8 @@ class Lookups:
         return found
 
     def _explain_no_match(self, key: str, requirement: Requirement) -> str:
-        if selector := self._selectors[key]:
-            return f"there is no {selector}; create it"
+        if lookup := self._input[key]:
+            return f"there is no {lookup.selector}; create it"
         source = requirement.match_name_from or requirement.match_labels_from
         paths = source if isinstance(source, str) else " or ".join(source.values())
         return f"the XR's {paths} is not set, so nothing matches; set it"
@@ -147,11 +206,6 @@ def identity(found: dict[str, Any]) -> tuple[str, str]:
     return str(lookup(metadata, ["namespace"]) or ""), str(lookup(metadata, ["name"]) or "")
 
 
-def _to_message(selector: Selector) -> fnv1.ResourceSelector:
-    return fnv1.ResourceSelector(
-        api_version=selector.api_version,
-        kind=selector.kind,
-        namespace=selector.namespace or None,
-        match_name=selector.name,
-        match_labels=None if selector.name else fnv1.MatchLabels(labels=selector.labels),
-    )
+def _within(namespace: str, objects: Objects) -> Objects:
+    """A cluster-scoped object is within reach of every namespace."""
+    return [found for found in objects if identity(found)[0] in ("", namespace)]

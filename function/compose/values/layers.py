@@ -17,7 +17,7 @@ from function.compose.step.input import Input, ValuesLayer
 from function.compose.step.requirements import Lookups, identity
 from function.validation import describe_type
 
-_CROSSPLANE_FIELDS = frozenset(
+CROSSPLANE_FIELDS = frozenset(
     {
         "claimRef",
         "compositionRef",
@@ -158,7 +158,7 @@ def _pick(level: structs.Fields, schema: Schema, doubtful: frozenset[str] | None
 
 def _xr_field(xr: Composite, path: tuple[str, ...], schema: Schema | None) -> dict[str, Any]:
     if schema and path == ("spec",):
-        return _pick(xr.spec, schema, _CROSSPLANE_FIELDS)
+        return _pick(xr.spec, schema, CROSSPLANE_FIELDS)
     found = structs.at(xr.fields, path)
     if found is not None and not isinstance(found, dict):
         raise ComposeError(

@@ -14,13 +14,15 @@ from function import ytt
 from function.compose.config import Override
 from function.compose.errors import ComposeError
 from function.compose.fieldpath import format_path, parse_path
+from function.compose.observed.shared_condition import SharedCondition
 from function.compose.protocol.request import Composite, Request
 from function.compose.protocol.response import Response
 from function.compose.redaction import Redactor
 from function.compose.sources.assemble import clean_text
 from function.compose.step.input import Name
+from function.compose.step.model import Model, validate
 from function.compose.values.layers import Layer, clean, leaves
-from function.validation import Model, describe_type, validate
+from function.validation import describe_type
 from function.ytt.inputs import File, Values
 
 CONDITION = "OverrideValuesInUse"
@@ -73,22 +75,20 @@ def report_overrides(
     overrides: Sequence[Override], layers: Sequence[Layer], request: Request, response: Response
 ) -> None:
     """A standing event would crowd out the XR's others, so one goes out only on a change."""
-    before = request.condition(CONDITION)
-    notes = _beaten(overrides, layers)
+    condition = SharedCondition(request, CONDITION, ("Overridden", "NotOverridden"))
+    notes = sorted({*condition.earlier_items, *_beaten(overrides, layers)})
+    message = ""
     if notes:
         message = "The operator's overrides replace " + ", ".join(notes)
         message = Redactor(request, response).text(message)  # as the observed one is
-        response.set_condition(CONDITION, True, "Overridden", message)
-        if not before or (before.get("status"), before.get("message")) != ("True", message):
-            warning = fnv1.Result(
-                severity=fnv1.SEVERITY_WARNING,
-                reason=CONDITION,
-                message=message,
-                target=fnv1.TARGET_COMPOSITE_AND_CLAIM,
-            )
-            response.results.append(warning)
-    elif before:
-        response.set_condition(CONDITION, False, "NotOverridden", "")
+    if condition.set(response, message, notes):
+        warning = fnv1.Result(
+            severity=fnv1.SEVERITY_WARNING,
+            reason=CONDITION,
+            message=message,
+            target=fnv1.TARGET_COMPOSITE_AND_CLAIM,
+        )
+        response.results.append(warning)
 
 
 def _beaten(overrides: Sequence[Override], layers: Sequence[Layer]) -> list[str]:

@@ -1,0 +1,1 @@
+"""`xp`, the library through which templates read the request."""

@@ -12,12 +12,20 @@ end
 
 _index = _load("index.star")
 
+# Each export runs its file anew, and a template may ask for a requirement in a loop.
+_required = {key: _load(file) for key, file in _index["required"].items()}
+
+watch = None
+
 def read(section, name, key):
   if type(name) != "string":
     fail("xp takes a name as a string, not " + repr(name))
   end
+  if section == "required":
+    return _required.get(name)
+  end
   entry = _index[section].get(name)
-  value = _load(entry) if type(entry) == "string" else entry
+  value = _load(entry) if section != "request" and type(entry) == "string" else entry
   return value if value == None or key == None else value.get(key)
 end
 

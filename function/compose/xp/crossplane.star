@@ -1,15 +1,19 @@
 # xp: the request, for templates. Both engines run this file. Each supplies the module that it loads:
 #   read(section, name, key) is a read-only object, or with a key that one field of it, or None;
 #   names(section) is the sorted names in a section;
-#   bind(functions) is a struct of those functions with xr, environment, context and watched.
+#   bind(functions) is a struct of those functions with the fields of the section "request";
+#   watch(section, name, keys) is None unless reads are traced. It notes a read, and gives an empty
+#   dict that stands for the field's parent.
 
 load("@ytt:base64", "base64")
 load("@ytt:ip", "ip")
+load("@ytt:overlay", "overlay")
 load("@ytt:sha256", "sha256")
-load("crossplane-request.star", "bind", "names", "read")
+load("crossplane-request.star", "bind", "names", "read", "watch")
 
 _PREFIX = "ytt.fn.crossplane.io/"
 _NAME = _PREFIX + "composition-resource-name"
+_PROTECT = _PREFIX + "protect"
 
 def _keys(path):
   if type(path) != "string":
@@ -49,8 +53,19 @@ def _step(value, key):
   return None
 end
 
+# Looks up a whole path, past any gap, so that the trace has its end.
+def _follow(obj, keys, default):
+  for count, key in enumerate(keys, 1):
+    obj = obj.get(key, default if count == len(keys) else {}) if type(obj) == "dict" else _step(obj, key)
+  end
+end
+
 def get(obj, path, default=None):
-  for key in _keys(path):
+  keys = _keys(path)
+  if watch:
+    _follow(obj, keys, default)
+  end
+  for key in keys:
     obj = _step(obj, key)
   end
   return default if obj == None else obj
@@ -58,6 +73,9 @@ end
 
 def _field(section, name, path, default):
   keys = _keys(path)
+  if watch:
+    _follow(watch(section, name, keys), keys[-1:], default)
+  end
   return get(read(section, name, str(keys[0]) if keys else None), keys[1:], default)
 end
 
@@ -92,7 +110,12 @@ end
 
 def _decoded(section, name):
   encoded = read(section, name, None) or {}
-  return {key: base64.decode(encoded[key]) for key in encoded}
+  # A trace has the keys that are read under "data", as a Secret does.
+  decoded = watch(section, name, []).get("data", {}) if watch else {}
+  for key in encoded:
+    decoded[key] = base64.decode(encoded[key])
+  end
+  return decoded
 end
 
 def connection(name):
@@ -107,7 +130,43 @@ def required(key):
   return read("required", key, None)
 end
 
-def annotations(name, depends_on=[], needs={}, ready=None):
+def _is_map(value):
+  kind = type(value)
+  return kind == "dict" or kind == "struct" or (kind == "yamlfragment" and "Map" in str(value))
+end
+
+def _is_list(value):
+  kind = type(value)
+  return kind in ("list", "tuple", "set") or (kind == "yamlfragment" and "Array" in str(value))
+end
+
+# A null in a map is left out of a resource, but one in a list would be sent.
+def _has_null_item(value):
+  if _is_map(value):
+    return any([_has_null_item(value[key]) for key in value])
+  end
+  return _is_list(value) and any([item == None or _has_null_item(item) for item in value])
+end
+
+def _is_missing(value):
+  return value == None or (type(value) != "string" and _has_null_item(value))
+end
+
+def _add_list(result, argument, given):
+  if given != None and type(given) != "string":
+    if not _is_list(given) or [item for item in given if type(item) != "string"]:
+      fail("{} must be a string or a list of strings, not {}".format(argument, repr(given)))
+    elif argument == "previously" and [item for item in given if "," in item]:
+      fail("a name in previously can have no comma; give each name as an item of its own")
+    end
+    given = ",".join(given)
+  end
+  if given:
+    result[_PREFIX + argument.replace("_", "-")] = given
+  end
+end
+
+def annotations(name, depends_on=[], needs={}, ready=None, protect=False, previously=[], keep_nulls=[], external_name=None, extra={}):
   result = {_NAME: name}
   if depends_on:
     result[_PREFIX + "depends-on"] = depends_on if type(depends_on) == "string" else ",".join(depends_on)
@@ -115,22 +174,102 @@ def annotations(name, depends_on=[], needs={}, ready=None):
   if type(needs) != "dict":
     fail("needs must be a dict of description to value, such as {\"the VPC's ID\": vpc_id}")
   end
-  missing = [str(key) for key in needs if needs[key] == None]
-  if missing:
-    result[_PREFIX + "hold"] = "waiting for " + ", ".join(missing)
+  if needs:
+    missing = [str(key) for key in needs if _is_missing(needs[key])]
+    if missing:
+      result[_PREFIX + "hold"] = "waiting for " + ", ".join(missing)
+    end
   end
   if ready != None:
     result[_PREFIX + "ready"] = str(ready)
   end
+  if protect != False:
+    result[_PROTECT] = "true" if protect == True else protect
+  end
+  if previously != []:
+    _add_list(result, "previously", previously)
+  end
+  if keep_nulls != []:
+    _add_list(result, "keep_nulls", keep_nulls)
+  end
+  # An empty one would overwrite, in every reconcile, the name that the provider has written.
+  if external_name != None and external_name != "":
+    result["crossplane.io/external-name"] = external_name
+  end
+  if extra:
+    _add_extra(result, extra)
+  end
   return result
 end
 
-def composed(*wanted):
+def _add_extra(result, extra):
+  if not _is_map(extra):
+    fail("extra must be a map of annotation to value, not " + repr(extra))
+  end
+  for key in extra:
+    if result.get(key) == None:
+      result[key] = extra[key]
+    elif extra[key] not in (None, result[key]):
+      fail("extra has the annotation {}, which another argument sets; remove one of them".format(key))
+    end
+  end
+end
+
+def status(fields):
+  kind = read("request", "xr", "kind")
+  if kind == None:
+    fail("an Operation has no XR, so xp.status has no meaning; use an Output document")
+  end
+  return {"apiVersion": read("request", "xr", "apiVersion"), "kind": kind, "status": fields}
+end
+
+def composed(*wanted, kind=None, group=None):
+  if [given for given in (kind, group) if given != None and type(given) != "string"]:
+    fail("xp.composed takes kind and group as strings, such as kind=\"Deployment\", group=\"apps\"")
+  elif group and "/" in group:
+    fail("xp.composed takes a group with no version, such as " + repr(group.partition("/")[0]))
+  end
+  # An overlay for each resource asks its matcher about all the others, and ytt's own is quicker.
+  if len(wanted) == 1 and type(wanted[0]) == "string" and kind == None and group == None:
+    return overlay.subset({"metadata": {"annotations": {_NAME: wanted[0]}}})
+  end
+  chosen = {name: True for name in wanted if type(name) == "string"}
   def matches(index, left, right):
     found = get(left, ["metadata", "annotations", _NAME])
-    return found != None and (not wanted or found in wanted)
+    if found == None or (wanted and (type(found) != "string" or found not in chosen)):
+      return False
+    elif kind != None and get(left, ["kind"]) != kind:
+      return False
+    end
+    return group == None or str(get(left, ["apiVersion"])).rpartition("/")[0] == group
   end
   return matches
+end
+
+def _merge_into(result, source):
+  for key in source:
+    value = source[key]
+    if not _is_map(value):
+      result[key] = value
+    elif type(result.get(key)) == "dict":
+      _merge_into(result[key], value)
+    else:
+      result[key] = _merge_into({}, value)
+    end
+  end
+  return result
+end
+
+def merge(*maps):
+  result = {}
+  for each in maps:
+    if _is_map(each):
+      _merge_into(result, each)
+    elif each != None and (type(each) != "yamlfragment" or each):
+      fail("xp.merge takes dicts, structs, map fragments or None, not a value of type " + type(each))
+    end
+  end
+  return result
 end
 
 # A change to this algorithm replaces users' resources.
@@ -197,7 +336,9 @@ xp = bind({
   "credentials": credentials,
   "required": required,
   "annotations": annotations,
+  "status": status,
   "composed": composed,
+  "merge": merge,
   "name": name,
   "cidr_subnet": cidr_subnet,
 })

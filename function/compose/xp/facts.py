@@ -6,23 +6,26 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from function.compose.observed.names import Names
+from function.compose.outcome import Read
 from function.compose.protocol import structs
-from function.compose.protocol.request import Request
-from function.compose.readiness import is_ready
 from function.compose.step.requirements import Lookups
 
 SECTIONS = ("request", "observed", "desired", "ready", "connection", "credentials", "required")
-REQUEST_FIELDS = ("xr", "environment", "context", "watched")
+REQUEST_FIELDS = ("xr", "xr_name", "xr_namespace", "xr_uid", "environment", "context", "watched")
 _WATCHED = "ops.crossplane.io/watched-resource"
 
 
 class Facts:
     """What templates may know of a request, as plain data."""
 
-    def __init__(self, request: Request, lookups: Lookups) -> None:
-        self._request = request
+    def __init__(self, names: Names, lookups: Lookups, traced: list[Read] | None = None) -> None:
+        self._request = names.request
+        self._names = names
         self._lookups = lookups
         self.reads = 0
+        self.traced = traced
+        """Where an engine notes what the templates read, if anybody asks."""
 
     def names(self, section: str) -> list[str]:
         self.reads += 1
@@ -32,40 +35,44 @@ class Facts:
             case "request":
                 names = REQUEST_FIELDS
             case "desired":
-                names = request.desired
+                names = self._names.desired
             case "credentials":
                 names = request.message.credentials
             case "required":
                 names = self._lookups.keys()
             case _:
-                names = request.observed
+                names = self._names.observed
         return sorted(names)
 
     def read(self, section: str, name: str, key: str | None = None) -> Any:
-        """An object, or with `key` one top-level field of a composed resource; None if absent."""
+        """An object, or with `key` one top-level field of a resource; None if absent."""
         self.reads += 1
         request = self._request
         match section:
             case "request":
-                return self._request_field(name)
+                return self._request_field(name, key)
             case "required":
                 return self._lookups.objects(name)
             case "credentials":
                 found = request.message.credentials.get(name)
                 return None if found is None else _base64(found.credential_data.data)
-        found = (request.desired if section == "desired" else request.observed).get(name)
+        found = (self._names.desired if section == "desired" else self._names.observed).get(name)
         if found is None:
             return None
         if section == "ready":
-            return is_ready(found.resource)
+            return self._names.is_ready(name)
         if section == "connection":
             return _base64(found.connection_details)
         if key is None:
             return structs.decode(found.resource)
         return structs.at(structs.fields(found.resource), (key,))
 
-    def _request_field(self, name: str) -> Any:
+    def _request_field(self, name: str, key: str | None) -> Any:
         request = self._request
+        if name.startswith("xr_"):
+            return request.xr and structs.at(request.xr.fields, ("metadata", name[3:]))
+        if name == "xr" and key:
+            return request.xr and structs.at(request.xr.fields, (key,))
         if name == "xr":
             return request.xr and structs.decode(request.message.observed.composite.resource)
         if name == "environment":
@@ -73,6 +80,17 @@ class Facts:
         if name == "context":
             return structs.decode(request.context)
         return next(iter(self._lookups.objects(_WATCHED) or ()), None)
+
+
+def distinct(reads: Iterable[Read]) -> list[Read]:
+    """Each read once, less the lookups that only led to a longer one."""
+    kept: dict[tuple[Any, ...], Read] = {}
+    for read in reads:
+        key = read[:5], read.callers
+        if read.explicit or key not in kept:
+            kept[key] = read
+    passed = {(*read[:2], read.path[:n]) for read in kept.values() for n in range(len(read.path))}
+    return [read for read in kept.values() if read.explicit or read[:3] not in passed]
 
 
 def _base64(data: Mapping[str, bytes]) -> dict[str, str]:

@@ -242,7 +242,8 @@ def test_a_built_in_kind_has_its_usual_check(embedded, api_version, kind, spec, 
             observed = {
                 "a": {"apiVersion": api_version, "kind": kind, "spec": spec, "status": status}
             }
-            answer = embedded(thing("a") + thing("b", depends_on="a"), observed=observed)
+            first = thing("a").replace("example.org/v1", api_version).replace("Thing", kind)
+            answer = embedded(first + thing("b", depends_on="a"), observed=observed)
             assert ("b" in answer.resources) == expected
 
 
@@ -352,13 +353,15 @@ def test_a_later_step_knows_what_an_earlier_one_withheld(run):
     assert run(after(first, request(thing("a")))).context == {"k": 1}
 
 
-def test_on_a_crossplane_that_may_ignore_the_xrs_readiness_one_resource_is_unready(run):
+@pytest.mark.parametrize("capabilities", [[], [fnv1.CAPABILITY_CAPABILITIES]])
+@pytest.mark.parametrize("spec", [{}, {"compositionRef": {"name": "c"}}, {"crossplane": {}}])
+def test_while_something_waits_one_resource_is_unready_too(run, spec, capabilities):
+    """The XR's own readiness is lost before Crossplane 1.18, and to a later step on the Go SDK."""
     template = thing("a", ready=True) + thing("b", hold="why")
-    old = {"spec": {"compositionRef": {"name": "c"}}, "observed": {"a": made()}, "capabilities": []}
-    first = run(template, **old)
+    given = {"spec": spec, "observed": {"a": made()}, "capabilities": capabilities}
+    first = run(template, **given)
     assert first.readiness == {"a": FALSE}
-    assert run(template + thing("c"), **old).readiness == {"a": TRUE, "c": 0}
-    assert run(template, **old | {"spec": {"crossplane": {}}}).readiness == {"a": TRUE}
-    assert run(template, **old | {"capabilities": [1]}).readiness == {"a": TRUE}
-    second = run(after(first, request(thing("c", depends_on="a"), **old)))
-    assert second.readiness == {"a": TRUE, "c": 0}
+    assert run(template + thing("c"), **given).readiness == {"a": TRUE, "c": FALSE}
+    second = run(after(first, request(thing("c", depends_on="a"), **given)))
+    assert second.readiness == {"a": TRUE, "c": FALSE}
+    assert run(after(first, request(thing("b"), **given))).readiness == {"a": TRUE, "b": 0}

@@ -4,7 +4,8 @@ import pytest
 
 from function.compose import ComposeError, limits
 from function.compose.engines.schemas import folder_schema
-from function.compose.sources import walk as folders
+from function.compose.sources import folder as folders
+from function.compose.sources import walk
 from tests.compose.harness import DATA, XP, made, schema, thing
 
 
@@ -30,7 +31,7 @@ def publish(mount, version, files):
 def any_age(request, monkeypatch):
     """A folder that has not changed for a while is checked by stat alone."""
     if request.param == "settled":
-        monkeypatch.setattr(folders, "_CLOCK_TICK_NS", -(10**9))
+        monkeypatch.setattr(folders, "_CLOCK_TICK", -1)
 
 
 def test_a_folder_is_an_ordinary_ytt_directory(run, tmp_path):
@@ -142,7 +143,7 @@ def test_a_folder_that_changes_while_it_is_read_is_read_again(embedded, tmp_path
             write(tmp_path, updates.pop())
         return open(path, mode)
 
-    monkeypatch.setattr(folders, "open", open_during_update, raising=False)
+    monkeypatch.setattr(walk, "open", open_during_update, raising=False)
     assert sorted(embedded(**source(tmp_path)).resources) == ["a", "b"]
 
 
@@ -257,8 +258,8 @@ def test_no_folder_leads_to_the_functions_secrets(run, tmp_path, folder):
 
 
 def test_the_pods_secret_mounts_need_no_setting(embedded, tmp_path, monkeypatch):
-    assert {"/tls", "/var/run/secrets"} <= set(folders._POD_SECRETS)
-    monkeypatch.setattr(folders, "_POD_SECRETS", (str(tmp_path / "secrets"),))
+    assert {"/tls", "/var/run/secrets"} <= set(walk._POD_SECRETS)
+    monkeypatch.setattr(walk, "_POD_SECRETS", (str(tmp_path / "secrets"),))
     write(tmp_path, {"secrets/kubernetes.io/serviceaccount/token": "t", "a.yml": thing("a")})
     for folder in tmp_path, tmp_path / "secrets/kubernetes.io/serviceaccount":
         assert "the function's own secrets" in embedded(**source(folder)).fatal

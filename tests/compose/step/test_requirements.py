@@ -1,6 +1,7 @@
 import pytest
 from google.protobuf.json_format import MessageToDict
 
+from function.compose.step.selectors import written_key
 from tests.compose.harness import SHOW_VALUES, XP, made, meta, thing
 
 VPC = {"apiVersion": "ec2/v1", "kind": "VPC"}
@@ -20,7 +21,11 @@ def needs(**selector):
 
 
 def asked(answer):
-    return MessageToDict(answer.message.requirements)
+    """By the keys as written. Of a lookup that is repeated with no namespace, the first."""
+    return {
+        field: {written_key(key): selectors[key] for key in sorted(selectors, reverse=True)}
+        for field, selectors in MessageToDict(answer.message.requirements).items()
+    }
 
 
 def test_nothing_renders_until_the_requirements_arrive(run):
@@ -78,6 +83,8 @@ def test_a_selector_can_come_from_the_xr(run, selector, expected):
         ({"matchLabelsFrom": "spec.x"}, {"x": {"a": "1", "b": None}}),
         ({"matchLabelsFrom": "spec.x", "matchLabels": {"a": "1"}}, {}),
         ({"matchLabelsFrom": {"a": "spec.x"}}, {}),
+        ({"matchLabelsFrom": {"a": "spec.x"}}, {"x": ""}),
+        ({"matchLabelsFrom": {"a": "spec.x"}, "matchLabels": {"b": "1"}}, {"x": ""}),
     ],
 )
 def test_an_unset_field_counts_as_no_match(run, selector, spec):

@@ -1,9 +1,0 @@
-# In a cluster, an earlier step of function-environment-configs puts this in the context.
-apiVersion: internal.crossplane.io/v1alpha1
-kind: Environment
-platform:
-  virtualIP: 192.0.2.10
-  controlPlaneSize: 1
-  capabilities: [ingress]
-  # The schema does not declare this key, so the template never sees it.
-  datacenter: fra1

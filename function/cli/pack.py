@@ -1,0 +1,93 @@
+"""`function-ytt pack`: a Composition that brings its templates along."""
+
+from __future__ import annotations
+
+import functools
+from itertools import zip_longest
+from pathlib import Path
+
+import click
+
+from function.cli import flags
+from function.cli.console import CommandError, notice, say, write
+from function.local import artifacts, runners
+from function.oci.reference import Reference, parse_reference
+from function.oci.registries import Registries
+from function.pack import composition
+from function.pack.steps import Packer
+
+
+def _target(_: click.Context, __: click.Parameter, text: str | None) -> Reference | None:
+    try:
+        target = None if text is None else parse_reference(text)
+    except ValueError as error:
+        raise click.BadParameter(f"expected oci://HOST/REPOSITORY[:TAG]: {error}") from None
+    if target and target.digest:
+        raise click.BadParameter("leave out the digest, which follows from the files")
+    return target
+
+
+@click.command("pack", short_help="Put a Composition's templates in it, or in a registry.")
+@click.argument("file", metavar="COMPOSITION", type=flags.FILE)
+@flags.pairs_flag(
+    "--mount", "DIRPATH=FOLDER", "The local folder for a folder or an artifact that a step names."
+)
+@click.option(
+    "--push",
+    metavar="oci://HOST/REPO[:TAG]",
+    callback=_target,
+    help="Push the folders to this repository, and pin their digests.",
+)
+@click.option(
+    "--credentials",
+    metavar="NAME",
+    help="With --push: the step's credentials with which the function is to fetch them.",
+)
+@click.option(
+    "--check",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Print and push nothing, and exit with status 1 if this file is out of date.",
+)
+@flags.registries
+def command(
+    file: Path,
+    mount: dict[str, str],
+    push: Reference | None,
+    credentials: str | None,
+    check: Path | None,
+    registries: Registries,
+) -> None:
+    """Print COMPOSITION with its folders and libraries inline, ready for kubectl apply.
+
+    Each oci.ref that has a tag is pinned to its digest. Comments and order are kept. Hidden files
+    and test cases stay out. Registries are reached with the credentials of `docker login`.
+    """
+    if credentials and not push:
+        raise click.UsageError("--credentials is for what --push pushes")
+    shelf = None
+    if push:
+        from function.pack.shelf import Shelf  # It loads the HTTP library.
+
+        shelf = Shelf(push)
+    resolve = functools.cache(functools.partial(artifacts.resolve, registries=registries))
+    packed = composition.pack(
+        file, Packer(runners.mounts(mount, Path()), resolve, shelf, credentials)
+    )
+    for warning in packed.warnings:
+        notice(f"Warning: {warning}")
+    if check:
+        _check(check, packed.text)
+        return
+    for pushed in shelf.push(registries) if shelf else ():
+        say(f"Pushed {pushed}, tagged {pushed.tag}", err=True)
+    write(packed.text)
+
+
+def _check(path: Path, text: str) -> None:
+    advice = "run this command without --check, and save its output there"
+    if not path.exists():
+        raise CommandError(f"{path} does not exist; {advice}")
+    if (found := composition.read_text(path)) != text:
+        pairs = enumerate(zip_longest(found.split("\n"), text.split("\n")), 1)
+        line = next(number for number, (old, new) in pairs if old != new)
+        raise CommandError(f"{path} is out of date from line {line}; {advice}")

@@ -1,0 +1,153 @@
+"""`function-ytt plan`: what an edit does to every XR, before it is applied."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.cli import console, flags, reconciling
+from function.cli.console import CommandError, say, styled, write
+from function.manifests.reader import read_objects
+from function.plan.errors import PlanError
+from function.plan.fleet import Scope, read_compositions
+from function.plan.model import Plan
+from function.plan.planning import Planning, Proposal
+from function.plan.reports import data, outline
+from function.plan.reports.markdown import markdown
+from function.plan.selectors import Selector
+from function.plan.sources.opening import open_cluster, open_files
+
+FAILED_ON = 3
+COLOURS = {"delete": "red", "unknown": "magenta", "fatal": "red", "keep": "blue"}
+COLOURS |= {"create": "green", "update": "yellow", "wait": "cyan"}
+
+
+def _selector(_: click.Context, __: click.Parameter, text: str) -> Selector:
+    try:
+        return Selector(text)
+    except PlanError as error:
+        raise click.BadParameter(error.message) from None
+
+
+@click.command("plan", short_help="Show what an edited Composition would do to every XR.")
+@click.argument(
+    "compositions", metavar="COMPOSITION...", type=flags.FILE_OR_FOLDER, nargs=-1, required=True
+)
+@click.option("--context", metavar="NAME", help="A kubeconfig context.  [default: the current one]")
+@click.option(
+    "--from",
+    "paths",
+    type=flags.FILE_OR_FOLDER,
+    multiple=True,
+    help="Read a saved plan, or kubectl's output, in place of a cluster. Repeatable.",
+)
+@click.option(
+    "-n", "--namespace", default="", metavar="NAME", help="Only the XRs and claims of a namespace."
+)
+@click.option(
+    "-l",
+    "--selector",
+    default="",
+    metavar="SELECTOR",
+    callback=_selector,
+    help="Only the XRs with these labels.",
+)
+@click.option(
+    "--xr",
+    "xrs",
+    type=flags.FILE_OR_FOLDER,
+    multiple=True,
+    help="An edited or a new XR or claim, to put in place. Repeatable.",
+)
+@click.option(
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write what was read, for --from. Secrets' values become digests.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    show_default=True,
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["delete", "change"]),
+    help=f"Exit with status {FAILED_ON} if anything may be deleted, or changed at all.",
+)
+@reconciling.function_flags
+def command(output: str, fail_on: str | None, **given: Any) -> None:
+    """Say what the next reconcile would do to every XR that uses these Compositions.
+
+    It reads the XRs and their resources from the cluster, with get and list alone, and changes
+    nothing. An error, or an XR whose reconcile would fail, exits with status 1.
+    """
+    if given["paths"] and given["context"]:
+        raise click.UsageError("--from takes the place of a cluster; drop it, or --context")
+    proposal = _read_proposal(given)
+    _check_destination(given)
+    scope = Scope(given["namespace"], given["selector"])
+    with console.progress() as progress:
+        if given["paths"]:
+            progress("Reading the files")
+            source = open_files(given["paths"])
+        else:
+            source = open_cluster(given["context"], scope.namespace, progress)
+        planning = Planning(proposal, source, scope, given["save"])
+        catalog = planning.catalog(given["schemas"])
+        with reconciling.open_functions(given, stand_ins=True, trace=True, schemas=catalog) as run:
+            plan, findings, notices = planning.run(run, catalog, progress)
+
+    for line in notices:
+        console.notice(line)
+    reconciling.show_findings(findings)
+    if output == "json":
+        for piece in data.pieces(plan):
+            write(piece)
+    elif output == "markdown":
+        write(markdown(plan))
+    else:
+        _print(plan)
+    if plan.summary["fatal"]:
+        raise SystemExit(1)
+    reconciling.exit_if_strict(given, findings)
+    if fail_on and (plan.may_delete if fail_on == "delete" else plan.may_change):
+        raise SystemExit(FAILED_ON)
+
+
+def _read_proposal(given: reconciling.Given) -> Proposal:
+    documents = [found for path in given["compositions"] for found in read_objects(path)]
+    compositions = read_compositions(documents)
+    steps = [step for each in compositions for step in each.pipeline.steps]
+    reconciling.check_function_names(given, steps)
+    xrs = []
+    for path in given["xrs"]:
+        if not (found := read_objects(path)):
+            raise CommandError(f"{path}: expected an XR or a claim, but the file is empty")
+        xrs += found
+    return Proposal(compositions, [it for it in documents if it["kind"] != "Composition"], xrs)
+
+
+def _check_destination(given: reconciling.Given) -> None:
+    if not (save := given["save"]):
+        return
+    if not save.parent.is_dir():
+        raise CommandError(f"cannot write {save}: there is no folder {save.parent}")
+    inputs = *given["compositions"], *given["paths"], *given["xrs"]
+    if save.exists() and (not save.is_file() or any(map(save.samefile, inputs))):
+        raise CommandError(f"--save would replace {save}; name another file")
+
+
+def _print(plan: Plan) -> None:
+    for name, title, entries in outline.sections(plan):
+        colour = COLOURS.get(name)
+        say(styled(title, fg=colour, bold=True, reverse=name == "delete"))
+        for head, details in entries:
+            say(styled(f"  {outline.SIGNS[name]} {head}", fg=colour))
+            for line in details:
+                say(styled(f"      {line}"))
+        say("")
+    say(styled(outline.summary(plan), fg="red" if plan.may_delete else None, bold=True))

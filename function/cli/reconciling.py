@@ -1,0 +1,214 @@
+"""The flags of the commands that play Crossplane, and what they are turned into."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.cli import crossplane_cli, flags
+from function.cli.console import notice, say, styled
+from function.compose import Config, Finding, Outcome
+from function.local import output, runners
+from function.local.pipeline import Functions
+from function.local.scenario import Scenario, Step, composition_subject, operation_subject
+from function.manifests.reader import Manifest, parse_value, read_bytes, read_objects
+from function.schemas import Catalog
+from function.spelling import did_you_mean
+
+Given = Mapping[str, Any]
+"""A command's keyword arguments."""
+
+LOCAL_ONLY = ("mount", "overrides", "ytt_binary", "explain_values")
+
+
+def _objects_flag(*names: str, help: str) -> flags.Decorator:
+    """A repeatable flag that names a file or a folder of objects. Its value is the objects."""
+
+    def read(context: click.Context, flag: click.Parameter, given: Sequence[str]) -> list[Manifest]:
+        return [
+            found
+            for path in crossplane_cli.paths(context, flag, given)
+            for found in read_objects(path)
+        ]
+
+    return click.option(*names, metavar="PATH", multiple=True, callback=read, help=help)
+
+
+function_flags = flags.together(
+    flags.pairs_flag(
+        "--mount", "DIRPATH=FOLDER", "Read a pod's folder, or an artifact, from a local folder."
+    ),
+    click.option(
+        "--overrides", type=flags.FILE, help="The operator's overrides, as for the server."
+    ),
+    flags.pairs_flag(
+        "--function", "NAME=HOST:PORT", "Call another function, which runs with --insecure."
+    ),
+    click.option(
+        "-s",
+        "--schemas",
+        "--required-schemas",
+        metavar="PATH",
+        multiple=True,
+        callback=crossplane_cli.paths,
+        help="CRDs, XRDs, OpenAPI documents or .xpkg files, to check the resources against.",
+    ),
+    click.option("--strict", is_flag=True, help="Exit with status 1 if there is a finding."),
+    flags.registries,
+    flags.ytt_binary,
+    flags.timeout,
+)
+"""What `read_schemas` and `open_functions` read."""
+
+render_flags = flags.together(
+    click.argument("xr", type=flags.FILE),
+    click.argument("composition", type=flags.FILE, required=False),
+    click.argument("functions", type=flags.FILE_OR_FOLDER, required=False),
+    _objects_flag("-o", "--observed-resources", help="Composed resources that already exist."),
+    _objects_flag(
+        "-e",
+        "--required-resources",
+        "--extra-resources",
+        help="Objects that requirements can find.",
+    ),
+    _objects_flag("--function-credentials", help="The Secrets that the steps' credentials name."),
+    _objects_flag("--connection-secrets", help="The Secrets that observed resources write."),
+    _objects_flag(
+        "--desired-resources", help="What earlier steps of other functions would compose."
+    ),
+    _objects_flag("-w", "--watched-resource", help="The object that started a WatchOperation."),
+    _objects_flag("--xrd", help="An XRD, for the XR's defaults and schema, or a claim's XR."),
+    crossplane_cli.context_flag(
+        "--context-files", "KEY=FILE", "A context value, from a YAML or JSON file."
+    ),
+    crossplane_cli.context_flag(
+        "--context-values", "KEY=VALUE", "A context value, as YAML or JSON. Beats a file."
+    ),
+    click.option("-r", "--include-function-results", is_flag=True, help="Print the results too."),
+    click.option("-c", "--include-context", is_flag=True, help="Print the final context too."),
+    click.option(
+        "-x",
+        "--include-full-xr",
+        "--include-full-operation",
+        is_flag=True,
+        help="Print the XR's spec and metadata too.",
+    ),
+    click.option(
+        "--include-connection-details", is_flag=True, help="Print the XR's connection details too."
+    ),
+    click.option(
+        "--explain-values", is_flag=True, help="Show each data value and the layer that set it."
+    ),
+    click.option("--address", metavar="HOST:PORT", help="Call a server that runs with --insecure."),
+    function_flags,
+    crossplane_cli.ignored_flags,
+)
+"""What `read_scenario`, `read_include` and `open_functions` read."""
+
+
+def read_schemas(given: Given) -> Catalog:
+    return Catalog(given["schemas"], given.get("xrd", ()))
+
+
+def read_scenario(given: Given, schemas: Catalog) -> Scenario:
+    firsts = read_objects(given["xr"])
+    seconds = read_objects(given["composition"]) if given["composition"] else []
+    # `crossplane operation render` takes the Operation, then the functions.
+    if given["composition"] is None or {found["kind"] for found in seconds} == {"Function"}:
+        subject = operation_subject(firsts)
+    else:
+        subject = composition_subject(firsts, seconds, given["xrd"])
+    check_function_names(given, subject.steps)
+    context = {
+        key: parse_value(read_bytes(Path(file)), file)
+        for key, file in given["context_files"].items()
+    }
+    for key, text in given["context_values"].items():
+        context[key] = parse_value(os.fsencode(text), f"--context-values {key}")
+    return Scenario(
+        subject,
+        observed=given["observed_resources"],
+        required=given["required_resources"],
+        credentials=given["function_credentials"],
+        connection_secrets=given["connection_secrets"],
+        desired=given["desired_resources"],
+        watched=given["watched_resource"],
+        context=context,
+        schemas=schemas,
+    )
+
+
+def read_include(given: Given) -> output.Include:
+    return output.Include(
+        results=given["include_function_results"],
+        context=given["include_context"],
+        full_xr=given["include_full_xr"],
+        connection_details=given["include_connection_details"],
+    )
+
+
+def check_function_names(given: Given, steps: Iterable[Step]) -> None:
+    """With a misspelt --function, the step would be skipped."""
+    names = sorted({step.functionRef.name for step in steps})
+    for name in given["function"]:
+        if name not in names:
+            advice = did_you_mean(name, names) or f" (the functions are {', '.join(names)})"
+            raise click.UsageError(f"--function {name}: no step runs that function{advice}")
+
+
+def open_functions(
+    given: Given, *, stand_ins: bool = False, trace: bool = False, schemas: Catalog | None = None
+) -> contextlib.AbstractContextManager[Functions]:
+    if given.get("address"):
+        for name in LOCAL_ONLY:
+            if given[name]:
+                flag = "--" + name.replace("_", "-")
+                raise click.UsageError(f"{flag} cannot reach a running server; drop --address")
+        if given["strict"] or schemas:
+            notice("A running server looks only for the findings that the input's checks ask for.")
+    config = Config(
+        overrides=runners.read_overrides(given["overrides"], os.environ),
+        mounts=runners.mounts(given["mount"], Path()),
+        registries=given["registries"],
+        ytt_binary=given["ytt_binary"],
+        explain_values=given.get("explain_values", False),
+        trace=trace,
+        findings=True,
+        schemas=schemas or None,
+    )
+    return runners.functions(
+        config,
+        given["timeout"],
+        given["function"],
+        stand_ins=stand_ins,
+        server=given.get("address"),
+    )
+
+
+def show_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        place = f"{finding.file}:{finding.line}: " if finding.file else ""
+        name = styled(finding.name, fg="yellow", bold=True)
+        say(place, name, f": {finding.message}; {finding.remedy}", err=True)
+
+
+def exit_if_strict(given: Given, findings: Sequence[Finding]) -> None:
+    if findings and given["strict"]:
+        raise SystemExit(1)
+
+
+def show_values(step: Step, outcome: Outcome) -> None:
+    """What --explain-values asks for."""
+    if not outcome.values:
+        return
+    say(styled(f'data.values in step "{step.step}"', bold=True), err=True)
+    settings = [f"{v.path}: {json.dumps(v.value, ensure_ascii=False)}" for v in outcome.values]
+    width = min(max(map(len, settings)), 60)
+    for setting, value in zip(settings, outcome.values, strict=True):
+        say(f"  {setting:{width}}  ", styled(f"# {value.layer}", fg="cyan"), err=True)

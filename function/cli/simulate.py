@@ -1,0 +1,95 @@
+"""`function-ytt simulate`: a Composition's whole life, with no cluster."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.cli import console, flags, reconciling
+from function.cli.console import CommandError, notice, say, styled, write
+from function.local import output
+from function.local.simulation import Simulation, graph, simulate, story
+from function.local.simulation.providers import read_providers
+from function.local.simulation.rounds import MAX_ROUNDS
+from function.manifests import writer
+from function.manifests.reader import parse_value, read_bytes
+from function.spelling import did_you_mean
+
+COLOURS = {"create": "green", "update": "yellow", "delete": "red", "fatal": "red", "wait": "cyan"}
+
+
+@click.command("simulate", short_help="Reconcile an XR until nothing changes, with no cluster.")
+@click.option(
+    "--providers",
+    type=flags.FILE,
+    help="What providers report, by a resource's name or a glob, in place of placeholders.",
+)
+@click.option(
+    "--rounds",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    help=f"Stop after this many reconciles.  [default: {MAX_ROUNDS}]",
+)
+@click.option("--graph", "as_graph", is_flag=True, help="Print the order of creation as Mermaid.")
+@click.option("--yaml", "as_yaml", is_flag=True, help="Print the objects as they are in the end.")
+@reconciling.render_flags
+def command(
+    providers: Path | None, rounds: int | None, as_graph: bool, as_yaml: bool, **given: Any
+) -> None:
+    """Reconcile an XR again and again, playing Crossplane and the providers, and tell the story.
+
+    Then try what happens in real clusters, such as a lost status, and print the findings. A
+    resource turns ready once it is applied, and gets a placeholder at each path of its status that
+    templates read. A Fatal result that lasts exits with status 1.
+    """
+    include = reconciling.read_include(given)
+    as_yaml = as_yaml or include != output.Include()
+    if as_graph and as_yaml:
+        raise click.UsageError(
+            "--graph prints only the graph; drop it, or the flag that prints YAML"
+        )
+    if given["composition"] is None:
+        raise click.UsageError("give an XR and then its Composition; an Operation has only render")
+    catalog = reconciling.read_schemas(given)
+    scenario = reconciling.read_scenario(given, catalog)
+    content = parse_value(read_bytes(providers), str(providers)) if providers else None
+    listing = read_providers(content, str(providers))
+    with (
+        reconciling.open_functions(given, stand_ins=True, trace=True, schemas=catalog) as functions,
+        console.progress() as show,
+    ):
+        result = simulate(scenario, functions, listing, rounds, progress=show)
+
+    for line in result.notices:
+        notice(line)
+    for line in result.prints:
+        say(line, err=True)
+    for answer in result.rounds[-1].result.answers:
+        reconciling.show_values(answer.step, answer.outcome)
+    if as_graph:
+        write(graph.mermaid(result))
+    elif not as_yaml:
+        _tell(result)
+    elif not result.fatal:
+        write("".join(f"---\n{writer.dump(each)}" for each in result.objects(include)))
+    reconciling.show_findings(result.findings)
+    if result.fatal:
+        raise result.fatal
+    if content and result.unmatched and result.settled:
+        name = result.unmatched[0]
+        advice = did_you_mean(name, result.known)
+        raise CommandError(f'{content.where(name)}: no resource is named "{name}"{advice}')
+    reconciling.exit_if_strict(given, result.findings)
+
+
+def _tell(result: Simulation) -> None:
+    for number, events in story.rounds(result).items():
+        say(styled(f"Round {number}", bold=True))
+        for verb, text in events:
+            say("  ", styled(f"{verb:7}", fg=COLOURS.get(verb)), f" {text}")
+    say("")
+    say(styled(story.ending(result), bold=True))
+    if why := story.why_unready(result):
+        say(why)

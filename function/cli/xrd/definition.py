@@ -1,0 +1,135 @@
+"""An XRD that a user has: finding it in its file, and writing the file with a change."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from function.cli.console import CommandError
+from function.cli.xrd.openapi import Schema
+from function.cli.xrd.splice import splice
+from function.compose.values.layers import CROSSPLANE_FIELDS
+from function.manifests.reader import Manifest, check, field, objects, parse, read_bytes
+from function.spelling import did_you_mean
+
+KIND = "CompositeResourceDefinition"
+
+
+class _Schema(BaseModel, strict=True):
+    """The keywords that `schema` and `xrd --base` read."""
+
+    type: Literal["object", "array", "string", "integer", "number", "boolean"] | None = None
+    title: str | None = None
+    description: str | None = None
+    nullable: bool | None = None
+    properties: dict[str, _Schema] | None = None
+    required: list[str] | None = None
+    items: _Schema | None = None
+    enum: list[Any] | None = None
+    pattern: str | None = None
+    minimum: float | None = None
+    maximum: float | None = None
+    minLength: int | None = None
+    maxLength: int | None = None
+    minItems: int | None = None
+    maxItems: int | None = None
+
+
+class _Validation(BaseModel):
+    openAPIV3Schema: _Schema | None = None
+
+
+class _Version(BaseModel):
+    name: str
+    referenceable: bool = False
+    validation: _Validation | None = Field(None, alias="schema")
+
+
+class _Names(BaseModel):
+    kind: str
+
+
+class _Spec(BaseModel):
+    group: str
+    names: _Names
+    versions: list[_Version] = Field(min_length=1)
+
+
+class _Definition(BaseModel):
+    spec: _Spec
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One version of one XRD. `documents` are all that its file holds."""
+
+    content: bytes
+    documents: list[Any]
+    xrd: Manifest
+    version: Manifest
+
+    @property
+    def spec(self) -> Schema:
+        return field(self.version, "schema", "openAPIV3Schema", "properties", "spec") or {}
+
+    @property
+    def scope(self) -> str:
+        is_v1 = self.xrd["apiVersion"].endswith("/v1")
+        return str(field(self.xrd, "spec", "scope") or ("LegacyCluster" if is_v1 else "Namespaced"))
+
+    @property
+    def machinery(self) -> frozenset[str]:
+        """The fields of the spec whose schema Crossplane sets, whatever the XRD says."""
+        own = frozenset({"crossplane"})
+        return CROSSPLANE_FIELDS - own if self.scope == "LegacyCluster" else own
+
+    def with_schema(self, root: Schema) -> str:
+        """The file's text, with this version's `openAPIV3Schema` replaced."""
+        version = {**self.version, "schema": (self.version.get("schema") or {}).copy()}
+        version["schema"]["openAPIV3Schema"] = root
+        documents = copy.deepcopy(self.documents, {id(self.version): version})
+        return splice(self.content, self.documents, documents)
+
+
+def read_definition(path: Path, kind: str | None, version: str | None) -> Definition:
+    """With no `kind`, the file's only XRD. With no `version`, the referenceable one."""
+    content = read_bytes(path)
+    documents = parse(content, str(path))
+    if not documents:
+        raise CommandError(
+            f"{path} is empty; if you redirected the output to it, the shell emptied it first,"
+            " so restore it and write to another file"
+        )
+    found = [each for each in objects(documents, str(path)) if each["kind"] == KIND]
+    if not found:
+        raise CommandError(f"{path} holds no {KIND}; its first object is a {documents[0]['kind']}")
+    kinds = [check(_Definition, each).spec.names.kind for each in found]
+    chosen = [xrd for xrd, each in zip(found, kinds, strict=True) if kind in (None, each)]
+    if not chosen:
+        raise CommandError(f"{path} defines {', '.join(kinds)}, and not --kind {kind}")
+    if len(chosen) > 1:
+        advice = "give each a file of its own" if kind else "choose one with --kind"
+        raise CommandError(f"{path} defines {', '.join(kinds)}; {advice}")
+    definition = Definition(content, documents, chosen[0], _version(chosen[0], version))
+    if definition.spec.get("type") not in (None, "object"):
+        place = definition.version.where("schema", "openAPIV3Schema", "properties", "spec", "type")
+        raise CommandError(f"{place}: an XR's spec is a map; set its type to object")
+    return definition
+
+
+def _version(xrd: Manifest, name: str | None) -> Manifest:
+    versions: dict[str, Manifest] = {each["name"]: each for each in xrd["spec"]["versions"]}
+    listed = f"{xrd.where('spec', 'versions')}: the XRD has the versions {', '.join(versions)}"
+    if name is None:
+        usual = [name for name in versions if versions[name].get("referenceable")] or list(versions)
+        if len(usual) > 1:
+            raise CommandError(f"{listed}; choose one with --api-version")
+        return versions[usual[0]]
+    name = name.removeprefix(f"{xrd['spec']['group']}/")
+    if name not in versions:
+        raise CommandError(f"{listed}, and not {name}{did_you_mean(name, versions)}")
+    return versions[name]

@@ -1,0 +1,89 @@
+"""Gives flaws their lines.
+
+A render keeps no line for most fields, since that would slow every one. So the templates are
+compiled a second time to keep them, and that program renders the same documents again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+
+from function import ytt
+from function.compose.engines.base import EARLIER, Document, Rendering
+from function.compose.errors import ComposeError
+from function.compose.findings.render import Flaw, Path, Render
+from function.compose.findings.templates import Templates
+from function.compose.outcome import Finding
+from function.compose.protocol.encoding import to_text
+from function.ytt.nodes import Position, Tree, entries
+
+_SHOWN_NAMES = 5
+
+
+class Locator:
+    def __init__(self, render: Render, templates: Templates) -> None:
+        self._render = render
+        self._templates = templates
+
+    def findings(self, flaws: Iterable[Flaw]) -> list[Finding]:
+        """In the order of their lines. A slip in a loop is reported for its first resource only.
+
+        The fields of a dict have no lines. So the same slip in several documents that are dicts,
+        as when one function makes them all, is reported once, with the other resources' names.
+        """
+        found: dict[tuple[object, ...], Finding] = {}
+        others: dict[tuple[object, ...], list[str]] = {}
+        for flaw in flaws:
+            position = self._position(flaw.place, flaw.path)
+            text = flaw.text
+            if flaw.resource and not flaw.incomplete:
+                text = text.replace(f'"{flaw.resource}"', "", 1)
+            finding = Finding(
+                flaw.name, flaw.text, flaw.remedy, *position, flaw.resource, flaw.incomplete
+            )
+            place = flaw.place
+            is_own = not flaw.path or position != (place.file, place.line)
+            key = flaw.name, position if is_own or not flaw.resource else position.file, text
+            if found.setdefault(key, finding).line != finding.line:
+                others.setdefault(key, []).append(f'"{flaw.resource}"')
+        for slip, names in others.items():
+            more = len(names) - _SHOWN_NAMES
+            listed = ", ".join(names[:_SHOWN_NAMES]) + (f" and {more} more" if more > 0 else "")
+            found[slip] = found[slip]._replace(message=f"{found[slip].message} (likewise {listed})")
+        return sorted(found.values(), key=lambda finding: (finding.file, finding.line))
+
+    def _position(self, place: Document | Position, path: Path) -> Position:
+        if isinstance(place, Position):
+            return place
+        twin = self._twins.get(id(place))
+        if not isinstance(twin, ytt.Document):
+            return Position(place.file, place.line)
+        position = twin.position(path)
+        if position.file.startswith(EARLIER):
+            # No overlay wrote the field. The line of one that edits the resource is the next best.
+            edits = (twin.position(each) for each in _paths(twin.tree, ()))
+            position = next((each for each in edits if each.line), position)
+        return Position(*position)
+
+    @cached_property
+    def _twins(self) -> dict[int, Document]:
+        """The second render's document for each of the first's, by the latter's id."""
+        first = _documents(self._render.rendering)
+        try:
+            second = _documents(self._render.again(self._templates.with_positions))
+        except ComposeError:  # Only if the first was the official ytt's.
+            return {}
+        return dict(zip(map(id, first), second, strict=True)) if len(first) == len(second) else {}
+
+
+def _documents(rendering: Rendering) -> list[Document]:
+    return list(chain(*rendering.overlaid.values(), rendering.documents))
+
+
+def _paths(tree: Tree, above: Path) -> Iterator[Path]:
+    for key, value in entries(tree):
+        path = (*above, key if type(key) is int else to_text(str(key)))
+        yield path
+        yield from _paths(value, path)

@@ -1,0 +1,123 @@
+"""What is searched for findings, and what a search gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from function.compose.desired.documents import NAME, Composed, annotations_of, with_kept_nulls
+from function.compose.desired.state import DesiredState, Sorted
+from function.compose.engines.base import Document, Program, Rendering
+from function.compose.observed.marks import Header
+from function.compose.observed.names import Names
+from function.compose.outcome import FindingName, Read
+from function.compose.protocol.encoding import to_text
+from function.compose.protocol.response import Response
+from function.compose.step.requirements import Lookups
+from function.compose.values.layers import Layer
+from function.compose.xp.facts import Facts
+from function.ytt.inputs import Values
+from function.ytt.nodes import Position, Tree
+
+Path = tuple[str | int, ...]
+
+
+class Flaw(NamedTuple):
+    """A finding whose line may not be known yet."""
+
+    name: FindingName
+    text: str
+    remedy: str
+    place: Document | Position
+    path: Path = ()
+
+    resource: str = ""
+    incomplete: bool = False
+    value: Any = None
+    is_mistyped: bool = False
+
+
+class Resource(NamedTuple):
+    """One of this step's composed resources."""
+
+    composed: Composed
+
+    tree: dict[Any, Tree]
+    """With NULL for each null that is meant."""
+
+    waits: bool
+    """If so, any value in it may stand for one that has yet to come."""
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        return to_text(self.tree["apiVersion"]), to_text(self.tree["kind"])
+
+    def flaw(
+        self, name: FindingName, path: Path, text: str, remedy: str, value: Any = None
+    ) -> Flaw:
+        own = self.composed
+        text = f'{self.kind[1]} "{own.name}": {text}'
+        return Flaw(name, text, remedy, own.document, path, own.name, value=value)
+
+
+@dataclass(frozen=True)
+class Render:
+    """A render that succeeded, and what became of it."""
+
+    rendering: Rendering
+    layers: Sequence[Layer]
+    state: DesiredState
+    lookups: Lookups
+    sorted: Sorted
+    response: Response
+    reads: Sequence[Read]
+
+    @property
+    def names(self) -> Names:
+        return self.state.names
+
+    def again(self, program: Program, reads: list[Read] | None = None) -> Rendering:
+        """Gives another program the same values and request. It notes its reads in the list."""
+        values = [Values(layer.data, layer.name) for layer in self.layers]
+        facts = Facts(self.names, self.lookups, reads)
+        return program.render(values, facts, self.state.earlier, lambda _: None)
+
+    @cached_property
+    def resources(self) -> list[Resource]:
+        waits = self.sorted.waits
+        return [
+            Resource(each, with_kept_nulls(each), name in waits)
+            for name, each in self.sorted.composed.items()
+        ]
+
+    @cached_property
+    def xr_documents(self) -> list[Document]:
+        xr = self.names.request.xr
+        return [
+            document
+            for document in (self.sorted.documents if xr else ())
+            if isinstance(tree := document.tree, dict)
+            and xr
+            and (tree.get("kind"), tree.get("apiVersion")) == (xr.kind, xr.api_version)
+            and NAME not in annotations_of(tree)
+        ]
+
+    def observed(self, resource: Resource) -> bytes:
+        """The Struct of the object that Crossplane has under the resource's key, if any."""
+        found = self.names.request.observed.get(resource.composed.key)
+        return found.resource if found else b""
+
+    def earlier(self) -> Iterator[tuple[str, str, Header]]:
+        """The name, key and top of each resource that only an earlier step rendered."""
+        own = {each.key for each in self.sorted.composed.values()}
+        for name in sorted(self.names.desired):
+            key = self.names.desired_key(name)
+            if key not in own and (sent := self.response.resources.get(key)):
+                yield name, key, Header.parse(sent.struct)
+
+
+def may_be_awaited(value: Any) -> bool:
+    """Whether a template could have made this value of one that is missing."""
+    return not value or (isinstance(value, str) and "none" in value.lower())

@@ -1,0 +1,140 @@
+"""The findings about files and code: `unknown-annotation`, `unrendered-file` and
+`unknown-requirement`.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from function import ytt
+from function.compose.engines.embedded import EmbeddedProgram
+from function.compose.errors import ComposeError
+from function.compose.findings.render import Flaw, Render
+from function.compose.outcome import Read
+from function.compose.sources.assemble import Directory, is_yaml
+from function.spelling import nearest
+
+_ANNOTATION = re.compile(rb"#@(\S+)")
+_CODE = re.compile(rb"(?:^|\s)#@[ a-z]|\(@[-= ]", re.MULTILINE)
+_MODULES = (".star", ".lib.yml", ".lib.yaml", ".lib.txt")
+_QUOTED = re.compile(rb"""["'/:]([^"'/:\n]+)(?=["'])""")
+
+
+class Templates:
+    """What is known of one program's files."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+        self._were_used: set[str] = set()
+
+    def flaws(self, render: Render) -> Iterator[Flaw]:
+        yield from self._unknown_annotations
+        yield from self._unrendered_files(render)
+        yield from self._unknown_requirements(render)
+
+    @cached_property
+    def with_positions(self) -> EmbeddedProgram:
+        directory = Directory(dict(self._files), self._suspects)
+        return EmbeddedProgram(directory, ytt.Options(keep_positions=True))
+
+    def reads(self, render: Render) -> list[Read]:
+        """What the templates ask of `xp` under the embedded engine."""
+        reads: list[Read] = []
+        with suppress(ComposeError):
+            render.again(self.with_positions, reads)
+        return reads
+
+    @cached_property
+    def _unknown_annotations(self) -> list[Flaw]:
+        """A search of the text is quick, but only the engine can tell a comment from a string."""
+        known = {name.encode() for name in ytt.ANNOTATIONS}
+        flaws: list[Flaw] = []
+        for path, content in self._files.items():
+            if is_yaml(path) and not known.issuperset(_ANNOTATION.findall(content)):
+                with suppress(ytt.Error):  # It is an error only if something loads the file.
+                    program = ytt.compile([ytt.File(path, content, "yaml-template")])
+                    flaws += map(_unknown_annotation, program.unknown_annotations())
+        return flaws
+
+    @cached_property
+    def _suspects(self) -> tuple[str, ...]:
+        """The files with code that ytt does not render by itself, and that no other file names.
+
+        One that only some XRs make a template read is no mistake.
+        """
+        files = self._files
+        unrendered = [
+            path
+            for path, content in files.items()
+            if "/_ytt_lib/" not in "/" + path
+            and not path.lower().endswith(".md")
+            and (path.endswith(_MODULES) or not is_yaml(path))
+            and (content.strip() if path.endswith(".star") else _CODE.search(content))
+        ]
+        named = {name for text in files.values() if unrendered for name in _QUOTED.findall(text)}
+        return tuple(path for path in unrendered if posixpath.basename(path).encode() not in named)
+
+    def _unrendered_files(self, render: Render) -> Iterator[Flaw]:
+        """A template can also compute the name of what it reads, which only a render shows."""
+        if self._were_used.issuperset(self._suspects):
+            return
+        try:
+            unread = render.again(self.with_positions).unread
+        except ComposeError:  # Only if the first render was the official ytt's.
+            return
+        self._were_used |= set(self._suspects).difference(unread)
+        for path in (path for path in unread if path not in self._were_used):
+            content = self._files[path]
+            code = _CODE.search(content)
+            line = content.count(b"\n", 0, code.end()) + 1 if code else 1
+            remedy = "end its name in .yml, .yaml or .tmpl, or remove it"
+            if path.endswith(_MODULES):
+                remedy = (
+                    "ytt only loads a file with such a name, so load it, rename it or remove it"
+                )
+            text = "it has template code, but is neither rendered, loaded nor read"
+            yield Flaw("unrendered-file", text, remedy, ytt.Position(path, line))
+
+    def _unknown_requirements(self, render: Render) -> Iterator[Flaw]:
+        reads = [read for read in render.reads if read.section == "required"]
+        keys = render.lookups.keys() if reads else set()
+        for read in dict.fromkeys(reads):
+            if read.name in keys or self._may_ask_for(read.name):
+                continue
+            remedy = "add it to the input's requirements, or to an ExtraResources document"
+            if close := nearest(read.name, keys):
+                remedy = f'did you mean "{close}"?'
+            text = f'nothing asks for the requirement "{read.name}", so xp.required gives None'
+            yield Flaw("unknown-requirement", text, remedy, ytt.Position(read.file, read.line))
+
+    def _may_ask_for(self, key: str) -> bool:
+        """Whether an ExtraResources document has the key, although this render left it out."""
+        written = re.compile(rb"""(?<![\w.-])%b["']?[ \t]*:""" % re.escape(key.encode()))
+        return any(map(written.search, self._lookup_documents))
+
+    @cached_property
+    def _lookup_documents(self) -> list[bytes]:
+        return [
+            document
+            for content in self._files.values()
+            if b"ExtraResources" in content
+            for document in re.split(rb"\n---", content)
+            if b"ExtraResources" in document
+        ]
+
+
+def _unknown_annotation(annotation: ytt.UnknownAnnotation) -> Flaw:
+    name = annotation.name
+    close = nearest(name, ytt.ANNOTATIONS) if "." not in name and "(" not in name else None
+    remedy = f'for code, put a space after "#@": "#@ {name}"; for a comment, write "#!"'
+    text = f'"#@{name}" is no annotation of ytt\'s, so it does nothing'
+    return Flaw(
+        "unknown-annotation",
+        text,
+        f'did you mean "#@{close}"?' if close else remedy,
+        annotation.position,
+    )

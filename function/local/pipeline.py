@@ -1,0 +1,271 @@
+"""Runs a pipeline's steps as Crossplane does: builds each request and answers its requirements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.compose import Outcome
+from function.compose.fieldpath import lookup
+from function.compose.protocol import wire
+from function.local import artifacts, places, standins
+from function.local.errors import ScenarioError
+from function.local.mounts import Mounts, check_mounts, idle_mounts
+from function.local.objects import Object, connection_secret, secret_data, select
+from function.local.scenario import RequiredResource, Step
+from function.local.state import State, Surroundings, to_struct
+from function.manifests.reader import Manifest
+
+MAX_CALLS = 6
+WATCHED = "ops.crossplane.io/watched-resource"
+CAPABILITIES = (
+    fnv1.CAPABILITY_CAPABILITIES,
+    fnv1.CAPABILITY_REQUIRED_RESOURCES,
+    fnv1.CAPABILITY_CREDENTIALS,
+    fnv1.CAPABILITY_CONDITIONS,
+    fnv1.CAPABILITY_REQUIRED_SCHEMAS,
+)
+
+How = Literal["ytt", "called", "stand-in"]
+Runner = Callable[[bytes], Outcome]
+Listener = Callable[[Step, Outcome | None], None]
+"""Hears of each step's last call. The outcome is None for a step that is skipped."""
+
+
+@dataclass(frozen=True)
+class Functions:
+    """Who answers each step."""
+
+    ytt: Runner
+
+    called: Mapping[str, Runner] = field(default_factory=dict)
+    """Running servers, by the name of their Function."""
+
+    stand_ins: bool = False
+
+    quick: Runner | None = None
+    """`ytt` with no trace and no findings, for reconciles of which only the result counts."""
+
+    tracer: Runner | None = None
+    """The embedded engine, if `ytt` is one that cannot tell what templates read."""
+
+    mounts: Mounts = ()
+    """Those of `ytt`."""
+
+    def how(self, step: Step) -> How | None:
+        if step.functionRef.name in self.called:
+            return "called"
+        if step.is_ytt:
+            return "ytt"
+        return "stand-in" if self.stand_ins and standins.find(step) else None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A step's last call. The response is a `wire.Response`, whose Structs are bytes."""
+
+    step: Step
+    how: How
+    outcome: Outcome
+    request: bytes
+    response: Any
+
+
+class Fatal(ScenarioError):
+    """The reconcile stopped, and applied nothing. `reason` is what Crossplane would put on the XR.
+
+    With no `step`, it is Crossplane that refused what the pipeline gave.
+    """
+
+    def __init__(self, step: Step | None, reason: str, answers: Sequence[Answer] = ()) -> None:
+        if step is None:
+            lines = [f"Crossplane would refuse this: {reason}"]
+        else:
+            lines = [f'pipeline step "{step.step}" returned a fatal result: {reason}']
+            lines += places.hints(step.input, reason)
+        super().__init__("\n".join(lines))
+        self.step, self.reason, self.answers = step, reason, answers
+
+
+def run(
+    steps: Sequence[Step],
+    state: State,
+    around: Surroundings,
+    functions: Functions,
+    listener: Listener | None = None,
+) -> list[Answer]:
+    """Run the steps in order. Each gets the desired state and the context of the one before."""
+    check_mounts(_ytt_inputs(steps), functions.mounts)
+    base = _first_request(state, around)
+    answers: list[Answer] = []
+    for step in steps:
+        how = functions.how(step)
+        if how is None:
+            if listener:
+                listener(step, None)
+            continue
+        if how == "stand-in":
+            runner = standins.runner(step, around.context)
+        else:
+            runner = functions.ytt if how == "ytt" else functions.called[step.functionRef.name]
+        first = _request(base, step, state, around)
+        answer, reason = _call_until_stable(step, how, runner, first, state, around)
+        answers.append(answer)
+        if listener:
+            listener(step, answer.outcome)
+        if reason is not None:
+            raise Fatal(step, reason, answers)
+        base.desired.CopyFrom(answer.response.desired)
+        base.context = answer.response.context
+    return answers
+
+
+def skipped(step: Step) -> str:
+    return f'Skipped step "{step.step}": it runs {step.functionRef.name}, not ytt.'
+
+
+def idleness(xr: Object) -> list[str]:
+    """A line if Crossplane would call no function for this XR as it stands."""
+    if lookup(xr, ("metadata", "deletionTimestamp")):
+        return ["Crossplane calls no function for an XR that is being deleted, as this one is."]
+    if lookup(xr, ("metadata", "annotations", "crossplane.io/paused")) == "true":
+        return ["Crossplane calls no function for this XR until crossplane.io/paused is removed."]
+    return []
+
+
+def notices(steps: Sequence[Step], functions: Functions) -> list[str]:
+    """A line for each step that its own function does not answer, and for each idle mount."""
+    lines = mount_notices(steps, functions)
+    for step in steps:
+        if (how := functions.how(step)) is None:
+            lines.append(skipped(step))
+        elif how == "stand-in":
+            lines.append(f'A stand-in for {standins.find(step)} plays step "{step.step}".')
+    return lines
+
+
+def mount_notices(steps: Sequence[Step], functions: Functions) -> list[str]:
+    return idle_mounts(_ytt_inputs(steps), functions.mounts)
+
+
+def _ytt_inputs(steps: Sequence[Step]) -> Iterator[Manifest]:
+    return (step.input for step in steps if step.input and step.is_ytt)
+
+
+def _first_request(state: State, around: Surroundings) -> Any:
+    request = wire.Request(meta={"capabilities": CAPABILITIES}, context=to_struct(around.context))
+    request.desired.SetInParent()
+    for key, resource in around.desired.items():
+        request.desired.resources[key].resource = state.memo.struct(resource)
+    if not state.is_operation:
+        _observe(request.observed.composite, state.xr, state, around)
+        observed = request.observed.resources
+        for key, resource in state.observed.items():
+            _observe(observed[key], resource, state, around)
+    if around.watched:
+        request.required_resources[WATCHED].items.add(resource=to_struct(around.watched))
+    return request
+
+
+def _observe(into: Any, resource: Object, state: State, around: Surroundings) -> None:
+    """Crossplane reads connection details from the Secret that the resource says it writes."""
+    into.resource = state.memo.struct(resource)
+    if secret := connection_secret(resource):
+        details = state.secrets.get(secret) or secret_data(around.connection_secrets, *secret)
+        into.connection_details.update(details or {})
+
+
+def _request(base: Any, step: Step, state: State, around: Surroundings) -> Any:
+    request = wire.Request()
+    request.CopyFrom(base)
+    if step.input is not None:
+        request.input = step.input_struct
+    for credential in step.credentials:
+        secret = credential.secretRef
+        if credential.source != "Secret" or secret is None:
+            continue
+        data = secret_data(around.credentials, secret.name, secret.namespace)
+        if data is None and credential.name in artifacts.credential_names(step.input):
+            data = {}  # The user's Docker login stands in for it.
+        if data is None:
+            raise ScenarioError(
+                f'pipeline step "{step.step}" needs the Secret {secret.namespace}/{secret.name};'
+                " give it with --function-credentials, or in a case as functionCredentials"
+            )
+        request.credentials[credential.name].credential_data.SetInParent()
+        request.credentials[credential.name].credential_data.data.update(data)
+    for required in step.requirements.requiredResources:
+        into = request.required_resources[required.requirementName]
+        _deliver(into, _selector(required), state, around)
+    for wanted in step.requirements.requiredSchemas:
+        into = request.required_schemas[wanted.requirementName]
+        _describe(into, wanted.apiVersion, wanted.kind, state, around)
+    return request
+
+
+def _selector(required: RequiredResource) -> fnv1.ResourceSelector:
+    selector = fnv1.ResourceSelector(
+        api_version=required.apiVersion, kind=required.kind, namespace=required.namespace
+    )
+    if required.name:
+        selector.match_name = required.name
+    else:
+        selector.match_labels.labels.update(required.matchLabels or {})
+    return selector
+
+
+def _call_until_stable(
+    step: Step, how: How, runner: Runner, first: Any, state: State, around: Surroundings
+) -> tuple[Answer, str | None]:
+    """The last call, and why it stops the pipeline if it does.
+
+    From 2.4 on, the first call has answers to what the step asked for in the last good reconcile.
+    """
+    asked = state.seeds.get(step.step) or wire.Response().requirements
+    context = first.context
+    for _ in range(MAX_CALLS):
+        request = _with_answers(first, context, asked, state, around)
+        outcome = runner(request)
+        response = wire.Response.FromString(outcome.response)
+        answer = Answer(step, how, outcome, request, response)
+        fatal = next((r for r in response.results if r.severity == fnv1.SEVERITY_FATAL), None)
+        if fatal is not None or response.requirements == asked:
+            return answer, None if fatal is None else fatal.message
+        asked, context = response.requirements, response.context
+    return answer, (
+        f"the requirements still changed after {MAX_CALLS} calls, where Crossplane gives up;"
+        " a chain of lookups must end sooner"
+    )
+
+
+def _with_answers(
+    first: Any, context: bytes, asked: Any, state: State, around: Surroundings
+) -> bytes:
+    request = wire.Request()
+    request.CopyFrom(first)
+    request.context = context
+    for selectors, delivered in (
+        (asked.resources, request.required_resources),
+        (asked.extra_resources, request.extra_resources),
+    ):
+        for key, selector in selectors.items():
+            _deliver(delivered[key], selector, state, around)
+    for key, selector in asked.schemas.items():
+        _describe(request.required_schemas[key], selector.api_version, selector.kind, state, around)
+    return bytes(request.SerializeToString(deterministic=True))
+
+
+def _describe(into: Any, api_version: str, kind: str, state: State, around: Surroundings) -> None:
+    """An unknown kind gets an empty answer."""
+    into.SetInParent()
+    if schema := around.schema(api_version, kind):
+        into.openapi_v3 = state.memo.struct(schema)
+
+
+def _deliver(into: Any, selector: Any, state: State, around: Surroundings) -> None:
+    into.Clear()
+    for found in select(around.required, selector):
+        into.items.add(resource=state.memo.struct(found))

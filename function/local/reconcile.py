@@ -1,0 +1,130 @@
+"""One reconcile, up to the moment at which Crossplane would change the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from function.compose import Finding
+from function.compose.protocol import structs
+from function.local import composed, conditions, findings, pipeline
+from function.local.objects import Object
+from function.local.pipeline import Answer, Fatal, Functions, Listener
+from function.local.scenario import Step
+from function.local.state import State, Surroundings
+
+
+class Traced(NamedTuple):
+    """A composed resource's document, whether it was sent or withheld."""
+
+    name: str
+    step: Step
+    file: str
+    line: int
+    waits: str
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    """What the pipeline wants of the cluster."""
+
+    answers: Sequence[Answer]
+    skipped: Sequence[Step]
+
+    resources: Mapping[str, Object]
+    """By key, as Crossplane applies them."""
+
+    deleted: Sequence[str]
+    """The keys that are observed and not desired. A skipped step may compose any of them."""
+
+    @property
+    def desired(self) -> Any:
+        """The last step's `wire.State`."""
+        return self.answers[-1].response.desired
+
+    @cached_property
+    def status(self) -> Object:
+        """What the pipeline writes in the XR's status."""
+        status = structs.at(structs.fields(self.desired.composite.resource), ("status",))
+        return status if isinstance(status, dict) else {}
+
+    @cached_property
+    def conditions(self) -> list[Object]:
+        """Ready, and then those that the steps set."""
+        given = conditions.from_steps(answer.response for answer in self.answers)
+        return [conditions.readiness(self.desired), *given]
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.conditions[0]["status"] == "True")
+
+    @property
+    def connection_details(self) -> dict[str, bytes]:
+        return dict(sorted(self.desired.composite.connection_details.items()))
+
+    @cached_property
+    def traced(self) -> dict[str, Traced]:
+        """By key. It is empty unless the steps ran with `Config.trace`."""
+        return traced(self.answers)
+
+    def name_of(self, key: str) -> str:
+        """What templates call a resource. After a rename, that is not its key."""
+        return self.traced[key].name if key in self.traced else key
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(findings.of_steps(self.answers))
+
+
+def reconcile(
+    steps: Sequence[Step],
+    state: State,
+    around: Surroundings,
+    functions: Functions,
+    listener: Listener | None = None,
+) -> Reconciled:
+    """Run the pipeline. Raises `Fatal` where Crossplane would stop and apply nothing."""
+    answers = pipeline.run(steps, state, around, functions, listener)
+    resources = _resources(answers, state, around)
+    return Reconciled(
+        answers,
+        [step for step in steps if functions.how(step) is None],
+        resources,
+        sorted(state.observed.keys() - resources.keys()),
+    )
+
+
+def traced(answers: Sequence[Answer]) -> dict[str, Traced]:
+    return {
+        each.key: Traced(name, answer.step, each.file, each.line, each.waits)
+        for answer in answers
+        for name, each in answer.outcome.trace.resources.items()
+    }
+
+
+def _resources(answers: Sequence[Answer], state: State, around: Surroundings) -> dict[str, Object]:
+    desired = answers[-1].response.desired.resources
+    if state.is_operation:
+        return {key: structs.decode(desired[key].resource) for key in sorted(desired)}
+    xr, known = state.xr, state.memo.resources
+    owner = repr([xr["metadata"].get(name) for name in ("name", "namespace", "uid", "labels")])
+    resources = {}
+    for key in sorted(desired):
+        struct, observed = desired[key].resource, state.observed.get(key)
+        kept = observed and tuple(map((observed.get("metadata") or {}).get, composed.KEPT))
+        inputs = key, struct, owner, kept
+        if inputs not in known:
+            resource = structs.decode(struct)
+            if not (reason := composed.malformation(resource)):
+                resource = composed.adopted(resource, key, xr, observed)
+                reason = composed.refusal(resource, state, around)
+            if reason:
+                found = traced(answers).get(key)
+                place = f"{found.file}:{found.line}: " if found else ""
+                name = found.name if found else key
+                raise Fatal(None, f"{place}the composed resource {name!r} {reason}", answers)
+            known[inputs] = composed.named(resource, key, xr)
+        resources[key] = known[inputs]
+    return resources

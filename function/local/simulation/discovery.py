@@ -1,0 +1,153 @@
+"""Tries one reconcile until the providers have given all that its templates read.
+
+A real provider writes a whole status at once. Here a path is known only once it is read, and a
+template must not see a ready resource that lacks it. With `z["id"] for z in zones`, the tries go:
+
+    status.zones is absent          the read is noted
+    status.zones is a map (probe)   nothing is read below it, so it becomes a string
+    status.zones is a string        the template fails on a string, so other shapes are tried
+    status.zones is [a probe]       status.zones[0].id is read, and the template gets through
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from function.compose.redaction import REDACTED
+from function.local.pipeline import Answer, Fatal
+from function.local.reconcile import Reconciled
+from function.local.simulation import placeholders
+from function.local.simulation.placeholders import Path, Shape
+from function.local.simulation.providers import CONNECTION, Seen
+from function.local.simulation.world import World
+from function.local.state import State
+
+_MAX_TRIES = 30
+_MAX_SUSPECTS = 10
+_OTHER_SHAPES: tuple[Shape, ...] = ("name", "array", "integer", "cidr", "object")
+_MISSING_KEY = re.compile(r'keyword (\S+) not found|key not found: (\S+)|key "(.+)" not in dict')
+
+_Guess = Mapping[tuple[str, Path], Shape]
+
+
+class Tried(NamedTuple):
+    state: State
+    """With what the providers reported."""
+
+    result: Reconciled | Fatal
+
+    answers: Sequence[Answer]
+    """They hold the trace. Under the official ytt they are not the result's."""
+
+    seen: Sequence[Seen]
+
+
+def reconcile(world: World, state: State, provided: Collection[str]) -> Tried:
+    """`provided` has the keys of the resources that providers have seen to."""
+    tried = _Discovery(world, state, provided).run()
+    return tried._replace(result=world.attempt(tried.state)) if world.functions.tracer else tried
+
+
+class _Discovery:
+    def __init__(self, world: World, state: State, provided: Collection[str]) -> None:
+        self._world, self._state, self._provided = world, state, provided
+        self._providers = world.providers
+
+    def run(self) -> Tried:
+        for _ in range(_MAX_TRIES):
+            self._probe()
+            tried = self._try()
+            if self._probes() or self._play(tried.state) is not tried.state:
+                continue
+            if not isinstance(tried.result, Fatal) or not self._mend(tried.result, tried.seen):
+                break
+        return tried
+
+    def _play(self, state: State) -> State:
+        return self._providers.play(state, self._provided)
+
+    def _try(self) -> Tried:
+        state = self._play(self._state)
+        result = self._world.attempt(state, tracing=True)
+        return Tried(state, result, result.answers, self._providers.learn(result.answers))
+
+    def _probes(self) -> _Guess:
+        """Each probe, with the shape that it gets afterwards."""
+        return {
+            (key, path): "string"
+            for key in self._provided
+            for path, shape in self._providers.shapes.get(key, {}).items()
+            if shape == "probe"
+        }
+
+    def _probe(self) -> None:
+        """With a map at each new path, a template shows whether it reads on below."""
+        for _ in range(_MAX_TRIES):
+            if not (probes := self._probes()):
+                return
+            self._try()
+            self._set(probes)
+        self._set(self._probes())
+
+    def _set(self, guess: _Guess) -> None:
+        for (key, path), shape in guess.items():
+            self._providers.reshape(key, path, shape)
+            if shape == "array":
+                self._providers.reshape(key, (*path, "0"), "probe")
+
+    def _mend(self, fatal: Fatal, seen: Sequence[Seen]) -> bool:
+        """If a template failed on a placeholder, look for one with which it gets further."""
+        for guess in self._guesses(fatal.reason.partition("\n")[0], seen):
+            before = self._providers.snapshot()
+            self._set(guess)
+            self._probe()
+            result = self._try().result
+            if not isinstance(result, Fatal) or _is_further(result, fatal):
+                return True
+            self._providers.restore(before)
+        return False
+
+    def _guesses(self, error: str, seen: Sequence[Seen]) -> Iterator[_Guess]:
+        if "fail:" in error:
+            return
+        if missing := _MISSING_KEY.search(error):
+            # As in "{user}".format(**details), which looks nothing up.
+            name = missing[missing.lastindex or 0]
+            for paths in self._suspects(seen):
+                for size in (None, -1):
+                    if maps := [(key, path[:size]) for key, path in paths if path[:size]]:
+                        yield {(key, (*path, name)): "string" for key, path in maps}
+            return
+        for paths in self._suspects(seen):
+            is_named = any(placeholders.text(key, path) in error for key, path in paths)
+            is_named |= paths[0][1][0] == CONNECTION and REDACTED in error
+            shapes: Sequence[Shape] = _OTHER_SHAPES if is_named or "string" in error else ()
+            for shape in ("base64",) if "base64" in error else shapes:
+                if paths[0][1][0] != CONNECTION or shape not in ("array", "object"):
+                    yield dict.fromkeys(paths, shape)
+
+    def _suspects(self, seen: Sequence[Seen]) -> list[list[tuple[str, Path]]]:
+        """The string placeholders of each line that reads one, beginning with the last."""
+        by_line: dict[tuple[str, int, Path], list[tuple[str, Path]]] = {}
+        for key, whole, _, read in reversed(seen):
+            shapes = self._providers.shapes.get(key, {})
+            is_played = key in self._provided and self._providers.listed(key) is None
+            for path in (whole, (*whole, "0")) if is_played else ():
+                if shapes.get(path) == "string":
+                    by_line.setdefault((read.file, read.line, path), []).append((key, path))
+        return list(by_line.values())[:_MAX_SUSPECTS]
+
+
+def _is_further(new: Fatal, old: Fatal) -> bool:
+    """It is, if it reached a later step or line, or read more, or lacks only another key."""
+    keys = [_MISSING_KEY.search(each.reason) for each in (new, old)]
+    lacks_another = keys[0] and keys[1] and keys[0][0] != keys[1][0]
+    return _progress(new) > _progress(old) or bool(lacks_another)
+
+
+def _progress(fatal: Fatal) -> tuple[int, int, int]:
+    place = re.search(r":(\d+)", fatal.reason)
+    reads = len(fatal.answers[-1].outcome.trace.reads)
+    return len(fatal.answers), int(place[1]) if place else 0, reads

@@ -1,0 +1,72 @@
+"""The order of creation as a Mermaid flowchart."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+from function.compose.desired.documents import DEPENDS_ON, NAME, annotations_of
+from function.compose.fieldpath import lookup
+from function.compose.observed import marks
+from function.compose.protocol.encoding import to_text
+from function.local.simulation import Simulation
+
+
+def mermaid(simulation: Simulation) -> str:
+    """A box for each round. A solid arrow is a `depends-on`, and a dotted one a status value."""
+    last = simulation.rounds[-1]
+    created = {name: n for name, n in simulation.created.items() if not marks.usage_pair(name)}
+    boxes: dict[str, list[str]] = {}
+    for name in sorted(simulation.resources.keys() - created.keys()):
+        if not marks.usage_pair(name):
+            boxes.setdefault("Observed", []).append(name)
+    for name in sorted(created, key=lambda name: (created[name], name)):
+        boxes.setdefault(f"Round {created[name]}", []).append(name)
+    for key in sorted(last.waiting.keys() - simulation.state.observed.keys()):
+        boxes.setdefault("Waiting", []).append(simulation.name_of(key))
+
+    ids: dict[str, str] = {}
+    lines = ["flowchart LR"]
+    for title, names in boxes.items():
+        lines.append(f'  subgraph {title.lower().replace(" ", "")}["{title}"]')
+        for name in names:
+            lines.append(f'    {ids.setdefault(name, f"r{len(ids) + 1}")}["{_escaped(name)}"]')
+        lines.append("  end")
+    arrows = dict.fromkeys(_values(simulation), "-.->") | dict.fromkeys(_waits(simulation), "-->")
+    lines += [
+        f"  {ids[source]} {arrow} {ids[target]}"
+        for (source, target), arrow in sorted(arrows.items())
+        if source in ids and target in ids
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(name: str) -> str:
+    return re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", name)
+
+
+def _waits(simulation: Simulation) -> Iterator[tuple[str, str]]:
+    for answer in simulation.rounds[-1].result.answers:
+        for document in answer.outcome.trace.documents:
+            annotations = annotations_of(document.tree)
+            if isinstance(names := annotations.get(DEPENDS_ON), str):
+                name = to_text(str(annotations.get(NAME)))
+                yield from ((source, name) for source in marks.split_names(to_text(names)))
+
+
+def _values(simulation: Simulation) -> Iterator[tuple[str, str]]:
+    """Each resource that holds a string which a template read in another's status."""
+    state = simulation.state
+    texts = {
+        (seen.key, json.dumps(value)[1:-1])
+        for seen in simulation.rounds[-1].seen
+        if seen.path[:1] == ("status",) and seen.path[1:2] != ("conditions",)
+        if isinstance(value := lookup(state.observed.get(seen.key), seen.path), str) and value
+    }
+    for key, resource in state.applied.items() if texts else ():
+        content = json.dumps(resource)
+        for source, text in texts:
+            is_held = text in content and re.search(rf"(?<![\w-]){re.escape(text)}(?!\w)", content)
+            if is_held and source != key:
+                yield simulation.name_of(source), simulation.name_of(key)

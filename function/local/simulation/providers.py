@@ -1,0 +1,279 @@
+"""Plays the providers: gives each resource its status, its readiness and its connection details."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from function.compose.fieldpath import lookup
+from function.compose.observed import marks
+from function.compose.outcome import Read
+from function.local import conditions, places
+from function.local.errors import ScenarioError
+from function.local.objects import Object, connection_secret, identity, merged, secret_data
+from function.local.pipeline import Answer
+from function.local.reconcile import traced
+from function.local.scenario import Step
+from function.local.simulation import built_in, placeholders
+from function.local.simulation.placeholders import Path, Shape
+from function.local.state import State, Surroundings
+from function.manifests.reader import Manifest, check, field
+
+EXTERNAL_NAME = ("metadata", "annotations", "crossplane.io/external-name")
+CONNECTION = "connectionDetails"
+OUTSIDE = "\0"
+"""Stands for the key in a read of the XR, the environment or a requirement."""
+
+_CLUSTER_IP = ("spec", "clusterIP")
+
+
+class Provider(BaseModel, extra="forbid", strict=True):
+    """What a provider reports of one resource, in place of placeholders."""
+
+    status: dict[str, Any] | None = None
+    ready: bool = True
+    connectionDetails: dict[str, str] | None = None
+
+
+Listing = Mapping[str, Provider]
+"""By name or glob."""
+
+
+Shapes = dict[str, dict[Path, Shape]]
+
+
+class Seen(NamedTuple):
+    """A template's read. Connection details have paths that begin with CONNECTION."""
+
+    key: str
+    path: Path
+    step: Step
+    read: Read
+
+    @property
+    def lines(self) -> list[tuple[str, int]]:
+        """The read's own file and line, and then those of the calls that led to it."""
+        return [(self.read.file, self.read.line), *self.read.callers]
+
+    @property
+    def place(self) -> str:
+        own, *callers = (places.describe(self.step.input, *line) for line in self.lines)
+        return f"{own} (called from {callers[-1]})" if callers else own
+
+
+def read_providers(given: Any, where: str = "") -> dict[str, Provider]:
+    if given is None:
+        return {}
+    if not isinstance(given, Manifest):
+        raise ScenarioError(
+            f"{where or 'providers'}: expected a map from a resource's name to what its provider"
+            " reports, such as `db: {ready: false}`"
+        )
+    for name, entry in given.items():
+        if not isinstance(entry, Manifest):
+            raise ScenarioError(
+                f"{given.where(name)}: {name} must be a map of status, ready and connectionDetails"
+            )
+    return {name: check(Provider, entry) for name, entry in given.items()}
+
+
+def name_in(found: Object, key: str) -> str:
+    """The name that an object remembers from its last rename."""
+    return marks.name_of(key, field(found, "metadata", "annotations") or {})
+
+
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+class Providers:
+    """What the user listed, and what has been learnt of the templates' reads."""
+
+    def __init__(self, listing: Listing, given: State, around: Surroundings) -> None:
+        self.listing = listing
+        self.around = around
+        self.names = {key: name_in(found, key) for key, found in given.observed.items()}
+        """What templates call each key."""
+
+        self.shapes: Shapes = {}
+        """The paths that get a placeholder, by key. Each begins as a probe."""
+
+        self._keys = {name: key for key, name in self.names.items()}
+        self._given = given.observed
+        self._played: dict[str, Object] = {}
+
+    def updated(self, listing: Listing) -> Providers:
+        """A copy in which the fields that `listing` sets win."""
+        other = copy.copy(self)
+        other.names, other._keys = dict(self.names), dict(self._keys)
+        other.restore(self.snapshot())
+        kept = {name: each for name, each in self.listing.items() if name not in listing}
+        other.listing = kept | {
+            name: _overlaid([self.listing.get(name, Provider()), each])
+            for name, each in listing.items()
+        }
+        return other
+
+    def name_of(self, key: str) -> str:
+        return self.names.get(key, key)
+
+    def key_of(self, name: str) -> str:
+        return self._keys.get(name, name)
+
+    def listed(self, key: str) -> Provider | None:
+        """An entry by name beats the globs, and a later glob an earlier one, field by field."""
+        names = key, self.name_of(key)
+        found = [each for each in self.listing if any(matches(name, each) for name in names)]
+        found.sort(key=names.__contains__)
+        return _overlaid([self.listing[each] for each in found]) if found else None
+
+    def learn(self, answers: Sequence[Answer]) -> list[Seen]:
+        """Note the names and the reads of one reconcile."""
+        for key, document in traced(answers).items():
+            self.names[key], self._keys[document.name] = document.name, key
+        seen = []
+        for answer in answers:
+            for read in answer.outcome.trace.reads:
+                path = _path(read)
+                if read.section in ("request", "required"):
+                    seen.append(Seen(OUTSIDE, path, answer.step, read))
+                elif read.section in ("observed", "ready", "connection"):
+                    seen.append(Seen(key := self.key_of(read.name), path, answer.step, read))
+                    if _is_reported(path) and path not in self.shapes.get(key, ()):
+                        self.reshape(key, path, "probe" if path[0] == "status" else "string")
+        return seen
+
+    def snapshot(self) -> Shapes:
+        return {key: dict(shapes) for key, shapes in self.shapes.items()}
+
+    def restore(self, shapes: Shapes) -> None:
+        self.shapes, self._played = shapes, {}
+
+    def reshape(self, key: str, path: Path, shape: Shape) -> None:
+        self.shapes.setdefault(key, {})[path] = shape
+        self._played.pop(key, None)
+
+    def schema(self, found: Object) -> Mapping[str, Any]:
+        return self.around.schema(found["apiVersion"], found["kind"]) or {}
+
+    def has_made_up(self, state: State, value: Any, is_mistyped: bool) -> bool:
+        """Whether a value comes from a placeholder. A type that is known is not made up."""
+        for key, shapes in self.shapes.items():
+            if key not in state.observed or self.listed(key):
+                continue
+            whole = self.schema(state.observed[key])
+            for path, shape in shapes.items():
+                schema = placeholders.schema_at(whole, path) or {}
+                is_typed = path[0] != "status" or "type" in schema
+                if not (is_mistyped and is_typed) and placeholders.is_in(
+                    value, key, path, shape, schema
+                ):
+                    return True
+        return False
+
+    def play(self, state: State, keys: Iterable[str]) -> State:
+        """The state once the providers have seen to those resources. It is `state` if they had."""
+        observed, secrets = dict(state.observed), dict(state.secrets)
+        for key in keys:
+            found = observed.get(key)
+            if found is None or self._played.get(key) is found:
+                continue
+            if field(found, "metadata", "deletionTimestamp"):
+                del observed[key]
+                continue
+            listed = self.listed(key)
+            if (result := self._reported(key, found, listed)) != found:
+                observed[key] = result
+            if (secret := connection_secret(found)) and (
+                data := self._details(key, secret, listed)
+            ):
+                secrets[secret] = data
+            self._played[key] = observed[key]
+        if secrets == state.secrets and all(
+            observed.get(k) is v for k, v in state.observed.items()
+        ):
+            return state
+        texts = {placeholders.text(k, path) for k, shapes in self.shapes.items() for path in shapes}
+        return replace(state, observed=observed, secrets=secrets, placeholders=frozenset(texts))
+
+    def _reported(self, key: str, found: Object, listed: Provider | None) -> Object:
+        shapes = self.shapes.get(key, {})
+        is_ready = listed is None or listed.ready
+        usual = built_in.ready_status(found, key) if is_ready else built_in.unready_status(found)
+        given = self._given.get(key)
+        own = given.get("status") if given and identity(given)[:2] == identity(found)[:2] else None
+        status = own if isinstance(own, dict) else {}
+        if listed is None:
+            schema = placeholders.below(self.schema(found) if shapes else {}, "status")
+            if schema is not None and any(path[0] == "status" for path in shapes):
+                status = merged(placeholders.fill(key, shapes, schema, ("status",)), status)
+            if "observedGeneration" in status:
+                usual["observedGeneration"] = field(found, "metadata", "generation") or 1
+            if "loadBalancer" in usual and lookup(status, ("loadBalancer", "ingress")):
+                del usual["loadBalancer"]
+        status = _with_conditions(status, usual)
+        if listed and listed.status is not None:
+            status = _with_conditions(usual, listed.status)
+        result = {name: value for name, value in found.items() if name != "status"}
+        if status:
+            result["status"] = status
+        return _with_assigned(result, key, shapes) if is_ready else result
+
+    def _details(
+        self, key: str, secret: tuple[str, str], listed: Provider | None
+    ) -> dict[str, bytes]:
+        if listed:
+            return {name: text.encode() for name, text in (listed.connectionDetails or {}).items()}
+        if secret_data(self.around.connection_secrets, *secret) is not None:
+            return {}
+        paths = [path for path in self.shapes.get(key, ()) if path[0] == CONNECTION]
+        shapes = self.shapes.get(key, {})
+        details = {
+            path[1]: placeholders.leaf(key, path, shapes[path]) for path in paths if path[1:]
+        }
+        if paths and not details:  # A template takes them whole, or asks whether there are any.
+            details = placeholders.leaf(key, (CONNECTION,), "object")
+        return {name: str(value).encode() for name, value in details.items()}
+
+
+def _path(read: Read) -> Path:
+    path = tuple(map(str, read.path))
+    return (CONNECTION, *path[1:]) if read.section == "connection" else path
+
+
+def _is_reported(path: Path) -> bool:
+    """Whether it is for a provider to fill in. Conditions come with readiness."""
+    if path[:1] == ("status",):
+        return path[1:2] not in ((), ("conditions",))
+    return path[:1] == (CONNECTION,) or path in (EXTERNAL_NAME, _CLUSTER_IP)
+
+
+def _with_assigned(found: Object, key: str, read: Collection[Path]) -> Object:
+    """Adds the two fields outside the status that are commonly waited for, if they are read."""
+    if EXTERNAL_NAME in read and lookup(found, EXTERNAL_NAME) is None:
+        annotations = {EXTERNAL_NAME[-1]: f"{key}.external-name"}
+        found = merged(found, {"metadata": {"annotations": annotations}})
+    is_service = identity(found)[:2] == ("", "Service")
+    if is_service and _CLUSTER_IP in read and lookup(found, _CLUSTER_IP) is None:
+        found = merged(found, {"spec": {"clusterIP": placeholders.text(key, _CLUSTER_IP)}})
+    return found
+
+
+def _overlaid(entries: Sequence[Provider]) -> Provider:
+    fields: dict[str, Any] = {}
+    for entry in entries:
+        fields |= {name: getattr(entry, name) for name in entry.model_fields_set}
+    return Provider.model_construct(**fields)
+
+
+def _with_conditions(status: Object, over: Object) -> Object:
+    """`over` merged into a status. Conditions merge by their type."""
+    result: Object = merged(status, over)
+    if both := [*conditions.listed(status), *conditions.listed(over)]:
+        result["conditions"] = conditions.set_in_turn(both)
+    return result

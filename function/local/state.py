@@ -1,0 +1,96 @@
+"""What one reconcile starts from: the XR with its resources, and the cluster around them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from google.protobuf import struct_pb2
+
+from function import scopes
+from function.local.objects import Listed, Object, Objects, identity
+
+
+class Schemas(Protocol):
+    def get(self, api_version: str, kind: str) -> Mapping[str, Any] | None: ...
+
+    def is_namespaced(self, api_version: str, kind: str) -> bool | None: ...
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the XR does not own."""
+
+    required: Objects = field(default_factory=Listed)
+    credentials: Objects = field(default_factory=Listed)
+    connection_secrets: Objects = field(default_factory=Listed)
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+    desired: Mapping[str, Object] = field(default_factory=dict)
+    """What skipped steps would compose, by key."""
+
+    watched: Object | None = None
+    schemas: Schemas | None = None
+
+    published_keys: Collection[str] = ()
+    """The XRD's `connectionSecretKeys`. With none, every connection detail is published."""
+
+    def schema(self, api_version: str, kind: str) -> Mapping[str, Any] | None:
+        return None if self.schemas is None else self.schemas.get(api_version, kind)
+
+    def is_namespaced(self, found: Object) -> bool | None:
+        """None if neither the kind's group nor a schema tells."""
+        kind = str(found.get("apiVersion")), str(found.get("kind"))
+        known = scopes.is_namespaced(*kind)
+        return self.schemas.is_namespaced(*kind) if known is None and self.schemas else known
+
+
+class Memo:
+    """Most objects are the same from one reconcile to the next, so each is converted once."""
+
+    def __init__(self) -> None:
+        self._structs: dict[int, tuple[Mapping[str, Any], bytes]] = {}
+        self.resources: dict[tuple[Any, ...], Object] = {}
+
+    def struct(self, found: Mapping[str, Any]) -> bytes:
+        if id(found) not in self._structs:
+            self._structs[id(found)] = found, to_struct(found)
+        return self._structs[id(found)][1]
+
+
+@dataclass(frozen=True)
+class State:
+    """An XR, or an Operation, and what Crossplane remembers of it."""
+
+    xr: Object
+
+    observed: Mapping[str, Object] = field(default_factory=dict)
+    """The composed resources, by key."""
+
+    secrets: Mapping[tuple[str, str], Mapping[str, bytes]] = field(default_factory=dict)
+    """The connection Secrets that providers and Crossplane have written, by name and namespace."""
+
+    seeds: Mapping[str, Any] = field(default_factory=dict)
+    """Each step's requirements in the last reconcile that succeeded."""
+
+    applied: Mapping[str, Object] = field(default_factory=dict)
+    """What was last applied to each resource."""
+
+    births: Mapping[str, int] = field(default_factory=dict)
+    """How many objects each key has had, so that one that is made again has another uid."""
+
+    placeholders: frozenset[str] = frozenset()
+    """The strings that a simulation made up. No rule about names holds for them."""
+
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
+
+    @property
+    def is_operation(self) -> bool:
+        return identity(self.xr)[:2] == ("ops.crossplane.io", "Operation")
+
+
+def to_struct(data: Mapping[str, Any]) -> bytes:
+    struct = struct_pb2.Struct()
+    struct.update(data)
+    return struct.SerializeToString(deterministic=True)

@@ -1,0 +1,51 @@
+"""Usages: Crossplane refuses to delete an object while one of them says that it is in use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from function.local.objects import Identity, Object, Objects, group_of, identity
+from function.manifests.reader import field
+
+ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
+"""The annotation that a refused deletion leaves on the object."""
+
+TYPES = (
+    ("protection.crossplane.io/v1beta1", "Usage"),
+    ("protection.crossplane.io/v1beta1", "ClusterUsage"),
+    ("apiextensions.crossplane.io/v1alpha1", "Usage"),
+    ("apiextensions.crossplane.io/v1beta1", "Usage"),
+)
+
+
+class Usage(NamedTuple):
+    of: Identity
+    by: Identity | None
+    replays: bool
+
+
+def read(found: Object) -> Usage | None:
+    """What an object says, if it is a Usage that names what it protects."""
+    if (found.get("apiVersion"), found.get("kind")) not in TYPES:
+        return None
+    of = _end(found, "of")
+    return of and Usage(of, _end(found, "by"), field(found, "spec", "replayDeletion") is True)
+
+
+def among(objects: Objects) -> Iterator[Object]:
+    for api_version, kind in TYPES:
+        yield from objects.of_kind(api_version, kind)
+
+
+def refers_to(end: Identity | None, found: Object) -> bool:
+    it = identity(found)
+    return end is not None and it == (end if it.namespace else end._replace(namespace=""))
+
+
+def _end(usage: Object, side: str) -> Identity | None:
+    end = field(usage, "spec", side)
+    if not (name := field(end, "resourceRef", "name")):
+        return None
+    namespace = field(end, "resourceRef", "namespace") or identity(usage).namespace
+    return Identity(group_of(field(end, "apiVersion")), field(end, "kind"), namespace, name)

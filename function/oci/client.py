@@ -1,0 +1,308 @@
+"""Requests to one repository of a registry: its authentication, its redirects, and their bounds.
+
+The first request is anonymous. A 401 says how to log in, and the request is then sent again:
+
+    WWW-Authenticate: Basic                       send the login itself
+    WWW-Authenticate: Bearer realm="https://..."  give the login to that service, and send its token
+
+A token that expires brings another 401, and so another token. Only the registry's own origin gets
+the Authorization header, and only a 401 from that origin is answered. No message quotes a header,
+a body or a URL, since any of them can hold a credential.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import functools
+import json
+import os
+import re
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from http import HTTPStatus
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import httpx
+
+from function import __version__
+from function.oci.credentials import Login
+from function.oci.errors import RegistryError
+from function.oci.reference import DOCKER_HUB, Reference
+from function.oci.registries import Registries
+
+SILENT_SECONDS = 15
+_MAX_REDIRECTS = 5
+_MAX_LOGINS = 2
+_SMALL_BODY = 256 * 1024
+_HEADERS = {"User-Agent": f"function-ytt/{__version__}", "Accept-Encoding": "identity"}
+_CHALLENGE_PART = re.compile(r'([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?')
+
+
+class Access(NamedTuple):
+    """What one caller may reach, and as whom."""
+
+    registries: Registries
+
+    login: Callable[[], Login | None]
+    """Called only if the registry asks, since it may run a credential helper."""
+
+    advice: str
+    """What to do when the registry refuses."""
+
+
+class Reply(NamedTuple):
+    url: httpx.URL
+    status: int
+    headers: httpx.Headers
+    content: bytes
+
+
+class _SpeaksNoTls(RegistryError):
+    pass
+
+
+@functools.cache
+def tls_context() -> ssl.SSLContext:
+    """The system's certificate authorities, or those of SSL_CERT_FILE and SSL_CERT_DIR."""
+    return ssl.create_default_context()
+
+
+@asynccontextmanager
+async def connect(
+    reference: Reference, access: Access, seconds: float, actions: str = "pull"
+) -> AsyncIterator[Repository]:
+    """All that is done in the block must end within `seconds`."""
+    schemes = access.registries.schemes(reference)
+    direct = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
+    try:
+        http = httpx.AsyncClient(verify=tls_context(), mounts=direct)
+    except (ValueError, ImportError, httpx.InvalidURL):
+        raise RegistryError("HTTPS_PROXY or a like variable names no HTTP proxy") from None
+    try:
+        async with http, asyncio.timeout(seconds):
+            yield Repository(http, reference, access, schemes, actions)
+    except TimeoutError:
+        raise RegistryError(f"{reference.host} did not finish within {seconds:g}s") from None
+
+
+class Repository:
+    def __init__(
+        self,
+        http: httpx.AsyncClient,
+        reference: Reference,
+        access: Access,
+        schemes: list[str],
+        actions: str,
+    ) -> None:
+        self.reference = reference
+        self.used_login = False
+        self._http = http
+        self._access = access
+        self._login = functools.cache(access.login)
+        self._scope = f"repository:{reference.repository}:{actions}"
+        self._authorization = ""
+        self._logging_in = asyncio.Lock()
+        host = "registry-1.docker.io" if reference.host == DOCKER_HUB else reference.host
+        try:
+            self._bases = [httpx.URL(f"{s}://{host}/v2/{reference.repository}/") for s in schemes]
+        except httpx.InvalidURL:
+            raise RegistryError(f"{host} is not a valid host") from None
+
+    async def request(
+        self,
+        method: str,
+        path: str | httpx.URL,
+        *,
+        headers: Mapping[str, str] | None = None,
+        content: bytes | None = None,
+        limit: int = _SMALL_BODY,
+    ) -> Reply:
+        """`path` is relative to the repository. The content is cut after `limit` + 1 bytes."""
+        logins = 0
+        while True:
+            used = self._authorization
+            url = self._bases[0].join(path)
+            authorization = {_origin(self._bases[0]): used}
+            try:
+                reply = await self._follow(method, url, headers, content, limit, authorization)
+            except _SpeaksNoTls:
+                if len(self._bases) == 1:
+                    raise
+                del self._bases[0]
+                continue
+            is_ours = _origin(reply.url) == _origin(self._bases[0])
+            if reply.status != HTTPStatus.UNAUTHORIZED or not is_ours or logins == _MAX_LOGINS:
+                return reply
+            logins += 1
+            async with self._logging_in:
+                if self._authorization == used:
+                    self._authorization = await self._answer(reply)
+            if self._authorization == used:
+                return reply
+
+    def location(self, reply: Reply) -> httpx.URL:
+        """Where a reply sends us, if we may go there."""
+        return self._permitted(reply.url, reply.headers.get("Location"), "sends us on to")
+
+    def failure(self, reply: Reply, missing: str) -> RegistryError:
+        """For a reply that is not the expected one. `missing` is what a 404 means."""
+        phrase = httpx.codes.get_reason_phrase(reply.status)
+        text = f"{_host(reply.url)} answered {reply.status} {phrase}".rstrip()
+        if reply.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            who = "the credentials" if self.used_login else "a request with no credentials"
+            return RegistryError(f"{text} to {who}; {self._access.advice}")
+        return RegistryError(f"{text}: {missing}" if reply.status == HTTPStatus.NOT_FOUND else text)
+
+    async def _answer(self, refusal: Reply) -> str:
+        """The Authorization header that a 401 asks for, or an empty one."""
+        challenges = _challenges(refusal.headers.get("WWW-Authenticate", ""))
+        login = self._login()
+        self.used_login = login is not None
+        if "bearer" in challenges:
+            token = login and login.registry_token
+            token = token or await self._token(refusal.url, challenges["bearer"], login)
+            if not re.fullmatch("[!-~]+", token):
+                raise RegistryError(f"the token for {self.reference.host} is empty or not valid")
+            return f"Bearer {token}"
+        return _basic(login) if login and "basic" in challenges else ""
+
+    async def _token(self, registry: httpx.URL, asked: dict[str, str], login: Login | None) -> str:
+        url = self._permitted(registry, asked.get("realm"), "has its token service at")
+        fields = {"service": asked["service"]} if "service" in asked else {}
+        # A push starts with requests that need less than it will, and some registries have scopes
+        # of their own.
+        theirs = [s for s in asked.get("scope", "").split() if not self._scope.startswith(s)]
+        scopes = [*theirs, self._scope]
+        if login and login.identity_token:
+            fields |= {"grant_type": "refresh_token", "client_id": "function-ytt"}
+            fields["scope"] = " ".join(scopes)
+            form = urlencode(fields | {"refresh_token": login.identity_token}).encode()
+            headers = {"Content-Type": "application/x-www-form-urlencoded"}
+            # Not followed: a redirect would carry the form, and so the login, elsewhere.
+            reply = await self._send("POST", url, headers, form, _SMALL_BODY)
+        else:
+            authorization = {_origin(url): _basic(login) if login else ""}
+            url = url.copy_merge_params({**fields, "scope": scopes})
+            reply = await self._follow("GET", url, None, None, _SMALL_BODY, authorization)
+        if reply.status != HTTPStatus.OK:
+            raise self.failure(reply, "there is no token service where the registry says")
+        try:
+            granted = json.loads(reply.content)
+            return str(granted.get("token") or granted.get("access_token") or "")
+        except (ValueError, AttributeError, RecursionError):
+            raise RegistryError(f"the token service at {_host(url)} gave no token") from None
+
+    def _permitted(self, base: httpx.URL, target: str | None, verb: str) -> httpx.URL:
+        try:
+            url = base.join(target or "")
+        except (httpx.InvalidURL, ValueError):
+            target = None
+        if not target or url.scheme not in ("http", "https") or not url.host:
+            raise RegistryError(f"{_host(base)} {verb} an address that is missing or not valid")
+        if base.scheme == "https" and url.scheme == "http":
+            raise RegistryError(f"{_host(base)} {verb} {_host(url)} over plain HTTP")
+        if not self._access.registries.reaches(url.scheme, _host(url)):
+            entry = _host(url) if url.scheme == "https" else f"http://{_host(url)}"
+            raise RegistryError(
+                f"{_host(base)} {verb} {entry}, which is not among --registries; add it there"
+            )
+        return url
+
+    async def _follow(
+        self,
+        method: str,
+        url: httpx.URL,
+        headers: Mapping[str, str] | None,
+        content: bytes | None,
+        limit: int,
+        authorization: Mapping[tuple[str, str], str],
+    ) -> Reply:
+        for _ in range(_MAX_REDIRECTS + 1):
+            own = authorization.get(_origin(url))
+            sent = {**(headers or {}), **({"Authorization": own} if own else {})}
+            reply = await self._send(method, url, sent, content, limit)
+            if reply.status not in (301, 302, 303, 307, 308):
+                return reply
+            url = self.location(reply)
+        raise RegistryError(f"{_host(url)} redirects more than {_MAX_REDIRECTS} times")
+
+    async def _send(
+        self,
+        method: str,
+        url: httpx.URL,
+        headers: Mapping[str, str],
+        content: bytes | None,
+        limit: int,
+    ) -> Reply:
+        # A request that the client did not build gets none of its cookies.
+        request = httpx.Request(method, url, headers={**_HEADERS, **headers}, content=content)
+        request.extensions["timeout"] = httpx.Timeout(SILENT_SECONDS).as_dict()
+        body = bytearray()
+        try:
+            async with aclosing(await self._http.send(request, stream=True)) as response:
+                limit = limit if response.is_success else _SMALL_BODY
+                async for chunk in response.aiter_raw():
+                    body += chunk[: limit + 1 - len(body)]
+                    if len(body) > limit:
+                        break
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, OverflowError) as error:
+            raise _unreachable(error, _host(url)) from None
+        return Reply(url, response.status_code, response.headers, bytes(body))
+
+
+def _unreachable(error: Exception, host: str) -> RegistryError:
+    if isinstance(error, httpx.TimeoutException):
+        return RegistryError(f"{host} did not answer for {SILENT_SECONDS}s")
+    for cause in _causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return RegistryError(
+                f"the certificate of {host} is not trusted ({cause.verify_message}); "
+                "SSL_CERT_FILE can name a file that holds its authority's"
+            )
+        if isinstance(cause, ssl.SSLError) and isinstance(error, httpx.ConnectError):
+            return _SpeaksNoTls(
+                f"{host} does not speak TLS; --registries http://{host} allows plain HTTP"
+            )
+        if isinstance(cause, socket.gaierror):
+            return RegistryError(f"the name of {host} cannot be resolved")
+        if isinstance(cause, OSError) and cause.errno and not isinstance(cause, ssl.SSLError):
+            return RegistryError(f"cannot reach {host}: {os.strerror(cause.errno).lower()}")
+    return RegistryError(f"the connection to {host} failed ({type(error).__name__})")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        if isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        else:
+            error = error.__cause__ or error.__context__
+
+
+def _challenges(header: str) -> dict[str, dict[str, str]]:
+    """The parameters of each scheme in a WWW-Authenticate header."""
+    challenges: dict[str, dict[str, str]] = {}
+    parameters: dict[str, str] = {}
+    for part in _CHALLENGE_PART.finditer(header):
+        name, quoted, bare = part.groups()
+        if quoted is None and bare is None:
+            parameters = challenges.setdefault(name.lower(), {})
+        else:
+            parameters[name.lower()] = bare if quoted is None else re.sub(r"\\(.)", r"\1", quoted)
+    return challenges
+
+
+def _basic(login: Login) -> str:
+    return "Basic " + base64.b64encode(f"{login.username}:{login.password}".encode()).decode()
+
+
+def _host(url: httpx.URL) -> str:
+    return url.netloc.decode()
+
+
+def _origin(url: httpx.URL) -> tuple[str, str]:
+    return url.scheme, _host(url)

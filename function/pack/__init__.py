@@ -1,0 +1,1 @@
+"""Puts the folders that a Composition names into the Composition itself, or into artifacts."""

@@ -1,0 +1,111 @@
+"""Packs the ytt steps of a file's Compositions and Operations, and checks that they will fit."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from function.local.artifacts import credential_names
+from function.local.mounts import check_mounts
+from function.local.scenario import COMPOSITIONS, OPERATIONS, Step
+from function.manifests.reader import Manifest, check, field, objects, parse, read_bytes
+from function.oci.errors import RegistryError
+from function.pack.errors import PackError
+from function.pack.rewrite import rewrite
+from function.pack.steps import Packer
+
+KIB = 1024
+ANNOTATION_BYTES = 256 * KIB
+"""Of all an object's annotations. Client-side `kubectl apply` copies the object into one."""
+OBJECT_BYTES = 1536 * KIB
+"""What etcd takes in one request, unless it is told otherwise."""
+_SERVERS_SHARE = 4 * KIB
+"""For the metadata and the status that the API server and Crossplane add."""
+
+
+class Packed(NamedTuple):
+    text: str
+    warnings: list[str]
+
+
+def pack(path: Path, packer: Packer) -> Packed:
+    text, file = read_text(path), str(path)
+    old = parse(text.encode(), file)
+    owners = [o for o in objects(old, file) if o["kind"] in (*COMPOSITIONS, *OPERATIONS)]
+    steps = [step for owner in owners for step in _ytt_steps(owner)]
+    if not steps:
+        raise PackError(
+            f"{file}: expected a Composition or an Operation with a step whose input is of kind YTT"
+        )
+    for owner in owners:
+        check_mounts((step["input"] for step in _ytt_steps(owner)), packer.mounts)
+    packed = {id(step["input"]): _packed(step, packer) for step in steps}
+    warnings = [
+        warning for owner in owners for warning in _check_size(_with(owner, packed), owner, packer)
+    ]
+    return Packed(rewrite(text, file, old, _with(old, packed)), warnings)
+
+
+def read_text(path: Path) -> str:
+    """With no byte order mark, and with each line ended by a line feed."""
+    try:
+        text = re.sub("\r\n?", "\n", read_bytes(path).decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise PackError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _ytt_steps(owner: Manifest) -> Iterator[Manifest]:
+    steps = field(field(owner, "spec", "operationTemplate") or owner, "spec", "pipeline")
+    for step in steps if isinstance(steps, list) else ():
+        if isinstance(step, Manifest) and check(Step, step).is_ytt and step.get("input"):
+            yield step
+
+
+def _packed(step: Manifest, packer: Packer) -> dict[str, Any]:
+    try:
+        packed = packer.packed(step["input"])
+    except RegistryError as error:
+        raise PackError(f"{step.where('input')}: {error.message}") from None
+    names = [credentials["name"] for credentials in step.get("credentials", ())]
+    for name in credential_names(packed):
+        if name not in names:
+            raise PackError(
+                f'{step.where()}: the step has no credentials named "{name}"; '
+                "list the registry's Secret under the step's credentials"
+            )
+    return packed
+
+
+def _with(value: Any, replacements: dict[int, Any]) -> Any:
+    if id(value) in replacements:
+        return replacements[id(value)]
+    if isinstance(value, dict):
+        return {key: _with(item, replacements) for key, item in value.items()}
+    return [_with(item, replacements) for item in value] if isinstance(value, list) else value
+
+
+def _check_size(packed: dict[str, Any], owner: Manifest, packer: Packer) -> Iterator[str]:
+    size = _json_size(packed)
+    what = f"{owner.where()}: this {owner['kind']} takes {-(-size // KIB)} KiB as JSON"
+    remedy = "put the templates in a registry with --push oci://HOST/REPOSITORY"
+    if packer.shelf:
+        remedy = "move what is inline into a folder, which --push then takes"
+    if size + _SERVERS_SHARE > OBJECT_BYTES:
+        raise PackError(f"{what}, and the API server stores less than 1.5 MiB; {remedy}")
+    annotations = field(packed, "metadata", "annotations") or {}
+    if size + _json_size(annotations) + 128 > ANNOTATION_BYTES:
+        yield (
+            f"{what}, and client-side kubectl apply fails above 256 KiB; "
+            f"use kubectl apply --server-side, or {remedy}"
+        )
+
+
+def _json_size(value: Any) -> int:
+    """As Go writes it, with six characters for each of a few."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    escaped = 5 * sum(map(text.count, "<>&")) + 3 * sum(map(text.count, "\u2028\u2029"))
+    return len(text.encode()) + escaped

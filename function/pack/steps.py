@@ -1,0 +1,160 @@
+"""What becomes of one step's input."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from function.compose import ComposeError, Config
+from function.compose.sources import assemble
+from function.compose.sources.base import Files
+from function.compose.sources.folder import Folders
+from function.compose.sources.oci import mounted
+from function.compose.step.input import Input
+from function.compose.step.model import validate
+from function.manifests.reader import Manifest, field
+from function.oci.reference import Reference, parse_reference
+from function.pack.errors import PackError
+
+_SOURCES = ("inline", "fileSystem", "environment", "oci")
+_ANY_DIGEST = "sha256:" + "0" * 64
+
+
+class Shelf(Protocol):
+    def add(self, files: Files, is_library: bool) -> Reference:
+        """Where these files will be, once everything is pushed."""
+
+
+@dataclass(frozen=True)
+class Packer:
+    mounts: tuple[tuple[str, str], ...]
+
+    resolve: Callable[[Reference], str]
+    """Gives a tag's digest."""
+
+    shelf: Shelf | None = None
+    """None to put folders inline."""
+
+    credentials: str | None = None
+    """The name of the step's credentials that the function is to fetch what is pushed with."""
+
+    def packed(self, given: Manifest) -> dict[str, Any]:
+        try:
+            return self._packed(given)
+        except ComposeError as error:
+            raise PackError(f"{given.where()}: {error}") from None
+
+    def _packed(self, given: Manifest) -> dict[str, Any]:
+        step = _validated(given)
+        own = self._read(_own(given, step), given, "fileSystem" if step.file_system else "oci")
+        libraries = {
+            name: self._read(given["libraries"][name], given, "libraries", name)
+            for name in step.libraries
+        }
+        if own is not None:
+            assemble.assemble(step, own, {name: files or {} for name, files in libraries.items()})
+
+        result = dict(given)
+        if own is not None:
+            # A field that the old source ignored would come alive under the new one.
+            result = {key: value for key, value in given.items() if key not in _SOURCES}
+            if self.shelf:
+                oci = self._shelved(own, field(given, "oci"), is_library=False)
+                result |= {"source": "OCI", "oci": oci}
+            else:
+                kept = {path: text for path, text in own.items() if path not in step.files}
+                result |= {"source": "Inline", "files": _texts(kept, "") | step.files}
+        elif step.source == "OCI":
+            result["oci"] = self._pinned(given["oci"])
+        if libraries:
+            result["libraries"] = {
+                name: self._library(name, library, libraries[name])
+                for name, library in given["libraries"].items()
+            }
+        return result
+
+    def _library(self, name: str, given: Any, files: Files | None) -> Any:
+        oci = field(given, "oci")
+        if files is None:
+            return {**given, "oci": self._pinned(oci)} if oci else given
+        assemble.with_libraries({}, {name: files})
+        if self.shelf:
+            return {"oci": self._shelved(files, oci, is_library=True)}
+        return {"files": _texts(files, f"@{name}:")}
+
+    def _read(self, source: Any, given: Manifest, *place: str) -> Files | None:
+        """The files of a folder, or of one that is mounted in an artifact's place."""
+        folder = source if isinstance(source, str) else None
+        if oci := field(source, "oci"):
+            folder = mounted(oci["ref"], oci.get("path", "."), self.mounts)
+        if folder is None:
+            return None
+        try:
+            files = Folders(Config(mounts=self.mounts)).read(folder).files
+        except ComposeError as error:
+            problem, missing, _ = str(error).partition("it does not exist")
+            advice = missing and f"{missing}; name a local one with --mount {folder}=FOLDER"
+            raise PackError(f"{given.where(*place)}: {problem}{advice}") from None
+        return {
+            path: _cleaned(path, content)
+            for path, content in sorted(files.items())
+            if not assemble.is_test_case(path, content)
+        }
+
+    def _shelved(self, files: Files, before: Any, is_library: bool) -> dict[str, str]:
+        assert self.shelf
+        oci = {"ref": str(self.shelf.add(files, is_library))}
+        if credentials := self.credentials or field(before, "credentials"):
+            oci["credentials"] = credentials
+        return oci
+
+    def _pinned(self, oci: Manifest) -> dict[str, Any]:
+        reference = parse_reference(oci["ref"])
+        if reference.digest:
+            return oci
+        return {**oci, "ref": str(reference._replace(digest=self.resolve(reference)))}
+
+
+def _own(given: Manifest, step: Input) -> Any:
+    """The step's own source, in the form of a library's."""
+    if step.source == "FileSystem" and step.file_system:
+        return step.file_system.dir_path
+    return {"oci": given["oci"]} if step.source == "OCI" else None
+
+
+def _validated(given: Manifest) -> Input:
+    """As the function would, but for the tags that are about to be pinned."""
+
+    def with_digest(holder: Any) -> Any:
+        ref = field(holder, "oci", "ref")
+        if not isinstance(ref, str) or "@" in ref:
+            return holder
+        return {**holder, "oci": {**holder["oci"], "ref": f"{ref}@{_ANY_DIGEST}"}}
+
+    data = {key: value for key, value in with_digest(given).items() if value is not None}
+    if isinstance(libraries := data.get("libraries"), dict):
+        data["libraries"] = {name: with_digest(library) for name, library in libraries.items()}
+    try:
+        return validate(Input, data)
+    except ComposeError as error:
+        raise ComposeError(f"invalid input: {error}") from None
+
+
+def _cleaned(path: str, content: bytes) -> bytes:
+    """As the function will read it, so that a checkout with CRLF line ends packs the same."""
+    cleaned = assemble.clean_text(path, content)
+    return cleaned if assemble.clean_text(path, cleaned) == cleaned else content
+
+
+def _texts(files: Files, library: str) -> dict[str, str]:
+    texts = {}
+    for path, content in files.items():
+        try:
+            texts[path] = content.decode()
+        except UnicodeDecodeError:
+            raise ComposeError(
+                f"{library}{path} is a binary file, and a Composition can hold only UTF-8 text; "
+                "remove it, or put the templates in a registry with --push oci://HOST/REPOSITORY"
+            ) from None
+    return texts

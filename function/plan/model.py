@@ -1,0 +1,126 @@
+"""A plan, as data. No secret is left in it, so a report may print all of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from function.plan.compare import ABSENT
+
+Action = Literal["delete", "unknown", "keep", "create", "update", "wait"]
+ACTIONS: tuple[Action, ...] = ("delete", "unknown", "keep", "create", "update", "wait")
+"""The gravest first."""
+
+STATUS = "(status)"
+CONNECTION_DETAILS = "(connection details)"
+"""The names of changes to the XR itself."""
+
+SECRET = "(secret)"
+
+
+class Field(NamedTuple):
+    """`before` and `after` may be `ABSENT`. A secret one is `SECRET`."""
+
+    path: str
+    before: Any
+    after: Any
+    is_secret: bool = False
+    note: str = ""
+
+    @property
+    def is_removal(self) -> bool:
+        return self.after is ABSENT
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    action: Action
+
+    name: str
+    """What the templates call the resource."""
+
+    api_version: str
+    kind: str
+
+    object: str = ""
+    """`namespace/name` or `name`. Empty if Crossplane has yet to make one up."""
+
+    source: str = ""
+    """`file:line` of its template."""
+
+    location: str = ""
+    """The same line in the Composition's own file, if the template is written there."""
+
+    fields: Sequence[Field] = ()
+    note: str = ""
+
+    renamed_to: str = ""
+    """The name of a new resource that looks like this one."""
+
+
+class Condition(NamedTuple):
+    type: str
+    before: str | None
+    after: str
+
+
+@dataclass(slots=True)
+class XRPlan:
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    composition: str
+
+    claim: str | None = None
+    """`namespace/name`."""
+
+    is_new: bool = False
+    is_paused: bool = False
+    is_deleting: bool = False
+
+    pinned: str | None = None
+    """The revision that the XR stays on."""
+
+    fatal: str | None = None
+    changes: list[Change] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+
+    uncompared: list[tuple[str, str]] = field(default_factory=list)
+    """The name and path of each field that a saved plan has only a digest of."""
+
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        label = f"{self.kind} {self.namespace}/{self.name}".replace(" /", " ", 1)
+        return f"{label} (claim {self.claim})" if self.claim else label
+
+
+@dataclass(frozen=True)
+class Plan:
+    origin: str
+    xrs: Sequence[XRPlan]
+    notes: Sequence[str] = ()
+
+    @property
+    def summary(self) -> dict[str, int]:
+        counts = Counter(change.action for xr in self.xrs for change in xr.changes)
+        actions: tuple[Action, ...] = "create", "update", "delete", "keep", "wait", "unknown"
+        return {
+            "xrs": len(self.xrs),
+            **{action: counts[action] for action in actions},
+            "fatal": sum(xr.fatal is not None for xr in self.xrs),
+        }
+
+    @property
+    def may_delete(self) -> bool:
+        summary = self.summary
+        return bool(summary["delete"] or summary["unknown"])
+
+    @property
+    def may_change(self) -> bool:
+        changes = (change for xr in self.xrs for change in xr.changes)
+        return any(change.fields or change.action not in ("keep", "wait") for change in changes)

@@ -1,0 +1,109 @@
+"""The fields that a plan relies on. An API server sees to their types, and a file does not."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ValidationError, field_validator
+
+from function.compose.fieldpath import format_path
+from function.local.objects import Object, identity
+from function.plan import stored
+from function.plan.errors import PlanError
+from function.validation import mistakes
+
+
+class _Manager(BaseModel):
+    fieldsV1: dict[str, Any] | None = None
+
+    @field_validator("fieldsV1")
+    @classmethod
+    def _holds_only_maps(cls, fields: dict[str, Any] | None) -> dict[str, Any] | None:
+        maps = [fields or {}]
+        for each in maps:
+            if not isinstance(each, dict):
+                raise ValueError("each field in it must be a map, such as {}")
+            maps += each.values()
+            for name in each:
+                if name.startswith(("k:", "v:")) and not _names_an_item(name):
+                    raise ValueError('"k:" must be followed by a JSON object, and "v:" by JSON')
+        return fields
+
+
+def _names_an_item(name: str) -> bool:
+    try:
+        return isinstance(json.loads(name[2:]), dict) or name.startswith("v:")
+    except ValueError:
+        return False
+
+
+class _Owner(BaseModel):
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+
+
+class _Metadata(BaseModel):
+    name: str
+    namespace: str | None = None
+    uid: str | None = None
+    labels: dict[str, str] | None = None
+    annotations: dict[str, str] | None = None
+    managedFields: list[_Manager] | None = None
+    ownerReferences: list[_Owner] | None = None
+
+
+class Stored(BaseModel):
+    apiVersion: str
+    kind: str
+    metadata: _Metadata
+
+
+class _Secret(Stored):
+    data: dict[str, str | None] | None = None
+    stringData: dict[str, str] | None = None
+
+
+def of(found: Any) -> type[Stored]:
+    return _Secret if stored.is_secret(found) else Stored
+
+
+class _Name(BaseModel):
+    name: str = ""
+    namespace: str = ""
+
+
+class _Reference(_Name):
+    apiVersion: str
+    kind: str
+
+
+class _Selector(BaseModel):
+    matchLabels: dict[str, str] | None = None
+
+
+class _Machinery(BaseModel):
+    compositionRef: _Name | None = None
+    compositionSelector: _Selector | None = None
+    compositionRevisionRef: _Name | None = None
+    compositionRevisionSelector: _Selector | None = None
+    resourceRefs: list[_Reference] | None = None
+
+
+class _Spec(_Machinery):
+    crossplane: _Machinery | None = None
+    claimRef: _Name | None = None
+
+
+class _XR(BaseModel):
+    spec: _Spec | None = None
+    status: dict[str, Any] | None = None
+
+
+def check_xr(xr: Object, where: str) -> None:
+    try:
+        _XR.model_validate(xr)
+    except ValidationError as error:
+        texts = "; ".join(text for _, text, _ in mistakes(_XR, error, format_path))
+        raise PlanError(f"{where}: the {xr['kind']} {identity(xr).name}: {texts}") from None

@@ -1,0 +1,111 @@
+"""What a plan asks of a cluster, and the store in which the answers are kept."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from function.local.objects import Object, identity
+from function.manifests.reader import field
+
+
+class Address(NamedTuple):
+    """An object at one version. The namespace is empty if its kind is cluster-scoped."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, found: Object) -> Address:
+        return cls(found["apiVersion"], *identity(found)[1:])
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}".replace(" /", " ", 1)
+
+
+class Source(Protocol):
+    """A method raises a `PlanError` rather than answer with less than the cluster would."""
+
+    origin: str
+    """Such as `context prod`."""
+
+    is_partial: bool
+    """Whether an object that is not found may exist all the same."""
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        """The namespace is ignored for a cluster-scoped kind."""
+
+    def single(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        """As `get`, for an object whose kind is not worth listing, such as a credential."""
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        """Those of one namespace, or of all. For a cluster-scoped kind it is always all."""
+
+    def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
+        """As `of_kind`, but it need only hold those that use the Composition named `of`."""
+
+    def composed_by(self, xr: Object) -> Sequence[Object]:
+        """What names the XR as its owner, for files from which `resourceRefs` were trimmed."""
+
+    def serves(self, api_version: str, kind: str) -> bool:
+        """False only if the kind is known not to be installed."""
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        """The kind's OpenAPI schema, if it is known."""
+
+
+class Packed(NamedTuple):
+    """An object as JSON, which takes a tenth of the memory that its dicts would."""
+
+    address: Address
+    content: bytes
+
+    @classmethod
+    def of(cls, found: Object) -> Packed:
+        return cls(Address.of(found), compact(found))
+
+
+def controller(found: Object) -> Object | None:
+    owners = field(found, "metadata", "ownerReferences")
+    owners = owners if isinstance(owners, list) else []
+    return next((owner for owner in owners if field(owner, "controller")), None)
+
+
+def compact(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+class Store:
+    """Objects by kind. The last one of a name wins."""
+
+    def __init__(self) -> None:
+        self.kinds: dict[tuple[str, str], dict[tuple[str, str], bytes]] = {}
+        self._lists: dict[tuple[str, str, str], list[Object]] = {}
+
+    def add(self, packed: Packed) -> None:
+        self.kinds.setdefault(packed.address[:2], {})[packed.address[2:]] = packed.content
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        of_kind = self.kinds.get((api_version, kind), {})
+        content = of_kind.get((namespace, name)) or of_kind.get(("", name))
+        return json.loads(content) if content else None
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> list[Object]:
+        """Each XR asks again, so the list is kept. Add all of its objects first."""
+        if (key := (api_version, kind, namespace)) not in self._lists:
+            self._lists[key] = [
+                json.loads(content)
+                for (home, _), content in self.kinds.get((api_version, kind), {}).items()
+                if not namespace or home in ("", namespace)
+            ]
+        return self._lists[key]
+
+    def __contains__(self, address: Address) -> bool:
+        return address[2:] in self.kinds.get(address[:2], ())
+
+    def __iter__(self) -> Iterator[bytes]:
+        for _, of_kind in sorted(self.kinds.items()):
+            yield from (content for _, content in sorted(of_kind.items()))

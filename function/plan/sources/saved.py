@@ -1,0 +1,210 @@
+"""A saved plan: the questions that a plan asked, and the answers.
+
+    {"apiVersion":"plan.ytt.fn.crossplane.io/v1","kind":"SavedPlan","origin":"context prod",
+     "lists":[["v1","ConfigMap","shop"]],"absent":[["v1","Secret","shop","db"]], ...,
+     "items":[
+    {"apiVersion":"example.org/v1","kind":"App", ...}
+    ]}
+
+Another Composition may ask what was never asked. That is an error, and not "there is none".
+Users keep these files, so a change to the format takes a new `apiVersion`, and this one stays read.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from function.local.objects import Object
+from function.plan.errors import NotSaved, PlanError
+from function.plan.masking import Digests, Mask
+from function.plan.sources.base import Address, Packed, Source, Store, compact
+from function.plan.sources.dumps import SAVED
+from function.plan.sources.files import Files
+
+API_VERSION = "plan.ytt.fn.crossplane.io/v1"
+
+
+class Header(pydantic.BaseModel):
+    apiVersion: str = API_VERSION
+    kind: str = SAVED
+    origin: str
+    savedAt: str
+
+    partial: bool
+    """Whether it was saved from files, which do not say what they lack."""
+
+    namespace: str
+    selector: str
+    """The plan's -n and -l."""
+
+    compositions: set[tuple[str, str, str]] = set()
+    """The apiVersion and kind of the XRs that were read, and their Composition."""
+
+    lists: set[tuple[str, str, str]] = set()
+    """The apiVersion, kind and namespace, if any, of which all objects are here."""
+
+    absent: set[tuple[str, str, str, str]] = set()
+    unserved: set[tuple[str, str]] = set()
+
+    opaque: set[tuple[str, str, str, str]] = set()
+    """The XRs that render other resources, or none, from the digests of their secrets."""
+
+    schemas: dict[str, dict[str, dict[str, Any]]] = {}
+    """By apiVersion, and then kind."""
+
+
+class Saved:
+    def __init__(self, file: Path, header: Object, store: Store) -> None:
+        if header.get("apiVersion") != API_VERSION:
+            raise PlanError(
+                f"{file} is a saved plan of the version {header.get('apiVersion')}, and this"
+                f" function-ytt reads {API_VERSION}; upgrade it, or save the plan again"
+            )
+        try:
+            self.header = Header.model_validate(header)
+        except pydantic.ValidationError as error:
+            field = error.errors()[0]["loc"][0]
+            raise PlanError(f"{file}: the field {field} is damaged; save the plan again") from None
+        self.origin = f"{file}, saved from {self.header.origin} at {self.header.savedAt}"
+        self.is_partial = self.header.partial
+        self._file = file
+        self._store = store
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        address = Address(api_version, kind, namespace, name)
+        found = self._store.get(*address)
+        if found or address in self.header.absent or self._has_list(*address[:3]):
+            return found
+        raise self._lacks(f"the {address} ({api_version})")
+
+    single = get
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        if not self._has_list(api_version, kind, namespace):
+            within = f" in {namespace}" if namespace else ""
+            raise self._lacks(f"the list of {kind} ({api_version}){within}")
+        return self._store.of_kind(api_version, kind, namespace)
+
+    def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
+        if (api_version, kind, of) not in self.header.compositions:
+            raise self._lacks(f'the {kind} XRs ({api_version}) of the Composition "{of}"')
+        return self._store.of_kind(api_version, kind, namespace)
+
+    def composed_by(self, xr: Object) -> Sequence[Object]:
+        return self._files.composed_by(xr) if self.is_partial else []
+
+    def serves(self, api_version: str, kind: str) -> bool:
+        return (api_version, kind) not in self.header.unserved
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        return self.header.schemas.get(api_version, {}).get(kind)
+
+    @cached_property
+    def _files(self) -> Files:
+        return Files(self.origin, self._store)
+
+    def _has_list(self, api_version: str, kind: str, namespace: str) -> bool:
+        scopes = {(api_version, kind, ""), (api_version, kind, namespace)}
+        return bool(scopes & self.header.lists) or not self.serves(api_version, kind)
+
+    def _lacks(self, what: str) -> NotSaved:
+        return NotSaved(
+            f"{self._file} does not hold {what}, which the plan that saved it did not read;"
+            " save it again with this Composition"
+        )
+
+
+class Recorder:
+    """A source that remembers what another one answered, with no Secret's value in it."""
+
+    def __init__(self, source: Source, namespace: str, selector: str) -> None:
+        self.origin, self.is_partial = source.origin, source.is_partial
+        self.header = Header(
+            origin=source.origin,
+            savedAt=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            partial=source.is_partial,
+            namespace=namespace,
+            selector=selector,
+        )
+        self.digests = Digests()
+        self._source = source
+        self._mask = Mask(self.digests)
+        self._store = Store()
+        self._masked: set[Address] = set()
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        return self._one(self._source.get, Address(api_version, kind, namespace, name))
+
+    def single(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        return self._one(self._source.single, Address(api_version, kind, namespace, name))
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        found = self._source.of_kind(api_version, kind, namespace)
+        if (api_version, kind, namespace) not in self.header.lists:
+            self.header.lists.add((api_version, kind, namespace))
+            self.keep(*found)
+        return found
+
+    def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
+        """The planner calls `keep` for those that it plans."""
+        self.header.compositions.add((api_version, kind, of))
+        return self._source.xrs(api_version, kind, namespace, of)
+
+    def composed_by(self, xr: Object) -> Sequence[Object]:
+        found = self._source.composed_by(xr)
+        self.keep(*found)
+        return found
+
+    def serves(self, api_version: str, kind: str) -> bool:
+        if not (is_served := self._source.serves(api_version, kind)):
+            self.header.unserved.add((api_version, kind))
+        return is_served
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        if schema := self._source.schema(api_version, kind):
+            self.header.schemas.setdefault(api_version, {})[kind] = schema
+        return schema
+
+    def keep(self, *objects: Object) -> None:
+        for found in objects:
+            if Address.of(found) not in self._store:
+                self._store.add(Packed.of(self._mask.object(found)))
+
+    def hide(self, found: Object, mask: Callable[[Object], Object]) -> None:
+        """Also hides an XR's secrets where they were copied. A nested XR comes here twice."""
+        address = Address.of(found)
+        if address in self._masked:
+            found = self._store.get(*address) or found
+        self._masked.add(address)
+        self._store.add(Packed.of(mask(found)))
+
+    def write(self, path: Path) -> None:
+        """Whole or not at all, and for its owner alone to read."""
+        header = {
+            key: sorted(value) if isinstance(value, set) else value for key, value in self.header
+        }
+        try:
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                with open(os.open(f"{folder}/plan", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                    file.write(compact(header)[:-1] + b',"items":[')
+                    for index, content in enumerate(self._store):
+                        file.write((b",\n" if index else b"\n") + content)
+                    file.write(b"\n]}\n")
+                os.replace(f"{folder}/plan", path)
+        except OSError as error:
+            raise PlanError(f"cannot write {path}: {error.strerror}") from None
+
+    def _one(self, get: Callable[..., Object | None], address: Address) -> Object | None:
+        if found := get(*address):
+            self.keep(found)
+        else:
+            self.header.absent.add(address)
+        return found

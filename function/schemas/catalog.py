@@ -1,0 +1,135 @@
+"""Finds a kind's schema among those that the user gave, and then among Kubernetes' own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from function.compose.findings.validation.built_in import is_built_in
+from function.manifests.reader import Manifest, field
+from function.schemas import files
+from function.schemas.definitions import Definition, defines, read_definition
+from function.schemas.errors import SchemaError
+from function.schemas.index import index
+from function.schemas.openapi import Schema, from_openapi
+from function.spelling import is_slip
+
+if TYPE_CHECKING:
+    from function.compose.findings.validation.validator import Validator
+
+Fallback = Callable[[str, str], Schema | None]
+
+
+class _Found(NamedTuple):
+    schema: Schema | None = None
+    where: str = ""
+    definition: Definition | None = None
+
+
+class Catalog:
+    """Of two schemas for one kind the first wins: `objects`, then `paths`, then `fallback`.
+
+    It is true if the user gave any. What it returns is shared, and must not be changed.
+    """
+
+    def __init__(
+        self,
+        paths: Iterable[Path] = (),
+        objects: Iterable[Mapping[str, Any]] = (),
+        fallback: Fallback | None = None,
+    ) -> None:
+        self._indexes = [index(path) for path in paths]
+        self._objects = list(objects)
+        self._fallback = fallback
+        self._found: dict[tuple[str, str], _Found] = {}
+        self._validators: dict[tuple[str, str], Validator] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._indexes or self._objects or self._fallback)
+
+    def get(self, api_version: str, kind: str) -> Schema | None:
+        """The OpenAPI v3 schema of a whole object, with its references inlined."""
+        return self._find(api_version, kind).schema
+
+    def at(self, api_version: str, kind: str, path: Sequence[str | int]) -> Schema | None:
+        """The schema of one field."""
+        validator = self.validator(api_version, kind)
+        found = validator.field(path) if validator else None
+        return dict(found.schema) if found and found.schema else None
+
+    def is_namespaced(self, api_version: str, kind: str) -> bool | None:
+        """Only a CRD or an XRD tells."""
+        definition = self._find(api_version, kind).definition
+        return definition.is_namespaced if definition else None
+
+    def served_versions(self, api_version: str, kind: str) -> Sequence[str]:
+        """Those of the kind's CRD or XRD, which need not include the one that was asked for."""
+        definition = self._find(api_version, kind).definition
+        return list(definition.versions) if definition else ()
+
+    def meant(self, api_version: str, kind: str) -> tuple[str, str] | None:
+        """The API version and the kind that one with no schema may be a slip for."""
+        # The group of a CRD has a dot.
+        if is_built_in(api_version) or "." not in api_version:
+            from function.schemas.built_in import built_in_meant  # slow to import
+
+            return built_in_meant(api_version, kind)
+        names = [name for each in self._indexes for name in each]
+        names += (str(field(given, "spec", "names", "kind")) for given in self._objects)
+        slips = ((api_version, name) for name in names if is_slip(kind, name))
+        return next((each for each in slips if self.get(*each)), None)
+
+    def validator(self, api_version: str, kind: str) -> Validator | None:
+        schema, where, _ = self._find(api_version, kind)
+        if schema is not None and (api_version, kind) not in self._validators:
+            # Its libraries are slow to import, and a command with no schemas has no use for them.
+            from function.compose.findings.validation.validator import InvalidSchema, Validator
+
+            try:
+                self._validators[api_version, kind] = Validator(schema, api_version, kind)
+            except InvalidSchema as error:
+                raise SchemaError(f"{where}: the schema of {kind} is not valid: {error}") from None
+        return self._validators.get((api_version, kind))
+
+    def _find(self, api_version: str, kind: str) -> _Found:
+        if (api_version, kind) not in self._found:
+            self._found[api_version, kind] = self._search(api_version, kind)
+        return self._found[api_version, kind]
+
+    def _search(self, api_version: str, kind: str) -> _Found:
+        group, _, version = api_version.rpartition("/")
+        other_versions = None
+        for document, where in self._documents(group, kind):
+            try:
+                if defines(document, group, kind):
+                    definition = read_definition(document, where)
+                    if version in definition.versions:
+                        return _Found(definition.versions[version], where, definition)
+                    other_versions = other_versions or definition
+                elif field(document, "openapi") and (
+                    schema := from_openapi(document, api_version, kind)
+                ):
+                    return _Found(schema, where)
+            except (AttributeError, LookupError, TypeError, ValueError):
+                raise SchemaError(
+                    f"{where}: the schema of {kind} is malformed, or has a broken reference"
+                ) from None
+        if self._fallback and (schema := self._fallback(api_version, kind)):
+            return _Found(schema, "the cluster")
+        if is_built_in(api_version):
+            from function.schemas.built_in import built_in_schema  # slow to import
+
+            return _Found(built_in_schema(api_version, kind), "Kubernetes")
+        return _Found(definition=other_versions)
+
+    def _documents(self, group: str, kind: str) -> Iterator[tuple[Any, str]]:
+        for given in self._objects:
+            yield given, _where(given, str(field(given, "metadata", "name")))
+        for file in (file for each in self._indexes for file in each.get(kind, ())):
+            for document in files.documents(Path(file), group, kind):
+                yield document, _where(document, file)
+
+
+def _where(document: Any, otherwise: str) -> str:
+    return document.where() if isinstance(document, Manifest) else otherwise

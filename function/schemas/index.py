@@ -1,0 +1,89 @@
+"""Which of a folder's files name which kinds. For a large folder that is kept between runs."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from function import __version__
+from function.schemas.errors import SchemaError
+from function.schemas.files import SUFFIXES, kinds_named
+
+# Less than this is read in a few hundredths of a second.
+_KEPT_FROM_BYTES = 1024 * 1024
+
+
+def index(path: Path) -> dict[str, list[str]]:
+    """The files that may have each kind's schema, for a file or a folder."""
+    try:
+        stamps = {file: _stamp(file) for file in _files(path)}
+    except OSError as error:
+        raise SchemaError(f"cannot read {error.filename}: {error.strerror}") from None
+    store = _store(path) if sum(size for size, _ in stamps.values()) >= _KEPT_FROM_BYTES else None
+    kept = _load(store) if store else {}
+    entries = {}
+    files: dict[str, list[str]] = {}
+    for file, stamp in stamps.items():
+        match kept.get(file):
+            case [known, list(kinds)] if known == stamp:
+                pass
+            case _:
+                kinds = kinds_named(Path(file))
+        entries[file] = [stamp, kinds]
+        for kind in kinds:
+            files.setdefault(kind, []).append(file)
+    if not files:
+        raise SchemaError(
+            f"{path} holds no schema; give CRDs, XRDs, OpenAPI v3 documents or .xpkg files"
+        )
+    if store and entries != kept:
+        _save(store, entries)
+    return files
+
+
+def _files(path: Path) -> Iterator[str]:
+    def fail(error: OSError) -> NoReturn:
+        raise error
+
+    if not path.is_dir():
+        yield str(path)
+        return
+    for folder, folders, names in os.walk(path, onerror=fail):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if name.endswith(SUFFIXES) and not name.startswith("."):
+                yield os.path.join(folder, name)
+
+
+def _stamp(file: str) -> list[int]:
+    """No tool can set the time of the last change back, as it can that of the last write."""
+    status = os.stat(file)
+    return [status.st_size, status.st_ctime_ns]
+
+
+def _store(path: Path) -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    key = os.fsencode(f"{__version__}\0{path.absolute()}\0{path}")
+    return Path(home, "function-ytt", "schemas", f"{hashlib.sha256(key).hexdigest()[:32]}.json")
+
+
+def _load(store: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(store.read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+
+
+def _save(store: Path, entries: dict[str, Any]) -> None:
+    """Where nothing can be written, the next run is only slower."""
+    with suppress(OSError):
+        store.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=store.parent, delete=False) as file:
+            file.write(json.dumps(entries))
+        os.replace(file.name, store)

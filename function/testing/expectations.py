@@ -1,0 +1,125 @@
+"""Holds the state that a simulation reached to a case's `expect` and to its snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from function.compose.fieldpath import format_path
+from function.local.reconcile import traced
+from function.local.scenario import RESOURCE_NAME
+from function.manifests.reader import Manifest, field
+from function.spelling import did_you_mean
+from function.testing import fields
+from function.testing.diff import Line, Piece, by_title
+from function.testing.endings import Ending
+from function.testing.model import Expect
+from function.testing.origins import Origins
+
+
+def named(expect: Manifest) -> Iterator[tuple[str, str]]:
+    """Each resource name in an `expect`, with the place where it is written."""
+    for key in "resources", "absent", "order", "deleted":
+        for name in expect.get(key) or ():
+            yield name, expect.where(key, name)
+
+
+@dataclass(frozen=True)
+class Reached:
+    """Each method gives the lines of a report, or none if what it is given holds."""
+
+    ending: Ending
+    origins: Origins
+
+    def against(self, expect: Expect) -> Iterator[Line]:
+        live = self.ending.resources
+        for name, wanted in expect.resources.items():
+            if wanted is not None and name in live:
+                yield from self._fields(f'resource "{name}"', name, wanted, live[name], subset=True)
+            elif wanted is not None:
+                yield self._missing(name)
+        nulls = [name for name, wanted in expect.resources.items() if wanted is None]
+        for name in (*expect.absent, *nulls):
+            if name in live:
+                yield _title(f'resource "{name}" should be absent', self.origins.of_resource(name))
+        yield from self._fields("the XR", None, expect.xr, self.ending.xr, subset=True)
+        if expect.ready not in (None, self.ending.ready):
+            yield _title("the XR's readiness")
+            yield from fields.show(expect.ready, self.ending.ready, self._why_unready())
+        yield from self._order(expect.order)
+        if expect.deleted is not None:
+            yield from self._deleted(expect.deleted)
+
+    def against_snapshot(
+        self, snapshot: Sequence[Manifest], documents: Sequence[Mapping[str, Any]]
+    ) -> Iterator[Line]:
+        before, after = by_title(snapshot), by_title(documents)
+        names = {key: each.name for key, each in traced(self.ending.answers).items()}
+        for title in before | after:
+            old, new = before.get(title), after.get(title)
+            if new is None:
+                yield _title(f"{title} is in the snapshot, but was not rendered")
+                continue
+            key = field(new, "metadata", "annotations", RESOURCE_NAME) or ""
+            name = None if new is documents[0] else names.get(key, key)
+            if old is None:
+                yield _title(
+                    f"{title} is not in the snapshot", self.origins.of_resource(name or "")
+                )
+            else:
+                yield from self._fields(title, name, old, new, subset=False)
+
+    def _fields(
+        self, title: str, name: str | None, wanted: Any, got: Any, *, subset: bool
+    ) -> Iterator[Line]:
+        for path, expected, found, advice in fields.compare(wanted, got, subset=subset):
+            if name is None:
+                place = self.origins.of_xr(self.ending.xr, path)
+            else:
+                place = self.origins.of_resource(name, path)
+            yield _title(f"{title}: {format_path(path)}", place)
+            yield from fields.show(expected, found, advice)
+
+    def _missing(self, name: str) -> Line:
+        found = traced(self.ending.answers).values()
+        why = next((each.waits for each in found if each.name == name), "")
+        if not why and name in self.ending.deleted:
+            why = "was deleted"
+        elif not why:
+            others = () if name in self.ending.known else self.ending.known
+            why = f"is not rendered{did_you_mean(name, others)}"
+        return _title(f'resource "{name}" does not exist: it {why}', self.origins.of_resource(name))
+
+    def _why_unready(self) -> str:
+        conditions = field(self.ending.xr, "status", "conditions") or ()
+        messages = {each.get("type"): each.get("message") for each in conditions}
+        message = messages.get("ResourcesWaiting") or messages.get("Ready")
+        return f" ({message})" if message else ""
+
+    def _order(self, names: Sequence[str]) -> Iterator[Line]:
+        created = self.ending.created
+        for name in names:
+            if name in self.ending.resources and name not in created:
+                yield _title(f'order: resource "{name}" was observed from the start, not created')
+            elif name not in created:
+                yield self._missing(name)
+        for first, second in pairwise(name for name in names if name in created):
+            if created[first] >= created[second]:
+                yield _title(
+                    f'order: "{first}" before "{second}"', self.origins.of_resource(second)
+                )
+                yield [Piece(f"  expected: {first} is created in an earlier round", "left")]
+                rounds = f"{first} in round {created[first]}, {second} in round {created[second]}"
+                yield [Piece(f"  got:      {rounds}", "right")]
+
+    def _deleted(self, names: Sequence[str]) -> Iterator[Line]:
+        expected, got = sorted(set(names)), sorted(set(self.ending.deleted))
+        if expected != got:
+            yield _title("the deleted resources")
+            yield from fields.show(expected, got)
+
+
+def _title(text: str, place: str = "") -> Line:
+    return [Piece(text, "title"), Piece(f" ({place})" if place else "")]

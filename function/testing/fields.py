@@ -1,0 +1,98 @@
+"""Finds the fields in which an object differs from what a case expects of it."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from function.manifests.editing import same
+from function.spelling import did_you_mean
+from function.testing.diff import ROLES, Line, Piece
+
+FieldPath = tuple[str | int, ...]
+
+ABSENT: Any = object()
+WIDEST_VALUE = 300
+
+
+class Difference(NamedTuple):
+    path: FieldPath
+    expected: Any
+    got: Any
+    advice: str = ""
+
+
+def compare(expected: Any, got: Any, *, subset: bool, path: FieldPath = ()) -> Iterator[Difference]:
+    """As a `subset`, a map may have more keys than are expected, and null means absent.
+
+    An array has the expected number of items either way.
+    """
+    if isinstance(expected, dict) and isinstance(got, dict):
+        for key in expected if subset else expected | got:
+            wanted = expected.get(key, ABSENT)
+            wanted = ABSENT if subset and wanted is None else wanted
+            if key in got:
+                yield from compare(wanted, got[key], subset=subset, path=(*path, key))
+            elif not (subset and _only_absences(wanted)):
+                advice = did_you_mean(key, got.keys() - expected.keys()) if subset else ""
+                yield Difference((*path, key), wanted, ABSENT, advice)
+    elif isinstance(expected, list) and isinstance(got, list) and len(expected) == len(got):
+        for index, pair in enumerate(zip(expected, got, strict=True)):
+            yield from compare(*pair, subset=subset, path=(*path, index))
+    elif not same(expected, got):
+        yield Difference(path, expected, got)
+
+
+def absences(expected: Any, path: FieldPath = ()) -> Iterator[FieldPath]:
+    """The fields that are expected to be absent."""
+    if isinstance(expected, dict):
+        for key, item in expected.items():
+            yield from [(*path, key)] if item is None else absences(item, (*path, key))
+    elif isinstance(expected, list):
+        for index, item in enumerate(expected):
+            yield from absences(item, (*path, index))
+
+
+def _only_absences(expected: Any) -> bool:
+    """Whether it holds of a field that is not there."""
+    if isinstance(expected, dict):
+        return bool(expected) and all(map(_only_absences, expected.values()))
+    return expected is None or expected is ABSENT
+
+
+def show(expected: Any, got: Any, advice: str = "") -> list[Line]:
+    """The lines under a failure's title. Of a text of several lines, only those that differ."""
+    if isinstance(expected, str) and isinstance(got, str) and "\n" in expected and "\n" in got:
+        changed = list(difflib.unified_diff(expected.split("\n"), got.split("\n"), n=0))
+        return [
+            [Piece(f"  {'expected:' if line[0] == '-' else 'got:     '} {_json(line[1:])}", role)]
+            for line in changed[2:]
+            if (role := ROLES.get(line[0]))
+        ]
+    return [
+        [Piece(f"  expected: {_value(expected)}", "left")],
+        [Piece(f"  got:      {_value(got)}", "right"), Piece(advice)],
+    ]
+
+
+def _value(value: Any) -> str:
+    if value is ABSENT:
+        return "absent"
+    text = _json(value)
+    if isinstance(value, dict | list) and len(text) > WIDEST_VALUE:
+        text = f"{text[:WIDEST_VALUE]}..."
+    if isinstance(value, list) and value:
+        text = f"{len(value)} item{'s' * (len(value) > 1)}, {text}"
+    return text
+
+
+def _json(value: Any) -> str:
+    """JSON tells "1" from 1. Crossplane's numbers are doubles, so a whole one loses its `.0`."""
+    whole = json.loads(json.dumps(value), parse_float=lambda text: _whole(float(text)))
+    return json.dumps(whole, ensure_ascii=False)
+
+
+def _whole(number: float) -> float:
+    return int(number) if number.is_integer() else number

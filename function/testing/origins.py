@@ -1,0 +1,64 @@
+"""Finds the line of a template that wrote a field."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from function import ytt
+from function.compose.desired.documents import NAME
+from function.compose.fieldpath import lookup
+from function.local.pipeline import Answer
+from function.local.scenario import Step
+from function.manifests.reader import field
+from function.testing import template_files
+from function.testing.fields import FieldPath
+from function.testing.template_files import Mounts
+
+
+class Origins:
+    """Of the documents that one reconcile rendered. Each method gives `file:line`, or nothing."""
+
+    def __init__(self, answers: Sequence[Answer], mounts: Mounts) -> None:
+        self._answers = answers
+        self._mounts = mounts
+
+    def of_resource(self, name: str, path: FieldPath = ()) -> str:
+        """The last step to write the field has it. A provider, not a template, writes a status."""
+        for step, document in self._documents():
+            data = ytt.to_plain(document.tree)
+            if field(data, "metadata", "annotations", NAME) == name:
+                if path[:1] == ("data",) and lookup(data, ("stringData", *map(str, path[1:]))):
+                    path = ("stringData", *path[1:])
+                if place := self._place(step, document, path):
+                    return place
+        return ""
+
+    def of_xr(self, xr: Any, path: FieldPath) -> str:
+        """Several documents may write the status, so the one that has most of the path wins."""
+        found = []
+        for step, document in self._documents():
+            data = ytt.to_plain(document.tree)
+            is_xr = all(field(data, key) == xr[key] for key in ("apiVersion", "kind"))
+            if is_xr and not field(data, "metadata", "annotations", NAME):
+                keys = list(map(str, path))
+                depth = sum(lookup(data, keys[: n + 1]) is not None for n in range(len(keys)))
+                found.append((depth, self._place(step, document, path)))
+        depth, place = max(found, key=lambda each: each[0], default=(0, ""))
+        return place if depth and path[0] == "status" and path[1:2] != ("conditions",) else ""
+
+    def _documents(self) -> Iterator[tuple[Step, Any]]:
+        for answer in reversed(self._answers):
+            for document in reversed(answer.outcome.trace.documents):
+                yield answer.step, document
+
+    def _place(self, step: Step, document: Any, path: FieldPath) -> str:
+        file, line = (
+            document.position(path)
+            if isinstance(document, ytt.Document)
+            else (document.file, document.line)
+        )
+        if not line:
+            return ""
+        file, offset = template_files.find(step, self._mounts, file) or (file, 0)
+        return f"{file}:{line + offset}"

@@ -1,0 +1,38 @@
+"""A hold changes neither the values of an object's fields nor their owners."""
+
+import pytest
+
+from tests.compose.desired.model import MANAGER
+from tests.compose.harness import made, thing
+
+PORT = 'k:{"port":80}'
+
+
+@pytest.mark.parametrize("operation", ["Apply", "Update"])
+@pytest.mark.parametrize(
+    ("live", "ours", "theirs", "sent"),
+    [
+        ({"added": "1"}, {}, {"f:added": {}}, {}),
+        ({"added": "1"}, {}, {".": {}, "f:added": {}}, {}),
+        ({"tags": {"added": "1"}}, {"f:tags": {}}, {"f:tags": {"f:added": {}}}, {"tags": {}}),
+        (["added"], {}, {'v:"added"': {}}, []),
+        ([{"port": 80}], {}, {PORT: {".": {}, "f:port": {}}}, []),
+        (
+            [{"port": 80, "tags": {"added": "1"}}],
+            {PORT: {".": {}, "f:port": {}, "f:tags": {}}},
+            {PORT: {"f:tags": {"f:added": {}}}},
+            [{"port": 80, "tags": {}}],
+        ),
+        # Owned whole, as a selector is: by us alone, and by both.
+        ({"app": "a"}, {}, None, {"app": "a"}),
+        ({"app": "a"}, {}, {}, {"app": "a"}),
+    ],
+)
+def test_what_another_manager_added_stays_its_own(embedded, live, ours, theirs, sent, operation):
+    managed = [{"manager": MANAGER, "operation": "Apply", "fieldsV1": {"f:spec": {"f:it": ours}}}]
+    if theirs is not None:
+        fields = {"f:spec": {"f:it": theirs}}
+        managed.append({"manager": "provider", "operation": operation, "fieldsV1": fields})
+    observed = made(metadata={"managedFields": managed}, spec={"it": live})
+    answer = embedded(thing("a", "spec: {it: {}}", hold="why"), observed={"a": observed})
+    assert answer.resources["a"] == made(spec={"it": sent})
