@@ -1,11 +1,15 @@
-"""A Kubernetes API server on etcd, as two plain processes, and kubectl to talk to it."""
+"""Kubernetes' API server, etcd and garbage collector as plain processes, and kubectl for them."""
 
 import contextlib
 import json
 import secrets
+import ssl
+import subprocess
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import yaml
 
 from tests.e2e.programs import eventually, output, program, serving
@@ -16,9 +20,12 @@ class Cluster:
     kubeconfig: Path
 
     def kubectl(self, *arguments, **options):
+        return output(*self._command(*arguments), **options)
+
+    def _command(self, *arguments):
         cache = self.kubeconfig.with_name("kubectl-cache")
         flags = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={cache}"]
-        return output(program("KUBECTL"), *flags, *arguments, **options)
+        return [program("KUBECTL"), *flags, *arguments]
 
     def apply(self, *objects, dry_run=False):
         flags = [
@@ -27,6 +34,19 @@ class Cluster:
             f"--dry-run={'server' if dry_run else 'none'}",
         ]
         self.kubectl("apply", *flags, "--filename", "-", input=yaml.safe_dump_all(objects))
+
+    def establish(self, *definitions):
+        """Applies CRDs and XRDs, and returns once kubectl can create objects of their kinds."""
+        self.apply(*definitions)
+        names = set()
+        for each in definitions:
+            names.add(each["metadata"]["name"])
+            self.wait(each["kind"], each["metadata"]["name"], "Established")
+            if claim := each["spec"].get("claimNames"):
+                names.add(f"{claim['plural']}.{each['spec']['group']}")
+                self.wait(each["kind"], each["metadata"]["name"], "Offered")
+        # The API server lists a kind a little later than it calls it established.
+        eventually(lambda: names <= set(self.kubectl("api-resources", "--output=name").split()))
 
     def get(self, kind, name, namespace="default"):
         """The object, or None."""
@@ -40,21 +60,64 @@ class Cluster:
         flags = ["--type=merge", *(["--subresource=status"] if "status" in patch else [])]
         self.kubectl("patch", kind, name, "-n", namespace, *flags, "--patch", json.dumps(patch))
 
-    def wait(self, kind, name, type, status="True", namespace="default"):
-        """The object's condition, once it has that status."""
+    def wait(self, kind, name, type, status="True", namespace="default", saying=""):
+        return wait_for(lambda: self.get(kind, name, namespace), type, status, saying)
 
-        def reached():
-            found = self.get(kind, name, namespace)
-            current = condition(found, type)
-            assert current.get("status") == status, yaml.safe_dump(found and found.get("status"))
-            return current
+    def client(self):
+        """For a test that makes too many requests to start kubectl for each."""
+        config = yaml.safe_load(self.kubeconfig.read_text())
+        server, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+        return httpx.Client(
+            base_url=server["server"],
+            verify=ssl.create_default_context(cafile=server["certificate-authority"]),
+            headers={"Authorization": f"Bearer {user['token']}"},
+            timeout=90,
+            trust_env=False,
+        )
 
-        return eventually(reached)
+    @contextlib.contextmanager
+    def watch(self, *collections):
+        """A list that grows by each event, `{type, object}`, of paths such as /api/v1/secrets."""
+        events = []
+
+        def record(lines):
+            for line in lines:
+                events.append(json.loads(line))
+
+        with contextlib.ExitStack() as running:
+            for path in collections:
+                # With no version, a watch of a quiet kind fails while the server's cache lags.
+                command = self._command("get", f"--raw={path}?watch=true&resourceVersion=0")
+                process = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+                reader = threading.Thread(target=record, args=[process.stdout])
+                reader.start()
+                running.callback(reader.join)
+                running.callback(process.terminate)
+            yield events
 
 
 def condition(resource, type):
     conditions = (resource or {}).get("status", {}).get("conditions") or []
     return next((each for each in conditions if each["type"] == type), {})
+
+
+def wait_for(read, type, status, saying=""):
+    """The condition of the object that `read` gives, once it has that status and says that.
+
+    An XR's Synced also turns False for a moment whenever Crossplane checks a new revision of its
+    Composition, so a test that expects a failure must say which.
+    """
+    if (type, status) == ("Synced", "False") and not saying:
+        raise ValueError("give the message to wait for as `saying`")
+
+    def reached():
+        found = read()
+        current = condition(found, type)
+        is_reached = current.get("status") == status and saying in current.get("message", "")
+        assert is_reached, yaml.safe_dump(found and found.get("status"))
+        return current
+
+    return eventually(reached)
 
 
 @contextlib.contextmanager
@@ -97,9 +160,18 @@ def api_server(folder, signer):
         f"--service-account-signing-key-file={signer}/tls.key",
         "--service-cluster-ip-range=10.0.0.0/24",
     ]
+    # The garbage collector finds a new kind within 30 seconds.
+    controllers = [
+        program("KUBE_CONTROLLER_MANAGER"),
+        f"--kubeconfig={cluster.kubeconfig}",
+        "--controllers=garbage-collector-controller,namespace-controller",
+        "--leader-elect=false",
+        "--bind-address=127.0.0.1",
+    ]
     with (
         serving(*etcd, port=2379, log=folder / "etcd.log"),
         serving(*apiserver, port=6443, log=folder / "kube-apiserver.log"),
     ):
         eventually(lambda: cluster.kubectl("get", "--raw=/readyz"))
-        yield cluster
+        with serving(*controllers, port=10257, log=folder / "kube-controller-manager.log"):
+            yield cluster

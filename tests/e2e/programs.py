@@ -41,14 +41,14 @@ def read_yaml(file):
 
 
 def eventually(check, seconds=90):
-    """The first true value that `check` gives. A failed assertion in it counts as not yet."""
+    """The first true value that `check` gives. A failed assertion or lookup means not yet."""
     deadline = time.monotonic() + seconds
     while True:
         try:
             value = check()
             assert value, f"still {value!r} after {seconds} s"
             return value
-        except AssertionError:
+        except (AssertionError, LookupError):
             if time.monotonic() > deadline:
                 raise
         time.sleep(0.25)

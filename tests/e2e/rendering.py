@@ -1,4 +1,4 @@
-"""The real CLI's render command, which has changed its name and flags between versions."""
+"""The real CLI's render command, which runs Crossplane's own reconciler."""
 
 import functools
 import re
@@ -12,21 +12,17 @@ RECONCILER_CONDITIONS = ("Responsive", "Synced", "Succeeded", "ValidPipeline")
 
 
 @functools.cache
-def cli_version():
+def cli():
     printed = output(program("CROSSPLANE"), "version", "--client")
-    return tuple(map(int, re.search(r"v(\d+)\.(\d+)", printed).groups()))
+    version = tuple(map(int, re.search(r"v(\d+)\.(\d+)", printed).groups()))
+    assert version >= (2, 3), f"these tests read the output of CLI 2.3 or later, not {printed}"
+    return program("CROSSPLANE")
 
 
 def render(*arguments, operation=False):
-    version = cli_version()
-    if version >= (2, 3):
-        noun = "operation" if operation else "composition"
-        command = [noun, "render", "--crossplane-binary", program("CROSSPLANE_CORE")]
-    elif operation:
-        command = ["alpha", "render", "op"]
-    else:
-        command = ["render"] if version >= (1, 17) else ["beta", "render"]
-    return attempt(program("CROSSPLANE"), *command, *arguments)
+    noun = "operation" if operation else "composition"
+    core = program("CROSSPLANE_CORE")
+    return attempt(cli(), noun, "render", "--crossplane-binary", core, *arguments)
 
 
 def composed(documents):
@@ -41,7 +37,7 @@ def documents(done):
 
 
 def without_the_reconciler(printed, xr):
-    """A render's documents, less what the reconciler adds to those of a CLI from 2.3 on."""
+    """A render's documents, less what the reconciler adds."""
     head, *rest = printed
     head.pop("spec", None)
     head["metadata"].pop("resourceVersion", None)
@@ -71,6 +67,12 @@ def _result(event):
 
 
 def comparable(printed):
-    """The CLI's versions disagree on the order of conditions, and on printing an empty context."""
-    printed[0]["status"].get("conditions", []).sort(key=lambda each: each["type"])
+    """Neither the order of conditions, nor an empty context or list of results, means anything."""
+    status = printed[0]["status"]
+    status.get("conditions", []).sort(key=lambda each: each["type"])
+    if printed[0]["kind"] == "Operation":
+        printed[0]["status"] = {key: value for key, value in status.items() if value != []}
+    for each in printed:
+        if each["kind"] == "Usage":  # Its name ends in a digest of the uid that the CLI makes up.
+            each["metadata"]["name"] = each["metadata"]["name"].rpartition("-")[0]
     return [each for each in printed if each["kind"] != "Context" or each["fields"]]

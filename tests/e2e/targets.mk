@@ -4,20 +4,24 @@
 # environment or on the command line, it is used as it is. CROSSPLANE is in package/targets.mk.
 CROSSPLANE_CORE ?= .tools/bin/crossplane-core
 GO_TEMPLATING ?= .tools/bin/function-go-templating
-CRANE ?= .tools/bin/crane
+CRANE ?= .tools/crane/bin/crane
+ENVIRONMENT_CONFIGS ?= .tools/bin/function-environment-configs
 ETCD ?= .tools/kubernetes/bin/etcd
 KUBE_APISERVER ?= .tools/kubernetes/bin/kube-apiserver
+KUBE_CONTROLLER_MANAGER ?= .tools/kubernetes/bin/kube-controller-manager
 KUBECTL ?= .tools/kubernetes/bin/kubectl
 ACTIONLINT ?= .tools/actionlint/bin/actionlint
+ORAS ?= .tools/oras/bin/oras
 CONDA ?= micromamba
 
 CROSSPLANE_CORE_VERSION := v2.4.3
 GO_TEMPLATING_VERSION := v0.13.3
-CRANE_VERSION := v0.21.9
+ENVIRONMENT_CONFIGS_VERSION := v0.9.3
 CROSSPLANE_CRDS ?= .tools/crossplane-crds
 IMAGES := build/e2e
+CLUSTER_TESTS ?= tests/e2e/cluster
 
-export CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS GO_TEMPLATING CRANE ETCD KUBE_APISERVER KUBECTL IMAGES
+export CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS GO_TEMPLATING ENVIRONMENT_CONFIGS CRANE ORAS ETCD KUBE_APISERVER KUBE_CONTROLLER_MANAGER KUBECTL IMAGES
 
 # The paths among the named variables that are ours to install.
 ours = $(filter .tools/%,$(foreach name,$(1),$($(name))))
@@ -27,9 +31,17 @@ ours = $(filter .tools/%,$(foreach name,$(1),$($(name))))
 ISOLATED_PYTEST = unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user) \
 	sh -c 'ip link set lo up && exec "$$0" "$$@"' $(BIN)/pytest -q -rs $(PYTEST_FLAGS)
 
-.PHONY: e2e e2e-render e2e-mixed e2e-image e2e-package e2e-control-plane e2e-workflow
+# The longest comes first, for `make -j2`.
+E2E := e2e-control-plane e2e-render e2e-mixed e2e-local e2e-image e2e-package e2e-registry e2e-workflow
 
-e2e: e2e-workflow e2e-render e2e-mixed e2e-image e2e-package e2e-control-plane
+.PHONY: e2e e2e-programs $(E2E)
+
+e2e: $(E2E)
+
+# Installs what the steps need, and runs none. Do this before `make -j`: apt takes one install at a time.
+e2e-programs: $(call ours,CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS GO_TEMPLATING ENVIRONMENT_CONFIGS \
+		CRANE ORAS ETCD KUBE_APISERVER KUBE_CONTROLLER_MANAGER KUBECTL ACTIONLINT) \
+		$(IMAGES)/base.id | debian-iproute2
 
 e2e-render: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE) | debian-iproute2
 	$(ISOLATED_PYTEST) tests/e2e/test_render.py
@@ -37,14 +49,20 @@ e2e-render: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE) | debian-iproute2
 e2e-mixed: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE GO_TEMPLATING) | debian-iproute2
 	$(ISOLATED_PYTEST) tests/e2e/test_mixed_pipeline.py
 
+e2e-local: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE GO_TEMPLATING ENVIRONMENT_CONFIGS) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_local.py
+
 e2e-image: $(VENV) $(IMAGES)/runtime.tar $(YTT) | debian-iproute2
 	$(ISOLATED_PYTEST) tests/e2e/test_image.py
 
 e2e-package: $(VENV) $(IMAGES)/runtime.tar $(call ours,CROSSPLANE CRANE) | debian-iproute2
 	$(ISOLATED_PYTEST) tests/e2e/test_package.py
 
-e2e-control-plane: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS CRANE ETCD KUBE_APISERVER KUBECTL) | debian-iproute2
-	$(ISOLATED_PYTEST) tests/e2e/test_manifests.py tests/e2e/test_controller.py
+e2e-registry: $(VENV) $(call ours,CRANE ORAS) | debian-iproute2
+	$(ISOLATED_PYTEST) tests/e2e/test_registry.py
+
+e2e-control-plane: $(VENV) $(call ours,CROSSPLANE CROSSPLANE_CORE CROSSPLANE_CRDS GO_TEMPLATING CRANE ETCD KUBE_APISERVER KUBE_CONTROLLER_MANAGER KUBECTL) | debian-iproute2
+	$(ISOLATED_PYTEST) $(CLUSTER_TESTS)
 
 # actionlint checks the steps' scripts too when it finds shellcheck.
 e2e-workflow: $(call ours,ACTIONLINT)
@@ -79,13 +97,26 @@ $(IMAGES)/runtime.tar: $(IMAGES)/base.id Dockerfile .dockerignore requirements.t
 		$(PINNED_GO) build -o ../bin/function-go-templating \
 			github.com/crossplane-contrib/function-go-templating
 
-.tools/bin/crane:
-	GOBIN=$(CURDIR)/$(@D) $(PINNED_GO) install \
-		github.com/google/go-containerregistry/cmd/crane@$(CRANE_VERSION)
+# With function-go-templating's versions of what both use, most of its build is in Go's cache.
+.tools/bin/function-environment-configs:
+	rm -rf .tools/environment-configs
+	mkdir -p .tools/environment-configs
+	cd .tools/environment-configs && $(PINNED_GO) mod init environment-configs && \
+		$(PINNED_GO) get github.com/crossplane/crossplane-runtime/v2@$(CROSSPLANE_CORE_VERSION) \
+			github.com/crossplane-contrib/function-go-templating@$(GO_TEMPLATING_VERSION) \
+			github.com/crossplane-contrib/function-environment-configs@$(ENVIRONMENT_CONFIGS_VERSION) && \
+		$(PINNED_GO) build -o ../bin/function-environment-configs \
+			github.com/crossplane-contrib/function-environment-configs
 
-$(addprefix .tools/kubernetes/bin/,etcd kube-apiserver kubectl) &:
+.tools/crane/bin/crane:
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools/crane --channel conda-forge crane=0.21
+
+$(addprefix .tools/kubernetes/bin/,etcd kube-apiserver kube-controller-manager kubectl) &:
 	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools/kubernetes --channel conda-forge \
 		etcd=3.4 kubernetes-server=1.34 kubernetes-client=1.34
+
+.tools/oras/bin/oras:
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools/oras --channel conda-forge oras=1.2
 
 .tools/actionlint/bin/actionlint:
 	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools/actionlint --channel conda-forge \

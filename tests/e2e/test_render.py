@@ -9,24 +9,21 @@ import pytest
 import yaml
 
 from tests.e2e.programs import FUNCTION_YTT, ROOT, attempt, read_yaml
-from tests.e2e.rendering import (
-    cli_version,
-    comparable,
-    composed,
-    documents,
-    render,
-    without_the_reconciler,
-)
+from tests.e2e.rendering import comparable, composed, documents, render, without_the_reconciler
 from tests.server.running import Server, method
 
-CASES = sorted(ROOT.glob("example/*/tests/*.test.yaml"))
-# The case's field, its flag, and the first CLI that has the flag.
-FLAGS = [
-    ("observedResources", "--observed-resources", (1, 14)),
-    ("requiredResources", "-e", (1, 15)),
-    ("functionCredentials", "--function-credentials", (1, 18)),
-    ("watchedResource", "--watched-resource", (2, 2)),
+# The CLI runs one reconcile, in which a case that extends a file adds little to that file.
+CASES = [
+    path
+    for path in sorted(ROOT.glob("example/*/tests/*.yaml"))
+    if read_yaml(path)[0].get("kind") == "Case" and "extends" not in read_yaml(path)[0]
 ]
+FLAGS = {
+    "observedResources": "--observed-resources",
+    "requiredResources": "-e",
+    "functionCredentials": "--function-credentials",
+    "watchedResource": "--watched-resource",
+}
 
 
 @pytest.fixture(scope="module")
@@ -37,10 +34,8 @@ def shared_server():
 
 def flags(case, folder):
     found = ["--include-function-results", "--include-context"]
-    for field, flag, since in FLAGS:
+    for field, flag in FLAGS.items():
         if field in case:
-            if cli_version() < since:
-                pytest.skip(f"this version of the CLI has no {flag}")
             found += [flag, folder / case[field]]
     for key, file in case.get("contextFiles", {}).items():
         found += ["--context-files", f"{key}={folder / file}"]
@@ -81,9 +76,7 @@ def test_the_real_cli_renders_what_ours_does(path, shared_server, tmp_path):
         for done in (real, ours):
             assert done.returncode != 0 and case["error"] in done.stderr, done.stderr
     else:
-        theirs = documents(real)
-        if cli_version() >= (2, 3):
-            theirs = without_the_reconciler(theirs, read_yaml(files[0])[0])
+        theirs = without_the_reconciler(documents(real), read_yaml(files[0])[0])
         assert comparable(theirs) == comparable(documents(ours))
 
 

@@ -16,13 +16,7 @@ SCHEMAS = sorted(
 @pytest.fixture(scope="module", autouse=True)
 def input_crd(cluster):
     """Crossplane 2.4 installs nothing that a function's package holds."""
-    cluster.kubectl("apply", "--server-side", "--filename", ROOT / "package/input")
-    cluster.kubectl("wait", "crd/ytts.ytt.fn.crossplane.io", "--for=condition=Established")
-
-
-def establish(cluster, xrd):
-    cluster.apply(xrd)
-    cluster.wait("xrd", xrd["metadata"]["name"], "Established")
+    cluster.establish(*(crd for file in ROOT.glob("package/input/*") for crd in read_yaml(file)))
 
 
 def named(step_input):
@@ -44,7 +38,7 @@ def test_an_example_is_accepted(cluster, example):
     spec = objects[0]["spec"]
     steps = spec.get("operationTemplate", {"spec": spec})["spec"]["pipeline"]
     if objects[0]["kind"] == "Composition":
-        establish(cluster, *read_yaml(example / "xrd.yaml"))
+        cluster.establish(*read_yaml(example / "xrd.yaml"))
     # The package has no CRD for the older API group, which the function also accepts.
     group = {"apiVersion": "ytt.fn.crossplane.io/v1beta1"}
     cluster.apply(*objects, *(named(step["input"] | group) for step in steps), dry_run=True)
@@ -67,7 +61,7 @@ def test_a_generated_xrd_takes_the_xr_that_its_templates_render(cluster, folder)
     xrd = yaml.safe_load(
         output(FUNCTION_YTT, "xrd", folder, "--group", group, "--kind", "Generated")
     )
-    establish(cluster, xrd)
+    cluster.establish(xrd)
     head = {
         "apiVersion": f"{group}/{xrd['spec']['versions'][0]['name']}",
         "kind": "Generated",

@@ -37,28 +37,20 @@ class Stack:
     def patch(self, kind, name, **patch):
         self.cluster.patch(kind, name, patch, self.name)
 
-    def wait(self, type, status="True"):
-        return self.cluster.wait("stack", self.name, type, status, self.name)
+    def wait(self, type, status="True", saying=""):
+        return self.cluster.wait("stack", self.name, type, status, self.name, saying)
 
     def provide(self, part, **status):
         eventually(lambda: self.get("part", part))
         self.patch("part", part, status={"conditions": READY, **status})
 
     def waiting_for(self, text):
-        def says():
-            waiting = condition(self.get("stack", self.name), "ResourcesWaiting")
-            assert waiting.get("status") == "True" and text in waiting["message"], waiting
-            return True
-
-        eventually(says)
+        self.wait("ResourcesWaiting", saying=text)
 
 
 @pytest.fixture(scope="module", autouse=True)
 def definitions(cluster):
-    cluster.apply(*read_yaml(MANIFESTS / "provider.yaml"))
-    for xrd in read_yaml(MANIFESTS / "xrds.yaml"):
-        cluster.apply(xrd)
-        cluster.wait("xrd", xrd["metadata"]["name"], "Established")
+    cluster.establish(*read_yaml(MANIFESTS / "provider.yaml"), *read_yaml(MANIFESTS / "xrds.yaml"))
 
 
 @pytest.fixture
@@ -103,7 +95,8 @@ def test_resources_appear_in_order_and_then_the_xr_turns_ready(new):
     new.provide("network")
     new.patch("stack", new.name, spec={"size": "large"})
     eventually(lambda: new.get("part", "network")["spec"]["size"] == "large")
-    eventually(lambda: condition(new.get("stack", new.name), "Ready")["observedGeneration"] > 1)
+    edited = new.get("stack", new.name)["metadata"]["generation"]
+    eventually(lambda: new.wait("Synced")["observedGeneration"] >= edited)
     assert condition(new.get("stack", new.name), "Ready")["status"] == "False"
 
     new.provide("network", id="net-1")
@@ -130,9 +123,7 @@ def test_a_dependency_that_fails_later_deletes_nothing(ready):
 def test_a_change_to_the_xr_updates_and_deletes_resources(ready):
     ready.patch("stack", ready.name, spec={"size": "large", "monitored": False})
     eventually(lambda: ready.get("part", "subnet")["spec"]["size"] == "large")
-    # With no garbage collector, a foreground deletion only marks the object.
-    monitor = ready.get("part", "monitor")
-    assert monitor is None or "deletionTimestamp" in monitor["metadata"]
+    eventually(lambda: ready.get("part", "monitor") is None)
 
 
 def test_a_patch_object_reaches_the_resources_until_it_is_deleted(new):
@@ -167,7 +158,7 @@ def test_hold_keeps_the_fields_while_a_status_field_is_missing(ready):
     ready.patch("stack", ready.name, spec={"size": "small"})
     eventually(lambda: ready.get("part", "network")["spec"]["size"] == "small")
     assert held() == before
-    assert condition(ready.get("stack", ready.name), "Synced")["status"] == "True"
+    ready.wait("Synced")
     managers = ready.get("part", "subnet")["metadata"]["managedFields"]
     [owner] = [m["manager"] for m in managers if "f:lateInitialized" in str(m["fieldsV1"])]
     assert "crossplane" not in owner
@@ -181,8 +172,7 @@ def test_hold_keeps_the_fields_while_a_status_field_is_missing(ready):
 def test_a_broken_template_deletes_nothing_and_shows_its_line(ready):
     before = {name: content(part) for name, part in ready.parts().items()}
     ready.compose(lambda template: template.replace("data.values.zone", "data.values.zoen"))
-    message = ready.wait("Synced", "False")["message"]
-    assert "inline.yml:12" in message and "zoen" in message
+    assert "inline.yml:12" in ready.wait("Synced", "False", saying="zoen")["message"]
     assert {name: content(part) for name, part in ready.parts().items()} == before
     assert len(before) == 3
 
@@ -192,12 +182,11 @@ def test_a_broken_template_deletes_nothing_and_shows_its_line(ready):
 
 def test_a_value_that_fails_validation_is_named_on_the_xr(new):
     new.patch("stack", new.name, spec={"size": "huge"})
-    assert "spec.size" in new.wait("Synced", "False")["message"]
+    new.wait("Synced", "False", saying="spec.size")
     assert new.get("part", "network")["spec"]["size"] == "small"
 
 
 def test_a_claim_gets_its_conditions_and_connection_details(cluster):
-    cluster.wait("xrd", "xaccounts.e2e.example.org", "Offered")
     cluster.apply(
         *read_yaml(MANIFESTS / "account.yaml"),
         {
@@ -222,3 +211,12 @@ def test_the_example_operation_runs_when_its_watched_object_appears(cluster):
     cluster.wait("operation", name, "Succeeded")
     [step] = cluster.get("operation", name)["status"]["pipeline"]
     assert step["output"] == {"keysCopied": len(watched["data"])}
+
+    def operations():
+        return {each["metadata"]["name"] for each in cluster.list("operations")}
+
+    before = operations()
+    cluster.kubectl("delete", "configmap", watched["metadata"]["name"])
+    for name in eventually(lambda: operations() - before):
+        cluster.wait("operation", name, "Succeeded")
+    assert cluster.get("configmap", backup["metadata"]["name"])["data"] == watched["data"]
