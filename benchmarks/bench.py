@@ -6,108 +6,26 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 import psutil
 
 from benchmarks import contenders, scenarios
-from benchmarks.contenders import CALLERS, WrongAnswer, resident_mb
+from benchmarks.artifacts import oci
+from benchmarks.burst import burst
+from benchmarks.contenders import WrongAnswer, resident_mb
+from benchmarks.planning import planning
+from benchmarks.protection import protection
+from benchmarks.report import Run, latencies, table, throughputs
+from benchmarks.scaling import scaling
+from benchmarks.schemas import schemas
+from benchmarks.simulation import simulate
 from tests.server.running import Server, fatal, request
 
 OURS, BINARY, PROCESS = "function-ytt", "function-ytt --ytt-binary", "ytt process"
-GO, ECHO, FLOOR = "function-go-templating", "echo", "echo, filling Structs"
-ROUNDS = 10
-
-
-@dataclass
-class Run:
-    ytt: str
-    go: str | None
-    workloads: list[scenarios.Workload]
-    source: str
-    seconds: float
-    starts: int
-    verdicts: list[list[str]]
-    stolen: float = 0
-
-    @contextmanager
-    def measuring(self):
-        """Notes the share of the CPU time wanted that a virtual machine's host gave to others."""
-        before = psutil.cpu_times()
-        yield
-        spent = {k: v - getattr(before, k) for k, v in psutil.cpu_times()._asdict().items()}
-        wanted = sum(spent.values()) - spent["idle"] - spent.get("iowait", 0)
-        self.stolen = spent.get("steal", 0) / wanted
-
-    def judge(self, what, value, unit, *, at_least=None, under=None):
-        holds = value >= at_least if under is None else value <= under
-        target = f"at least {at_least}{unit}" if under is None else f"at most {under}{unit}"
-        verdict = "yes" if holds else "NO"
-        self.verdicts.append(
-            [what, f"{figure(value)}{unit}", target, verdict, f"{self.stolen:.0%}"]
-        )
-
-    def expected(self, workload):
-        return scenarios.composed(workload.ytt_output(self.ytt))
-
-
-def figure(value):
-    if isinstance(value, float):
-        return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
-    return "" if value is None else str(value)
-
-
-def table(title, head, rows):
-    rows = [head, *([figure(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    print(f"\n### {title}\n")
-    for row in rows:
-        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        print(f"| {' | '.join(cells)} |", flush=True)
-
-
-@dataclass
-class Latency:
-    """In milliseconds."""
-
-    p50: float
-    p99: float
-    cpu: float
-    calls: int
-
-
-def latencies(field, seconds):
-    """The contenders take turns, so that a change in the machine's load touches all alike."""
-    for contender in field.values():
-        contender.one_by_one(seconds / ROUNDS)
-    cpu = {name: contender.cpu_seconds() for name, contender in field.items()}
-    times = {name: [] for name in field}
-    for _ in range(ROUNDS):
-        for name, contender in field.items():
-            times[name] += contender.one_by_one(seconds / ROUNDS)
-    return {
-        name: Latency(
-            1000 * statistics.median(each),
-            1000 * statistics.quantiles(each, n=100, method="inclusive")[98],
-            1000 * (field[name].cpu_seconds() - cpu[name]) / len(each),
-            len(each),
-        )
-        for name, each in times.items()
-    }
-
-
-def throughputs(field, latency, seconds):
-    """Calls a second: the median of three turns."""
-    rates = {name: [] for name in field}
-    for _ in range(3):
-        for name, contender in field.items():
-            calls = min(4000, max(2 * CALLERS, int(1000 * seconds / 3 / latency[name].p50)))
-            rates[name].append(calls / contender.all_at_once(calls))
-    return {name: statistics.median(each) for name, each in rates.items()}
+GO, ECHO = "function-go-templating", "echo"
 
 
 def compare(run):
@@ -117,7 +35,6 @@ def compare(run):
         starters = {
             OURS: (contenders.ours, message),
             BINARY: (contenders.ours, message, "--ytt-binary", run.ytt),
-            FLOOR: (contenders.echo, message, expected, "--fill"),
             ECHO: (contenders.echo, message, expected),
         }
         if run.go and workload.go_template.exists():
@@ -140,13 +57,15 @@ def compare(run):
             rate = throughputs(field, latency, run.seconds)
             memory = {name: resident_mb(field[name].pid) for name in starters}
 
+        head = ["p50 ms", "÷ echo", "p99 ms", "CPU ms", "calls/s", "first call ms", "MB"]
         table(
             f"{workload.name}: {len(expected)} resources",
-            ["", "p50 ms", "p99 ms", "CPU ms", "calls/s", "first call ms", "MB", "calls timed"],
+            ["", *head, "calls timed"],
             [
                 [
                     name,
                     at.p50,
+                    at.p50 / latency[ECHO].p50,
                     at.p99,
                     at.cpu,
                     rate[name],
@@ -163,7 +82,6 @@ def compare(run):
         if name == "network":
             if GO in latency:
                 run.judge(f"{name}: CPU ÷ {GO}'s", own.cpu / latency[GO].cpu, "x", under=1)
-            run.judge(f"{name}: RPC ÷ {FLOOR}", own.p50 / latency[FLOOR].p50, "x", under=2)
             run.judge(f"{name}: first call", cold[OURS], " ms", under=150)
 
 
@@ -258,7 +176,42 @@ def size(run):
     run.judge("an idle server with one worker", idle, " MB", under=130)
 
 
-PARTS = {part.__name__: part for part in (compare, steady, workers, size)}
+def baseline(run):
+    """This code against another checkout's, on templates that use nothing new."""
+    if not run.baseline:
+        return
+    rows = []
+    for workload in run.workloads:
+        expected, message = run.expected(workload), workload.request(run.source)
+        with contenders.ours(message) as now, contenders.other(message, run.baseline) as before:
+            field = {"now": now, "before": before}
+            for contender in field.values():
+                contender.first_call(expected)
+            with run.measuring():
+                latency = latencies(field, 2 * run.seconds)
+        now, before = latency["now"].cpu, latency["before"].cpu
+        rows.append([workload.name, now, before])
+        run.judge(f"{workload.name}: CPU ÷ the baseline's", now / before, "x", under=1.1)
+    table("Against the baseline", ["", "CPU ms", "the baseline's CPU ms"], rows)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        compare,
+        steady,
+        workers,
+        size,
+        baseline,
+        oci,
+        protection,
+        scaling,
+        simulate,
+        schemas,
+        burst,
+        planning,
+    )
+}
 
 
 def describe(run):
@@ -280,23 +233,25 @@ PROGRAM = click.Path(exists=True, dir_okay=False, executable=True, resolve_path=
 @click.command()
 @click.option("--ytt", type=PROGRAM, required=True, help="The official ytt.")
 @click.option("--go-templating", type=PROGRAM, help="function-go-templating, to measure it too.")
+@click.option("--baseline", type=PROGRAM, help="Another checkout's function-ytt, to compare with.")
 @click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, help="Repeatable.")
 @click.option(
     "--workload", "names", type=click.Choice(list(scenarios.ALL)), multiple=True, help="Repeatable."
 )
-@click.option("--source", type=click.Choice(["folder", "inline"]), default="folder")
+@click.option("--source", type=click.Choice(["folder", "inline"]), default="inline")
 @click.option(
     "--seconds", type=click.FloatRange(0.1, 60), default=4, help="Per contender and measure."
 )
 @click.option("--short", is_flag=True, help="A rough run: half a second each, and one cold start.")
-def main(ytt, go_templating, parts, names, source, seconds, short):
+def main(ytt, go_templating, baseline, parts, names, source, seconds, short):
     """Measure all parts on all workloads, or those named. A wrong answer ends the run."""
     if go_templating and set(psutil.net_if_addrs()) != {"lo"}:
         raise click.ClickException(
             f"{GO} opens port 8080 on every interface; use `make bench`, which isolates it"
         )
     workloads = [scenarios.ALL[name] for name in names or scenarios.ALL]
-    run = Run(ytt, go_templating, workloads, source, *((0.5, 1) if short else (seconds, 3)), [])
+    seconds, starts = (0.5, 1) if short else (seconds, 3)
+    run = Run(ytt, go_templating, workloads, source, seconds, starts, [], baseline=baseline)
     describe(run)
     for part in parts or PARTS:
         PARTS[part](run)

@@ -113,6 +113,13 @@ def ours(message, *flags):
 
 
 @contextmanager
+def other(message, command):
+    """Another checkout's server. It starts in its own folder, so that it imports none of this."""
+    with Server(command=[command], cwd=os.path.dirname(command)) as server:
+        yield _over_grpc(server.channel, message, server.process.pid)
+
+
+@contextmanager
 def _program(command, message):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
@@ -138,14 +145,14 @@ def go_templating(message, program):
 
 
 @contextmanager
-def echo(message, expected, *flags):
+def echo(message, expected):
     response = fnv1.RunFunctionResponse()
     for name, resource in expected.items():
         response.desired.resources[name].resource.update(resource)
     with tempfile.NamedTemporaryFile() as file:
         file.write(response.SerializeToString())
         file.flush()
-        with _program([sys.executable, "-m", "benchmarks.echo", file.name, *flags], message) as it:
+        with _program([sys.executable, "-m", "benchmarks.echo", file.name], message) as it:
             it.varies = False
             yield it
 

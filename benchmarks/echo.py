@@ -4,14 +4,13 @@ import click
 import grpc
 import uvloop
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
-from google.protobuf import json_format
 
 from function.server.malloc import tune_malloc
 
 
-async def serve(address, respond):
+async def serve(address, content):
     async def run_function(request, context):
-        return respond()
+        return content
 
     server = grpc.aio.server(options=[("grpc.max_receive_message_length", -1)])
     methods = {"RunFunction": grpc.unary_unary_rpc_method_handler(run_function)}
@@ -24,21 +23,10 @@ async def serve(address, respond):
 
 @click.command()
 @click.argument("response", type=click.File("rb"))
-@click.option("--fill", is_flag=True, help="Fill the response's Structs from dicts on every call.")
 @click.option("--address", required=True)
-def main(response, fill, address):
-    content = response.read()
-    desired = fnv1.RunFunctionResponse.FromString(content).desired.resources
-    resources = {name: json_format.MessageToDict(desired[name].resource) for name in desired}
-
-    def filled():
-        message = fnv1.RunFunctionResponse()
-        for name, resource in resources.items():
-            message.desired.resources[name].resource.update(resource)
-        return message.SerializeToString()
-
+def main(response, address):
     tune_malloc()
-    uvloop.run(serve(address, filled if fill else lambda: content))
+    uvloop.run(serve(address, response.read()))
 
 
 if __name__ == "__main__":

@@ -16,9 +16,11 @@ import click
 import grpc
 import psutil
 import yaml
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from benchmarks import scenarios
 from benchmarks.contenders import resident_mb
+from tests.oci.registry import Registry, docker_config, tgz
 from tests.server.running import Server, fatal, request, resources, until
 from tests.server.templates import BAD, HEALTHY, healthy, word
 
@@ -31,6 +33,29 @@ KILL_EVERY = 2_500
 EDIT_EVERY = 100
 SAMPLES = 100
 TOLERANCE = 0.10
+ARTIFACTS = 200
+
+PREFIX = "ytt.fn.crossplane.io/"
+LIFECYCLE = f"""\
+#@ load("@crossplane:crossplane.star", "xp")
+{HEALTHY}---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations: #@ xp.annotations("database", previously=["db"], depends_on=["settings"])
+"""
+
+
+def existing(name, word, **marks):
+    annotations = {PREFIX + mark: value for mark, value in marks.items()}
+    metadata = {"name": name, "namespace": "team", "annotations": annotations}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"word": word}}
+
+
+def with_checks(word):
+    message = healthy(word, checks={"strict": True, "schemas": True})
+    message.meta.capabilities[:] = fnv1.CAPABILITY_CAPABILITIES, fnv1.CAPABILITY_REQUIRED_SCHEMAS
+    return message
 
 
 def renamed(value, old, new):
@@ -44,10 +69,16 @@ def renamed(value, old, new):
 class Soak:
     """Each kind of request is a method that gives the request and a check of its response."""
 
-    def __init__(self, server, folder, total):
-        self.server, self.folder, self.total = server, folder, total
+    def __init__(self, server, registry, folder, total):
+        self.server, self.registry, self.folder, self.total = server, registry, folder, total
+        self.artifacts = [
+            registry.put(tgz({"template.yml": f"{HEALTHY}  artifact: a{number}\n".encode()}))
+            for number in range(ARTIFACTS)
+        ]
         self.lock = threading.Lock()
         self.counts, self.faults, self.samples = Counter(), [], []
+        asked = server.call(with_checks("first")).requirements.schemas
+        [self.schema_key] = (key for key in asked if asked[key].kind == "ConfigMap")
         self.edition = 0
         self.edit()
         self.workloads = {name: self.load(name) for name in ("bucket", "network")}
@@ -97,9 +128,54 @@ class Soak:
 
         return message, check
 
+    def lifecycle(self, number):
+        """One object is renamed, one is kept, and a Usage orders the deletion of two."""
+        message = healthy(f"w{number}", LIFECYCLE, namespace="team", usages=True)
+        for key, marks in {"settings": {}, "db": {}, "gone": {"protect": "true"}}.items():
+            message.observed.resources[key].resource.update(existing(key, f"old{number}", **marks))
+
+        def check(response):
+            got = resources(response)
+            [usage] = (each for each in got.values() if each["kind"] == "Usage")
+            return (
+                len(got) == 4
+                and word(response) == f"w{number}"
+                and got["db"]["metadata"]["annotations"][PREFIX + "names"] == "db,database"
+                and got["gone"]["data"] == {"word": f"old{number}"}
+                and usage["spec"]["by"]["resourceRef"] == {"name": "db"}
+            )
+
+        return message, check
+
+    def artifact(self, number):
+        """The artifacts are used one after another, so that fetches go on through the run."""
+        which = random.Random(number).randint(0, number * ARTIFACTS // self.total)
+        oci = {"ref": self.artifacts[which], "credentials": "registry"}
+        message = request(source="OCI", oci=oci, spec={"word": f"w{number}"})
+        secret = message.credentials["registry"].credential_data.data
+        secret[".dockerconfigjson"] = docker_config(self.registry.host)
+        data = {"word": f"w{number}", "artifact": f"a{which}"}
+        return message, lambda response: resources(response)["settings"]["data"] == data
+
+    def checked(self, number):
+        """Now and then the kind's schema changes, and must be compiled again."""
+        message = with_checks(f"w{number}")
+        data = {"type": "object", "additionalProperties": {"type": "string"}}
+        schema = {"description": f"edition {number // 1000}", "properties": {"data": data}}
+        message.required_schemas[self.schema_key].openapi_v3.update({"type": "object"} | schema)
+        return message, lambda response: word(response) == f"w{number}"
+
     def send_healthy(self, number):
-        kinds = [self.steady, self.workload, self.edited_folder, self.new_template]
-        (kind,) = random.Random(number).choices(kinds, weights=[50, 25, 15, 10])
+        shares = {
+            self.steady: 25,
+            self.workload: 20,
+            self.edited_folder: 15,
+            self.new_template: 10,
+            self.lifecycle: 10,
+            self.artifact: 10,
+            self.checked: 10,
+        }
+        (kind,) = random.Random(number).choices(list(shares), list(shares.values()))
         message, check = kind(number)
         message.meta.tag = str(number)
         response = self.server.call(message)
@@ -158,8 +234,12 @@ class Soak:
 def main(total):
     """Exits non-zero on a wrong or lost answer, or if memory moves by a tenth after warm-up."""
     start = time.monotonic()
-    with tempfile.TemporaryDirectory() as folder, Server(*FLAGS) as server:
-        soak = Soak(server, Path(folder), total)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Registry("bearer") as registry,
+        Server(*FLAGS, "--registries", registry.url) as server,
+    ):
+        soak = Soak(server, registry, Path(folder), total)
         numbers = iter(range(total))
 
         def caller():
