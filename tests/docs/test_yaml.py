@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from function.cli.cases import Header
 from function.compose.step.input import Input
-from function.manifests.reader import check, field, parse
-from function.validation import validate
+from function.compose.step.model import validate
+from function.manifests.reader import field, parse
+from function.testing.header import validate as validate_case
 from tests.cli.authoring import (
     folder,  # noqa: F401
     printed,
@@ -100,7 +100,7 @@ EXAMPLES = [example for page in PAGES if page != TUTORIAL for example in example
 def test_an_example_works(example):
     document, xr = example.document, example.xr or EMPTY_XR
     if document["kind"] == "Case":
-        check(Header, document)
+        validate_case(document)
         return
     if document["kind"] == "YTT":
         document = as_composition(document, xr)
