@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from function.compose.artifacts import Fetched, Wanted, secret_of
 from function.compose.limits import MAX_ARTIFACT_BYTES, MAX_FILES
 from function.compose.protocol import wire
+from function.local.mounts import oci_blocks
 from function.manifests.reader import field
 from function.oci.artifact import Artifact
 from function.oci.errors import RegistryError
@@ -44,10 +45,7 @@ def fetch(wanted: Iterable[Wanted], request: bytes, registries: Registries) -> F
 
 def credential_names(step_input: Any) -> list[str]:
     """The names of the credentials with which a step's input says to fetch its artifacts."""
-    libraries = field(step_input, "libraries")
-    holders = [step_input] if field(step_input, "source") == "OCI" else []
-    holders += libraries.values() if isinstance(libraries, dict) else ()
-    return [name for holder in holders if (name := field(holder, "oci", "credentials"))]
+    return [name for oci in oci_blocks(step_input) if (name := field(oci, "credentials"))]
 
 
 def resolve(reference: Reference, registries: Registries) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable
 
+from function.compose.desired.documents import is_subdomain
+from function.compose.observed import marks
 from function.local.definitions import CLAIM_NAME, CLAIM_NAMESPACE
 from function.local.objects import Object, identity, with_metadata
 from function.local.scenario import COMPOSITE, RESOURCE_NAME
@@ -16,8 +17,6 @@ KEPT = ("name", "generateName", "namespace")
 """Once a resource exists, these stay as they are, whatever a function sends."""
 
 _RBAC = "rbac.authorization.k8s.io"
-_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_SUBDOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
 
 
 def malformation(resource: Object) -> str | None:
@@ -98,9 +97,14 @@ def refusal(resource: Object, state: State, around: Surroundings) -> str | None:
     return None
 
 
+def name_in(found: Object, key: str) -> str:
+    """The name that an object remembers from its last rename."""
+    return marks.name_of(key, field(found, "metadata", "annotations") or {})
+
+
 def _is_name(name: str, group: str, placeholders: Iterable[str]) -> bool:
     if group == _RBAC:
         name = name.replace(":", "-")
-    if len(name) <= 253 and _SUBDOMAIN.fullmatch(name):
+    if is_subdomain(name):
         return True
     return any(placeholder in name for placeholder in placeholders)

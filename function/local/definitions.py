@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from function.local.objects import Object, identity
 from function.manifests.reader import Manifest, field
+from function.scopes import default_xr_scope
 
 CLAIM_NAME = "crossplane.io/claim-name"
 CLAIM_NAMESPACE = "crossplane.io/claim-namespace"
@@ -29,8 +30,7 @@ class Definition(NamedTuple):
 
     @property
     def scope(self) -> str:
-        is_v1 = self.xrd["apiVersion"].endswith("/v1")
-        return str(field(self.xrd, "spec", "scope") or ("LegacyCluster" if is_v1 else "Namespaced"))
+        return str(field(self.xrd, "spec", "scope") or default_xr_scope(self.xrd["apiVersion"]))
 
 
 def find(found: Object, xrds: Sequence[Object], names: str = "names") -> Definition | None:
@@ -44,7 +44,7 @@ def find(found: Object, xrds: Sequence[Object], names: str = "names") -> Definit
     return None
 
 
-def composite_of(claim: Manifest, definition: Definition) -> Manifest:
+def composite_of(claim: Manifest, kind: str) -> Manifest:
     """The XR that Crossplane makes for a claim. Its fields keep the claim's lines."""
     _, _, namespace, name = identity(claim)
     namespace = namespace or "default"
@@ -62,7 +62,7 @@ def composite_of(claim: Manifest, definition: Definition) -> Manifest:
     spec["claimRef"] = {key: claim[key] for key in ("apiVersion", "kind")}
     spec["claimRef"] |= {"name": name, "namespace": namespace}
     xr = copy.copy(claim)
-    xr.update(kind=field(definition.xrd, "spec", "names", "kind"), metadata=metadata, spec=spec)
+    xr.update(kind=kind, metadata=metadata, spec=spec)
     return xr
 
 

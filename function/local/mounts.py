@@ -51,13 +51,17 @@ def idle_mounts(inputs: Iterable[Manifest], mounts: Mounts) -> list[str]:
     ]
 
 
+def oci_blocks(step_input: Any) -> list[Any]:
+    """The `oci` of the source and of each library, as written. A library may have None."""
+    libraries = field(step_input, "libraries")
+    holders = [step_input] if field(step_input, "source") == "OCI" else []
+    holders += libraries.values() if isinstance(libraries, dict) else ()
+    return [field(holder, "oci") for holder in holders]
+
+
 def _artifacts(step_input: Manifest) -> Iterator[tuple[Reference, Manifest]]:
     """The input has yet to be checked, so what is malformed is passed by."""
-    libraries = step_input.get("libraries")
-    holders: list[Any] = [step_input] if step_input.get("source") == "OCI" else []
-    holders += libraries.values() if isinstance(libraries, dict) else ()
-    for holder in holders:
-        oci = field(holder, "oci")
+    for oci in oci_blocks(step_input):
         if (reference := _parsed(field(oci, "ref"))) and isinstance(oci.get("path", "."), str):
             yield reference, oci
 

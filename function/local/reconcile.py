@@ -25,6 +25,11 @@ class Traced(NamedTuple):
     line: int
     waits: str
 
+    @property
+    def place(self) -> tuple[str, str, int]:
+        """The resources that one loop renders have the same."""
+        return self.step.step, self.file, self.line
+
 
 @dataclass(frozen=True)
 class Reconciled:
@@ -55,10 +60,6 @@ class Reconciled:
         """Ready, and then those that the steps set."""
         given = conditions.from_steps(answer.response for answer in self.answers)
         return [conditions.readiness(self.desired), *given]
-
-    @property
-    def ready(self) -> bool:
-        return bool(self.conditions[0]["status"] == "True")
 
     @property
     def connection_details(self) -> dict[str, bytes]:

@@ -219,7 +219,7 @@ def composition_subject(
             "a Composition", compositions, "; the XR comes first, then the Composition" * swapped
         )
     xrs = [
-        definitions.composite_of(found, definition)
+        definitions.composite_of(found, field(definition.xrd, "spec", "names", "kind"))
         if (definition := definitions.find(found, xrds, "claimNames"))
         else found
         for found in xrs

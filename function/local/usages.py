@@ -21,7 +21,6 @@ TYPES = (
 
 class Usage(NamedTuple):
     of: Identity
-    by: Identity | None
     replays: bool
 
 
@@ -29,8 +28,8 @@ def read(found: Object) -> Usage | None:
     """What an object says, if it is a Usage that names what it protects."""
     if (found.get("apiVersion"), found.get("kind")) not in TYPES:
         return None
-    of = _end(found, "of")
-    return of and Usage(of, _end(found, "by"), field(found, "spec", "replayDeletion") is True)
+    of = _used(found)
+    return of and Usage(of, field(found, "spec", "replayDeletion") is True)
 
 
 def among(objects: Objects) -> Iterator[Object]:
@@ -43,8 +42,8 @@ def refers_to(end: Identity | None, found: Object) -> bool:
     return end is not None and it == (end if it.namespace else end._replace(namespace=""))
 
 
-def _end(usage: Object, side: str) -> Identity | None:
-    end = field(usage, "spec", side)
+def _used(usage: Object) -> Identity | None:
+    end = field(usage, "spec", "of")
     if not (name := field(end, "resourceRef", "name")):
         return None
     namespace = field(end, "resourceRef", "namespace") or identity(usage).namespace

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Any
 
 import yaml
 
+from function.starlark.floats import shortest
 from function.ytt.yaml.scalars import is_timestamp, resolve
 
 FOLD_AT = 80
@@ -41,10 +41,7 @@ def scalar_text(value: str | float | None) -> str:
         return str(value)
     if value.is_integer() and -(2**63) <= value < 2**64:
         return str(int(value))
-    number = Decimal(repr(value)).normalize()
-    if -4 <= number.adjusted() < 6:
-        return f"{number:f}"
-    return f"{number.scaleb(-number.adjusted()):f}e{number.adjusted():+03d}"
+    return shortest(value)
 
 
 def _events(value: Any, sort: bool) -> Iterator[yaml.Event]:

@@ -11,8 +11,7 @@ from function.compose.sources import assemble
 from function.compose.sources.base import Files
 from function.compose.sources.folder import Folders
 from function.compose.sources.oci import mounted
-from function.compose.step.input import Input
-from function.compose.step.model import validate
+from function.compose.step.input import Input, check_input
 from function.manifests.reader import Manifest, field
 from function.oci.reference import Reference, parse_reference
 from function.pack.errors import PackError
@@ -132,13 +131,10 @@ def _validated(given: Manifest) -> Input:
             return holder
         return {**holder, "oci": {**holder["oci"], "ref": f"{ref}@{_ANY_DIGEST}"}}
 
-    data = {key: value for key, value in with_digest(given).items() if value is not None}
+    data = dict(with_digest(given))
     if isinstance(libraries := data.get("libraries"), dict):
         data["libraries"] = {name: with_digest(library) for name, library in libraries.items()}
-    try:
-        return validate(Input, data)
-    except ComposeError as error:
-        raise ComposeError(f"invalid input: {error}") from None
+    return check_input(data)
 
 
 def _cleaned(path: str, content: bytes) -> bytes:

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from function.compose.desired.documents import NAME
 from function.compose.fieldpath import format_path
 from function.compose.observed import marks
+from function.compose.observed.marks import NAME
 from function.local import cluster, conditions, places
+from function.local.composed import name_in
 from function.local.definitions import CLAIM_NAME, CLAIM_NAMESPACE
 from function.local.objects import Object, connection_secret, identity, secret_data
 from function.local.reconcile import Reconciled
@@ -70,7 +71,7 @@ class Changes:
 
     def of_observed(self, action: Action, key: str, note: str) -> Change:
         found = self.state.observed[key]
-        name = marks.name_of(key, field(found, "metadata", "annotations") or {})
+        name = name_in(found, key)
         return Change(action, name, found["apiVersion"], found["kind"], _name(found), note=note)
 
     def refused(self, key: str) -> Change:
@@ -105,7 +106,7 @@ class Changes:
         for key in done.traced.keys() - done.resources.keys() if old else ():
             new[key] = self._withheld(key)
         names = {
-            self.of_observed("delete", before, "").name: done.name_of(after)
+            name_in(observed[before], before): done.name_of(after)
             for before, after in renames.pair(old, new).items()
         }
         for change in changes:
@@ -205,7 +206,7 @@ class Changes:
             return self._of_desired("wait", key, desired, fields, traced.waits)
         if not fields:
             return None
-        before = marks.name_of(key, field(live, "metadata", "annotations") or {})
+        before = name_in(live, key)
         note = f'renamed from "{before}"; the object stays' if traced and before != name else ""
         if field(live, "metadata", "deletionTimestamp"):
             note = "the object is being deleted, and will then be made anew"

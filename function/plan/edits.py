@@ -82,8 +82,7 @@ def _claimed(
         return None
     claim = copy.copy(claim)
     claim["metadata"] = claim["metadata"] | {"namespace": home}
-    definition = definitions.Definition({"spec": {"names": {"kind": kind}}}, None)
-    return definitions.composite_of(claim, definition), existing
+    return definitions.composite_of(claim, kind), existing
 
 
 def _applied(existing: Object, given: Object) -> Object:

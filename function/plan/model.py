@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from function.plan.compare import ABSENT
-
 Action = Literal["delete", "unknown", "keep", "create", "update", "wait"]
 ACTIONS: tuple[Action, ...] = ("delete", "unknown", "keep", "create", "update", "wait")
 """The gravest first."""
@@ -28,10 +26,6 @@ class Field(NamedTuple):
     after: Any
     is_secret: bool = False
     note: str = ""
-
-    @property
-    def is_removal(self) -> bool:
-        return self.after is ABSENT
 
 
 @dataclass(frozen=True, slots=True)

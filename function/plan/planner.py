@@ -11,6 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from function.compose import Finding, Outcome
 from function.compose.observed import marks
 from function.local import cluster
+from function.local.composed import name_in
 from function.local.objects import Listed, Object, identity
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, reconcile
@@ -208,5 +209,5 @@ def _heading(target: Target) -> XRPlan:
 
 
 def _unknown(key: str, found: Object) -> Change:
-    name = marks.name_of(key, reader.field(found, "metadata", "annotations") or {})
+    name = name_in(found, key)
     return Change("unknown", name, found["apiVersion"], found["kind"], note=_OPAQUE)

@@ -158,5 +158,5 @@ def _with_defaults(target: Target, catalog: schemas.Catalog) -> Target:
 
 def _of_edits(targets: Sequence[Target], catalog: schemas.Catalog) -> Iterator[Finding]:
     for target in targets:
-        if target.edit and "schema" not in findings.allowed(target.composition.pipeline.steps):
-            yield from schemas.check_xr(target.edit, catalog)
+        if target.edit:
+            yield from findings.of_xr(target.edit, target.composition.pipeline.steps, catalog)

@@ -9,6 +9,7 @@ from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.manifests.reader import field
 from function.schemas.errors import SchemaError
 from function.schemas.openapi import Schema
+from function.scopes import default_xr_scope
 
 XRD = "CompositeResourceDefinition"
 DEFINITIONS = ("CustomResourceDefinition", "ManagedResourceDefinition", XRD)
@@ -17,8 +18,6 @@ _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 
 
 class Definition(NamedTuple):
-    where: str
-
     versions: Mapping[str, Schema]
     """Those that are served."""
 
@@ -38,7 +37,7 @@ def read_definition(document: Mapping[str, Any], where: str) -> Definition:
         raise SchemaError(f"{where}: spec.versions must be a list of versions, each with a name")
     scope = spec.get("scope")
     if document["kind"] == XRD and scope is None:
-        scope = "LegacyCluster" if str(document.get("apiVersion")).endswith("/v1") else "Namespaced"
+        scope = default_xr_scope(str(document.get("apiVersion")))
     served = {}
     for version in versions:
         if version.get("served") is False:
@@ -52,7 +51,7 @@ def read_definition(document: Mapping[str, Any], where: str) -> Definition:
                 f"{where}: the version {version['name']} has no schema.openAPIV3Schema; add one"
             )
         served[version["name"]] = _composite(schema, scope) if is_xrd else schema
-    return Definition(where, served, scope == "Namespaced")
+    return Definition(served, scope == "Namespaced")
 
 
 def _composite(schema: Schema, scope: str) -> Schema:

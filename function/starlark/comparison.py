@@ -8,7 +8,7 @@ from typing import Any
 from function.starlark.errors import StarlarkError
 from function.starlark.values import MISSING, Dict, List, Value, type_name
 
-_DEPTH = 10
+MAX_DEPTH = 10
 """ytt gives up on comparing values that nest this deep."""
 
 _NATIVE: dict[str, Callable[[Any, Any], bool]] = {
@@ -21,14 +21,14 @@ _NATIVE: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def equal(left: Any, right: Any, depth: int = _DEPTH) -> bool:
+def equal(left: Any, right: Any, depth: int = MAX_DEPTH) -> bool:
     kind = type(left)
     if depth and (kind is str or (kind is int and type(right) is int)):
         return left == right  # type: ignore[no-any-return]
     return compare("==", left, right, depth)
 
 
-def compare(op: str, left: Any, right: Any, depth: int = _DEPTH) -> bool:
+def compare(op: str, left: Any, right: Any, depth: int = MAX_DEPTH) -> bool:
     """`left op right`, where `op` is one of == != < <= > >=."""
     if not depth:
         raise StarlarkError("comparison exceeded maximum recursion depth")

@@ -9,12 +9,9 @@ from collections.abc import Iterator
 from functools import cmp_to_key
 from typing import Any
 
-from function.starlark.comparison import compare
+from function.starlark.comparison import MAX_DEPTH, compare
 from function.starlark.errors import LimitError, StarlarkError
 from function.starlark.values import List
-
-# `compare` gives up on anything deeper.
-_DEPTH = 10
 
 
 def sorted_positions(keys: list[Any], reverse: bool) -> list[int]:
@@ -59,6 +56,6 @@ def _refuse_unordered_numbers(keys: list[Any]) -> None:
 def _numbers(key: Any, place: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], float]]:
     if type(key) in (int, float):
         yield place, key
-    elif type(key) in (List, tuple) and len(place) < _DEPTH:
+    elif type(key) in (List, tuple) and len(place) < MAX_DEPTH:
         for index, item in enumerate(key):
             yield from _numbers(item, (*place, index))

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from function.compose import Outcome
 from function.compose.protocol import wire
+from function.local.mounts import Mounts
 from function.local.pipeline import Runner
 from function.local.scenario import Step
 from function.testing import template_files
-from function.testing.template_files import Mounts, Written
+from function.testing.template_files import Written
 from function.ytt.coverage import Coverage, Point
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from function import schemas
 from function.compose import Finding
-from function.local import findings, output, pipeline
+from function.local import output, pipeline
 from function.local.errors import ScenarioError
 from function.local.objects import Object
 from function.local.output import Document
@@ -103,7 +103,7 @@ def _operation(case: Case, functions: Functions) -> Ending:
     return Ending(
         documents[0],
         done.answers,
-        list(findings.of_steps(done.answers)),
+        done.findings,
         remarks,
         lambda: documents,
         resources=done.resources,

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from function import ytt
-from function.compose.desired.documents import NAME
 from function.compose.fieldpath import lookup
+from function.compose.observed.marks import NAME
+from function.local.mounts import Mounts
 from function.local.pipeline import Answer
 from function.local.scenario import Step
 from function.manifests.reader import field
 from function.testing import template_files
 from function.testing.fields import FieldPath
-from function.testing.template_files import Mounts
 
 
 class Origins:

@@ -9,10 +9,9 @@ from function.compose.sources.assemble import LAST_OVERLAY, XP_LIBRARY
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
 from function.local import places
+from function.local.mounts import Mounts
 from function.local.scenario import Step
 from function.manifests.reader import Manifest, field
-
-Mounts = tuple[tuple[str, str], ...]
 
 
 class Written(NamedTuple):

@@ -18,7 +18,17 @@ from function.starlark import (
 )
 from function.starlark.spelling import suggestion
 from function.ytt.errors import Refusal
-from function.ytt.nodes import SCALARS, DocSet, Key, RawArray, RawMap, Tree, from_key
+from function.ytt.nodes import (
+    GO_ARRAY,
+    GO_MAP,
+    SCALARS,
+    DocSet,
+    Key,
+    RawArray,
+    RawMap,
+    Tree,
+    from_key,
+)
 from function.ytt.unreadable import OUR_WORDING
 
 _GO_TYPES = {
@@ -27,11 +37,11 @@ _GO_TYPES = {
     int: "int64",
     float: "float64",
     str: "string",
-    List: "[]interface {}",
-    tuple: "[]interface {}",
-    Dict: "*orderedmap.Map",
-    RawArray: "[]interface {}",
-    RawMap: "*orderedmap.Map",
+    List: GO_ARRAY,
+    tuple: GO_ARRAY,
+    Dict: GO_MAP,
+    RawArray: GO_ARRAY,
+    RawMap: GO_MAP,
 }
 
 
@@ -43,7 +53,7 @@ def go_data_type(value: Any) -> str:
         return _GO_TYPES[type(value)]
     if isinstance(value, dict | list):
         return "*yamlmeta.Map" if isinstance(value, dict) else "*yamlmeta.Array"
-    return "*yamlmeta.DocumentSet" if type(value) is DocSet else "*orderedmap.Map"
+    return "*yamlmeta.DocumentSet" if type(value) is DocSet else GO_MAP
 
 
 class Fragment(Value):

@@ -144,6 +144,8 @@ class DocSet:
 
 SCALARS: frozenset[type] = frozenset((str, int, float, bool, NoneType))
 WRITTEN: frozenset[type] = frozenset((dict, list, Map, Array))
+GO_MAP, GO_ARRAY = "*orderedmap.Map", "[]interface {}"
+
 _NOUNS = {
     str: "string",
     int: "integer",
@@ -155,8 +157,8 @@ _NOUNS = {
     list: "array",
     Array: "array",
     DocSet: "document set",
-    RawMap: "*orderedmap.Map",
-    RawArray: "[]interface {}",
+    RawMap: GO_MAP,
+    RawArray: GO_ARRAY,
 }
 
 

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2_grpc
 
-from function.compose.desired.documents import NAME
+from function.compose.observed.marks import NAME
 from tests.e2e.programs import ROOT, attempt, output, read_yaml, serving
 from tests.server.running import fatal, request, resources
 

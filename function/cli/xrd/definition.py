@@ -14,6 +14,7 @@ from function.cli.xrd.openapi import Schema
 from function.cli.xrd.splice import splice
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.manifests.reader import Manifest, check, field, objects, parse, read_bytes
+from function.scopes import default_xr_scope
 from function.spelling import did_you_mean
 
 KIND = "CompositeResourceDefinition"
@@ -78,8 +79,7 @@ class Definition:
 
     @property
     def scope(self) -> str:
-        is_v1 = self.xrd["apiVersion"].endswith("/v1")
-        return str(field(self.xrd, "spec", "scope") or ("LegacyCluster" if is_v1 else "Namespaced"))
+        return str(field(self.xrd, "spec", "scope") or default_xr_scope(self.xrd["apiVersion"]))
 
     @property
     def machinery(self) -> frozenset[str]:

@@ -14,6 +14,7 @@ from function.compose.engines.base import Document
 from function.compose.errors import ComposeError
 from function.compose.observed.marks import (
     KEPT,
+    NAME,
     NAMES,
     PREFIX,
     PROTECT,
@@ -31,7 +32,6 @@ from function.validation import describe_type
 from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree
 
-NAME = PREFIX + "composition-resource-name"
 READY = PREFIX + "ready"
 DEPENDS_ON = PREFIX + "depends-on"
 HOLD = PREFIX + "hold"
@@ -331,3 +331,8 @@ def _check_name(name: Tree, api_version: str) -> None:
 def _map(tree: dict[Any, Tree], key: str) -> dict[Any, Tree]:
     value = tree.get(key)
     return value if isinstance(value, dict) else _NOTHING
+
+
+def is_subdomain(name: str) -> bool:
+    """By RFC 1123, as most objects' names and the prefixes of labels must be."""
+    return len(name) <= 253 and _SUBDOMAIN.fullmatch(name) is not None

@@ -7,7 +7,6 @@ from typing import Any
 
 from function.compose.desired import nulls
 from function.compose.desired.documents import (
-    NAME,
     Composed,
     Mistakes,
     annotations_of,
@@ -16,6 +15,7 @@ from function.compose.desired.documents import (
 )
 from function.compose.engines.base import Document
 from function.compose.errors import ComposeError
+from function.compose.observed.marks import NAME
 from function.compose.observed.names import Names
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode, with_nulls

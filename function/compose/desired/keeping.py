@@ -76,7 +76,7 @@ def keep_protected(
         _check_for_forgotten_renames(names, kept, rendered, mistakes)
 
     reasons = [
-        f"{names.current_name(key)} ({_header(names, key)}) is no longer rendered, "
+        f"{names.current_name(key)} ({names.header(key)}) is no longer rendered, "
         f"and is kept because {reason}"
         for key, reason in kept.items()
         if names.is_marked(key, KEPT)
@@ -109,7 +109,7 @@ def may_linger(names: Names, keys: Iterable[str], response: Response) -> list[st
     """Those of the keys that are left out, and whose objects no new key names."""
     left_out = [key for key in sorted(keys) if _is_left_out(names, key, response)]
     taken = _new_objects(names, response) if left_out else set()
-    return [key for key in left_out if _object(names, _header(names, key)) not in taken]
+    return [key for key in left_out if _object(names, names.header(key)) not in taken]
 
 
 def _new_objects(names: Names, response: Response) -> set[_Object]:
@@ -172,7 +172,7 @@ def _is_left_out(names: Names, key: str, response: Response) -> bool:
     return (
         key not in response.resources
         and key in names.request.observed
-        and not _header(names, key).is_being_deleted
+        and not names.header(key).is_being_deleted
     )
 
 
@@ -182,17 +182,17 @@ def _check_for_forgotten_renames(
     """Two resources would fight over one object, or over one database behind two objects."""
     keys = defaultdict(list)
     for key in kept:
-        for identity in _observed_identities(_header(names, key)):
+        for identity in _observed_identities(names.header(key)):
             keys[identity].append(key)
     for each in composed:
         for identity in _rendered_identities(each):
             for key in keys.get(identity, ()):
-                if _would_duplicate(names, each, identity, _header(names, key)):
+                if _would_duplicate(names, each, identity, names.header(key)):
                     old = names.current_name(key)
                     why = "protected" if names.is_marked(key, PROTECT) else "in use"
                     mistakes.add(
                         each.document,
-                        f'it has the {identity[1]} of "{old}" ({_header(names, key)}), which is '
+                        f'it has the {identity[1]} of "{old}" ({names.header(key)}), which is '
                         f'{why} and no longer rendered; if you renamed "{old}" to '
                         f'"{each.name}", add previously=["{old}"] to its annotations; if a later '
                         f'step still renders "{old}", move "{each.name}" to that step',
@@ -205,7 +205,7 @@ def _check_for_forgotten_renames(
 
 def _would_duplicate(names: Names, each: Composed, identity: _Identity, kept: Header) -> bool:
     """Not if its own object has long had that name too, or if it is for another namespace."""
-    own = _header(names, each.key) if each.key in names.request.observed else None
+    own = names.header(each.key) if each.key in names.request.observed else None
     if own and identity in _observed_identities(own):
         return False
     xr, namespace = names.request.xr, each.tree["metadata"].get("namespace")
@@ -242,7 +242,7 @@ def _check_kinds(names: Names, composed: Iterable[Composed], mistakes: Mistakes)
             and marks.is_of_another_kind(found.resource, group_kind(tree))
             and not each.hold
             and names.is_marked(each.key, PROTECT)
-            and not (header := _header(names, each.key)).is_being_deleted
+            and not (header := names.header(each.key)).is_being_deleted
         ):
             mistakes.add(
                 each.document,
@@ -250,7 +250,3 @@ def _check_kinds(names: Names, composed: Iterable[Composed], mistakes: Mistakes)
                 f"would abandon for a new {to_text(each.tree['kind'])}; give the new kind a name "
                 f"of its own, or first remove protect",
             )
-
-
-def _header(names: Names, key: str) -> Header:
-    return Header.parse(names.request.observed[key].resource)

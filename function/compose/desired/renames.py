@@ -17,11 +17,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
 from typing import NamedTuple
 
 from function.compose.desired.documents import (
-    NAME,
     PREVIOUSLY,
     Composed,
     Mistakes,
@@ -31,7 +29,7 @@ from function.compose.desired.documents import (
 )
 from function.compose.engines.base import EARLIER, Document, Rendering
 from function.compose.errors import ComposeError
-from function.compose.observed.marks import NAMES, Header, is_of_another_kind, split_names
+from function.compose.observed.marks import NAME, NAMES, is_of_another_kind, split_names
 from function.compose.observed.names import History, Names
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode_plain, to_text
@@ -95,7 +93,7 @@ class Renames:
     def _follow(self, rendering: Rendering) -> bool:
         """Takes a render's names. True if its templates were misled about an object."""
         names = self._names
-        documents = list(chain(*rendering.overlaid.values(), rendering.documents))
+        documents = rendering.all_documents()
         self._places, self._conflicts = {}, []
         if (
             names.histories
@@ -171,7 +169,7 @@ class Renames:
                     f'name "{shared[0]}"; remove one of them, or if both are meant, {_NO_REUSE}'
                 )
             elif len(found) > 1:
-                objects = " and ".join(f'{self._header(key)} ("{key}")' for key in found)
+                objects = " and ".join(f'{self._names.header(key)} ("{key}")' for key in found)
                 conflict = (
                     f"the objects {objects} all answer to it; delete those that you do not need, "
                     "or take their names out of previously"
@@ -179,7 +177,7 @@ class Renames:
             elif found and (other := takers.setdefault(found[0], name)) != name:
                 conflict = (
                     f'it and "{other}" ({position(claims[other].document)}) both answer to the '
-                    f"object {self._header(found[0])}, which has had both names; {_NO_REUSE}"
+                    f"object {self._names.header(found[0])}, which has had both names; {_NO_REUSE}"
                 )
             elif found:
                 key = found[0]
@@ -201,7 +199,7 @@ class Renames:
         if taken:
             found.add(taken)
         if len(found) > 1:
-            staying = {key for key in found if not self._header(key).is_being_deleted}
+            staying = {key for key in found if not self._names.header(key).is_being_deleted}
             found = staying or {min(found)}
         return sorted(found)
 
@@ -229,9 +227,6 @@ class Renames:
         names.called_ready.clear()
         names.replaced |= replaced
         return bool(replaced)
-
-    def _header(self, key: str) -> Header:
-        return Header.parse(self._names.request.observed[key].resource)
 
 
 def _may_rename(files: Mapping[str, bytes]) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 from function.compose.desired import meta
 from function.compose.desired.documents import (
     ANNOTATIONS,
-    NAME,
     READY,
     Composed,
     Mistakes,
@@ -21,7 +20,7 @@ from function.compose.desired.documents import (
 )
 from function.compose.engines.base import Document
 from function.compose.errors import ComposeError
-from function.compose.observed.marks import GroupKind
+from function.compose.observed.marks import NAME, GroupKind
 from function.compose.observed.names import Names
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Response

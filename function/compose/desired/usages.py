@@ -56,7 +56,7 @@ def compose_usages(
             continue
         key = marks.usage_key(by_key, of_key)
         # Another group would be a new object, and the old Usage would be left to block for ever.
-        before = Header.parse(request.observed[key].resource) if key in names.usages else None
+        before = names.header(key) if key in names.usages else None
         api_version = before.api_version if before else _V2 if is_v2 else _V1
         usage = _usage(api_version, by, of, xr)
         if usage is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from function.compose.errors import ComposeError
@@ -38,6 +39,9 @@ class Rendering(NamedTuple):
 
     unread: Sequence[str]
     """The directory's strays that nothing loaded or read."""
+
+    def all_documents(self) -> list[Document]:
+        return list(chain(*self.overlaid.values(), self.documents))
 
 
 class Failure(NamedTuple):

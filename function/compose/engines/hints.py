@@ -12,12 +12,13 @@ from typing import Any
 
 from function import ytt
 from function.compose.fieldpath import lookup
+from function.compose.observed.marks import NAME
 from function.compose.sources.assemble import XP_LIBRARY
 from function.spelling import nearest
 
 Answers = Sequence[tuple[str, str, Any]]
 
-_NAME_PATH = ("metadata", "annotations", "ytt.fn.crossplane.io/composition-resource-name")
+_NAME_PATH = ("metadata", "annotations", NAME)
 _USES_NONE = re.compile(
     r"operation NoneType\[|operand NoneType|NoneType (?:value is not|has no)|(?: in|got) NoneType"
 )

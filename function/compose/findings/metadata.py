@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from function.compose.desired.documents import ANNOTATIONS, annotations_of
+from function.compose.desired.documents import ANNOTATIONS, annotations_of, is_subdomain
 from function.compose.fieldpath import format_path, lookup
 from function.compose.findings.render import Flaw, Path, Render, Resource, may_be_awaited
 from function.compose.findings.validation.built_in import is_built_in
@@ -18,8 +18,6 @@ from function.compose.protocol.encoding import to_text
 from function.ytt.nodes import Tree
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
-_DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_DOMAIN = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
 _RULE = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end'
 
 _OWN = (("metadata", "labels"),)
@@ -92,7 +90,7 @@ def _bad_key(each: Resource, at: Path, key: str) -> Iterator[Flaw]:
 @lru_cache(maxsize=1024)
 def _is_key(key: str) -> bool:
     domain, slash, name = key.rpartition("/")
-    if slash and not (len(domain) <= 253 and _DOMAIN.fullmatch(domain)):
+    if slash and not is_subdomain(domain):
         return False
     return _NAME.fullmatch(name) is not None
 

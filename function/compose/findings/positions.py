@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 
 from function import ytt
-from function.compose.engines.base import EARLIER, Document, Rendering
+from function.compose.engines.base import EARLIER, Document
 from function.compose.errors import ComposeError
 from function.compose.findings.render import Flaw, Path, Render
 from function.compose.findings.templates import Templates
@@ -70,16 +69,12 @@ class Locator:
     @cached_property
     def _twins(self) -> dict[int, Document]:
         """The second render's document for each of the first's, by the latter's id."""
-        first = _documents(self._render.rendering)
+        first = self._render.rendering.all_documents()
         try:
-            second = _documents(self._render.again(self._templates.with_positions))
+            second = self._render.again(self._templates.with_positions).all_documents()
         except ComposeError:  # Only if the first was the official ytt's.
             return {}
         return dict(zip(map(id, first), second, strict=True)) if len(first) == len(second) else {}
-
-
-def _documents(rendering: Rendering) -> list[Document]:
-    return list(chain(*rendering.overlaid.values(), rendering.documents))
 
 
 def _paths(tree: Tree, above: Path) -> Iterator[Path]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from function.compose.desired.documents import NAME, Composed, annotations_of, with_kept_nulls
+from function.compose.desired.documents import Composed, annotations_of, with_kept_nulls
 from function.compose.desired.state import DesiredState, Sorted
 from function.compose.engines.base import Document, Program, Rendering
-from function.compose.observed.marks import Header
+from function.compose.observed.marks import NAME, Header
 from function.compose.observed.names import Names
 from function.compose.outcome import FindingName, Read
 from function.compose.protocol.encoding import to_text

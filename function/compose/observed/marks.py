@@ -15,6 +15,9 @@ from function.compose.protocol.structs import Fields, child, text
 
 PREFIX = "ytt.fn.crossplane.io/"
 
+NAME = PREFIX + "composition-resource-name"
+"""A template names a document with it. It alone of these is taken off the object."""
+
 PROTECT = PREFIX + "protect"
 """With the value "true", no render deletes the object."""
 

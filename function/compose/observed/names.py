@@ -115,6 +115,10 @@ class Names:
         self.called_ready.add(name)
         return True
 
+    def header(self, key: str) -> marks.Header:
+        """Of an observed object."""
+        return marks.Header.parse(self.request.observed[key].resource)
+
     def is_marked(self, key: str, mark: str) -> bool:
         """Of an observed object."""
         observed = self.request.observed

@@ -10,6 +10,7 @@ from importlib.resources import files as package_files
 
 from function.compose.errors import ComposeError
 from function.compose.limits import MAX_FILES, MAX_FOLDER_DEPTH, MAX_TEMPLATE_BYTES, MIB
+from function.compose.observed.marks import NAME
 from function.compose.sources.base import Files, digest, encoded
 from function.compose.step.input import Input
 
@@ -31,7 +32,7 @@ _XP = {
     "crossplane.star": package_files("function.compose.xp").joinpath("crossplane.star").read_bytes()
 }
 _YAML = (".yml", ".yaml", ".tmpl")
-_NAME_ANNOTATION = b"ytt.fn.crossplane.io/composition-resource-name"
+_NAME_ANNOTATION = NAME.encode()
 _VALUES_DOCUMENT = re.compile(rb"^[ \t]*#@data/values", re.MULTILINE)
 _CASE = re.compile(rb"""apiVersion["']?[ \t]*:[ \t]*["']?test\.ytt\.fn\.crossplane\.io/""")
 _CONTENT = re.compile(rb"^[ \t]*(?:[^#\s-]|#@|-(?!--\s*$))", re.MULTILINE)

@@ -291,7 +291,11 @@ def parse_input(struct: bytes) -> Input:
             "the step has no input; give it one with apiVersion: ytt.fn.crossplane.io/v1beta1, "
             "kind: YTT, and source: Inline, FileSystem, Environment or OCI"
         )
-    given = {key: value for key, value in structs.decode(struct).items() if value is not None}
+    return check_input(structs.decode(struct))
+
+
+def check_input(data: dict[str, Any]) -> Input:
+    given = {key: value for key, value in data.items() if value is not None}
     try:
         return validate(Input, given)
     except ComposeError as error:

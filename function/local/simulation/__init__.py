@@ -14,7 +14,7 @@ from typing import Any
 from function import schemas
 from function.compose import Finding
 from function.compose.observed.readiness import is_ready
-from function.local import cluster, findings, output, pipeline, places
+from function.local import cluster, findings, output, pipeline
 from function.local.errors import ScenarioError
 from function.local.objects import (
     Object,
@@ -25,7 +25,7 @@ from function.local.objects import (
     with_metadata,
 )
 from function.local.pipeline import Fatal, Functions
-from function.local.reconcile import Reconciled, Traced
+from function.local.reconcile import Reconciled
 from function.local.scenario import OUTPUT_GROUPS, Scenario, Step, Subject
 from function.local.simulation import lost_status, placeholders, stuck, unsteady
 from function.local.simulation.differences import some
@@ -149,7 +149,8 @@ class Simulation:
     def notices(self) -> list[str]:
         lines = pipeline.idleness(self.xr)
         lines += pipeline.notices(self.world.steps, self.world.functions)
-        if self.world.functions.tracer and self.state.observed and not self._documents:
+        is_traced = any(each.traced for each in self._all_rounds())
+        if self.world.functions.tracer and self.state.observed and not is_traced:
             lines.append(
                 "The templates cannot be rendered in this process, so what they read is unknown:"
                 " no resource gets placeholders, and findings may be missing."
@@ -166,11 +167,6 @@ class Simulation:
 
     def name_of(self, key: str) -> str:
         return self.world.providers.name_of(key)
-
-    def where(self, name: str) -> str:
-        """`file:line` of a resource's document, or nothing if no ytt step rendered it."""
-        document = self._documents.get(name)
-        return places.describe(document.step.input, *document[2:4]) if document else ""
 
     def documents(self, include: output.Include) -> list[Object]:
         """What `render` would print of the last round."""
@@ -189,10 +185,6 @@ class Simulation:
         """Whether a resource is observed to be ready, whatever the steps say of it."""
         found = self.state.observed.get(key)
         return found is not None and is_ready(self.state.memo.struct(found))
-
-    @cached_property
-    def _documents(self) -> dict[str, Traced]:
-        return {found.name: found for each in self._all_rounds() for found in each.traced.values()}
 
     def _all_rounds(self) -> Iterator[Round]:
         if self.earlier:

@@ -6,9 +6,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from function.compose.desired.documents import DEPENDS_ON, NAME, annotations_of
+from function.compose.desired.documents import DEPENDS_ON, annotations_of
 from function.compose.fieldpath import lookup
 from function.compose.observed import marks
+from function.compose.observed.marks import NAME
 from function.compose.protocol.encoding import to_text
 from function.local.simulation import Simulation
 

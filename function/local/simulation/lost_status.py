@@ -59,7 +59,7 @@ def find(world: World, last: Round, progress: Progress | None) -> Iterator[Findi
             damaged.add(damage.key)
             seen = _cause([each for each in reads if lost in (each.key, None)], damage, last)
             document = last.traced.get(damage.key)
-            place = (document.step.step, *document[2:4]) if document else damage.key
+            place = document.place if document else damage.key
             line = (*seen.lines, seen.path) if seen else lost
             groups.setdefault((place, line, bool(damage.changes)), []).append((lost, damage, seen))
     for first, *rest in groups.values():

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from function.compose.fieldpath import lookup
-from function.compose.observed import marks
 from function.compose.outcome import Read
 from function.local import conditions, places
+from function.local.composed import name_in
 from function.local.errors import ScenarioError
 from function.local.objects import Object, connection_secret, identity, merged, secret_data
 from function.local.pipeline import Answer
@@ -80,11 +80,6 @@ def read_providers(given: Any, where: str = "") -> dict[str, Provider]:
                 f"{given.where(name)}: {name} must be a map of status, ready and connectionDetails"
             )
     return {name: check(Provider, entry) for name, entry in given.items()}
-
-
-def name_in(found: Object, key: str) -> str:
-    """The name that an object remembers from its last rename."""
-    return marks.name_of(key, field(found, "metadata", "annotations") or {})
 
 
 def matches(name: str, pattern: str) -> bool:

@@ -10,11 +10,11 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from function.compose.observed import marks
 from function.compose.protocol.conditions import CROSSPLANES
 from function.local import conditions
+from function.local.composed import name_in
 from function.local.objects import Object, connection_secret
 from function.local.reconcile import Reconciled
 from function.local.simulation import Simulation, differences
 from function.local.simulation.differences import some
-from function.local.simulation.providers import name_in
 from function.local.simulation.rounds import Round
 from function.manifests.reader import field
 

@@ -32,7 +32,7 @@ def find(world: World, last: Round) -> Iterator[Finding]:
     }
     groups: dict[tuple[str, str, int], list[Traced]] = {}
     for each in waiting:
-        groups.setdefault((each.step.step, each.file, each.line), []).append(each)
+        groups.setdefault(each.place, []).append(each)
 
     found, followers = [], []
     for group in groups.values():

@@ -128,7 +128,7 @@ def _findings(
     # Our Usages only follow the resources that they name.
     for key in [key for key in changes if not usage_pair(key or "")] or changes:
         document = documents.get(key or "")
-        groups.setdefault((document.step.step, *document[2:4]) if document else key, []).append(key)
+        groups.setdefault(document.place if document else key, []).append(key)
     for key, *rest in groups.values():
         resource = world.providers.name_of(key) if key else ""
         message = f"{resource or 'the XR'} {changes[key]}"

@@ -9,8 +9,7 @@ from function.ytt.convert import to_tree
 from function.ytt.fragment import go_data_type
 from function.ytt.modules.arguments import Parsed, exported, exports, method, string
 from function.ytt.modules.url_parser import Url, escape, parse_url, unescape
-
-_MAP, _ARRAY = "*orderedmap.Map", "[]interface {}"
+from function.ytt.nodes import GO_ARRAY, GO_MAP
 
 
 def _escape_query(text: str) -> str:
@@ -45,11 +44,11 @@ def _query_param_value_decode(text: Any) -> str:
 @exported("url.query_params_encode", 1)
 def _query_params_encode(params: Any) -> str:
     to_tree(params)  # It refuses what is not data.
-    _expect(params, _MAP, "argument to be a map")
+    _expect(params, GO_MAP, "argument to be a map")
     pairs = []
     for key, values in mapping_items(params) or ():
         _expect(key, "string", "map key to be string")
-        _expect(values, _ARRAY, "map value to be array")
+        _expect(values, GO_ARRAY, "map value to be array")
         for value in elements(values) or ():
             _expect(value, "string", "array value to be string")
             pairs.append((key, value))
@@ -58,7 +57,7 @@ def _query_params_encode(params: Any) -> str:
 
 
 def _expect(value: Any, wanted: str, description: str) -> None:
-    found = _ARRAY if type(value) is Set else go_data_type(value)
+    found = GO_ARRAY if type(value) is Set else go_data_type(value)
     if found != wanted:
         raise StarlarkError(f"expected {description}, but was {found}")
 
