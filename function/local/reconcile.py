@@ -74,7 +74,7 @@ class Reconciled:
         """What templates call a resource. After a rename, that is not its key."""
         return self.traced[key].name if key in self.traced else key
 
-    @property
+    @cached_property
     def findings(self) -> list[Finding]:
         return list(findings.of_steps(self.answers))
 

@@ -110,13 +110,16 @@ class Fleet:
         self.compositions = compositions
         self._source = source
         self._xrds = xrds
+        self._checked: set[tuple[str, str]] = set()
 
     def xrs(self, composition: Composition, namespace: str) -> Sequence[Object]:
         """All that are of its type, whichever Composition they use."""
         api_version, kind, _ = composition.pipeline
         xrs = self._source.xrs(api_version, kind, namespace, composition.name)
-        for xr in xrs if self._source.is_partial else ():
-            shapes.check_xr(xr, self._source.origin)
+        if self._source.is_partial and (composition.name, namespace) not in self._checked:
+            for xr in xrs:
+                shapes.check_xr(xr, self._source.origin)
+            self._checked.add((composition.name, namespace))
         return xrs
 
     def targets(self, scope: Scope) -> Iterator[Target]:

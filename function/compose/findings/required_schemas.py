@@ -6,7 +6,6 @@ render, a step's first call asks at once for the kinds that the same input neede
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,7 +57,7 @@ class RequiredSchemas:
 
     def __init__(self, memory: SchemaMemory, input_key: bytes, request: Request) -> None:
         self._memory = memory
-        self._input_key = hashlib.sha256(input_key).digest()
+        self._input_key = input_key
         self._delivered: dict[Kind, bytes] = {}
         self._asked: set[Kind] = set()
         self._validators: dict[Kind, Validator | None] = {}

@@ -64,7 +64,7 @@ class SchemaCheck:
         if validator is None:
             yield from self._unknown_kind(each)
             return
-        problems, rules = validator.check(each.tree, partial(self._observed, each))
+        problems, rules = validator.check(each.tree, cache(partial(self._observed, each)))
         self._rules |= rules
         if problems and each.composed.original is not None:
             problems = _new(problems, validator, each.composed.original)

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -44,7 +45,7 @@ class SharedCondition:
         # What each earlier step said. A step that is called again finds its own note too.
         self._notes: list[dict[str, Any]] = []
         if self._observed and (notes := read_note(request, self._context_key)):
-            self._notes = [note for note in notes if note["step"] != self._step()]
+            self._notes = [note for note in notes if note["step"] != self._step]
 
     @property
     def earlier_items(self) -> Sequence[str]:
@@ -63,9 +64,9 @@ class SharedCondition:
         view, signer = _digest(message.encode(errors="replace"), 16), ""
         if self._notes:
             last = self._notes[-1]
-            signer = last["signer"] if last["view"] == view else self._step()
+            signer = last["signer"] if last["view"] == view else self._step
         if message or before:
-            note = {"step": self._step(), "view": view, "signer": signer, "items": list(items)}
+            note = {"step": self._step, "view": view, "signer": signer, "items": list(items)}
             write_note(response, self._context_key, [*self._notes, note])
         if signed and signed[2] == self._generation() and not self._has_run(signed[1]):
             return False
@@ -78,8 +79,9 @@ class SharedCondition:
         return bool(message) and not (was_true and _SIGNATURE.sub("", before) == message)
 
     def _has_run(self, step: str) -> bool:
-        return step == self._step() or any(note["step"] == step for note in self._notes)
+        return step == self._step or any(note["step"] == step for note in self._notes)
 
+    @cached_property
     def _step(self) -> str:
         return _digest(structs.canonical(self._request.message.input), 6)
 

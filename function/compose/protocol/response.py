@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from function.compose.protocol import wire
 from function.compose.protocol.request import Request
@@ -120,6 +121,8 @@ class Response:
 
 def _other_fields(message: Any, known: tuple[str, ...]) -> bytes:
     """A message less the named fields. What remains is new to us, or to the SDK as well."""
+    if len(message.DESCRIPTOR.fields) == len(known) and not len(UnknownFieldSet(message)):
+        return b""
     rest = type(message)()
     rest.CopyFrom(message)
     for name in known:
