@@ -65,16 +65,7 @@ def one_xr(run, folder):
     named = [found["metadata"] for found in (xr, *observed)]
     for each in *named, *owners, *xr["spec"]["crossplane"]["resourceRefs"]:
         each["name"] = each["name"].replace("payments", name, 1)
-    step = {"step": "network", "functionRef": {"name": "function-ytt"}, "input": state["input"]}
-    composition = {
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "network"},
-        "spec": {
-            "compositeTypeRef": {key: xr[key] for key in ("apiVersion", "kind")},
-            "pipeline": [step],
-        },
-    }
+    composition = scenarios.composition(xr, state["input"])
     for file, documents in {"xr": [xr], "composition": [composition], "observed": observed}.items():
         (folder / f"{file}.yaml").write_text(yaml.safe_dump_all(documents))
     return [xr, *observed]

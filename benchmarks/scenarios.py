@@ -218,6 +218,19 @@ def steady_state(first, workload, resources):
     return message
 
 
+def composition(xr, step_input):
+    step = {"step": "network", "functionRef": {"name": "function-ytt"}, "input": step_input}
+    return {
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": "network"},
+        "spec": {
+            "compositeTypeRef": {key: xr[key] for key in ("apiVersion", "kind")},
+            "pipeline": [step],
+        },
+    }
+
+
 def write_project(folder, files):
     """A project of `files` templates of 22 kB. Each gives one resource, and holds more behind a
     switch, so that all must be compiled while the response stays small. Gives its size in bytes.

@@ -30,16 +30,7 @@ def write_inputs(workload, folder):
         # The workload's overlay labels every document, and so the XR's too.
         "checks": {"allow": ["ignored-field"]},
     }
-    step = {"step": "network", "functionRef": {"name": "function-ytt"}, "input": step_input}
-    composition = {
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "network"},
-        "spec": {
-            "compositeTypeRef": {key: xr[key] for key in ("apiVersion", "kind")},
-            "pipeline": [step],
-        },
-    }
+    composition = scenarios.composition(xr, step_input)
     paths = folder / "xr.yaml", folder / "composition.yaml"
     for path, content in zip(paths, (xr, composition), strict=True):
         path.write_text(yaml.safe_dump(content))

@@ -11,17 +11,20 @@ from tests.differential.oracle import embedded, folder_of
 CASES = Path(__file__).parent / "cases"
 
 
+def files_of(sections):
+    return {
+        name.removesuffix(NO_NEWLINE): text[:-1] if name.endswith(NO_NEWLINE) else text
+        for name, text in sections.items()
+        if name not in (*RESULTS, "args")
+    }
+
+
 @pytest.mark.parametrize(
     "path", sorted(CASES.rglob("*.case")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
 def test_gives_what_ytt_gave(path):
     _, sections = read_case(path)
-    files = {
-        name.removesuffix(NO_NEWLINE): text[:-1] if name.endswith(NO_NEWLINE) else text
-        for name, text in sections.items()
-        if name not in (*RESULTS, "args")
-    }
-    with folder_of(files) as folder:
+    with folder_of(files_of(sections)) as folder:
         answer = embedded(folder, shlex.split(sections.get("args", "-f .")))
     if "want" in sections:
         assert answer.error is None

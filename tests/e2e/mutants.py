@@ -154,15 +154,14 @@ class Judge:
         self._composer = Composer(Config(findings=True, schemas=catalog))
 
     def __call__(self, resource):
-        """What it says against the object, and the CEL rules that it passed over."""
+        """What it says against the object."""
         ours = {harness.NAME: "it", harness.PREFIX + "keep-nulls": "*"}
         annotations = (resource["metadata"].get("annotations") or {}) | ours
         named = resource | {"metadata": resource["metadata"] | {"annotations": annotations}}
         request = harness.request(_TEMPLATE, spec={"object": named})
         outcome = self._composer.run(request.SerializeToString())
         assert "internal error" not in outcome.message, outcome.message
-        said = outcome.message or "\n".join(map(str, outcome.findings))
-        return said, outcome.unchecked.rules
+        return outcome.message or "\n".join(map(str, outcome.findings))
 
 
 @dataclass
@@ -172,9 +171,6 @@ class Comparison:
     missed: list = field(default_factory=list)
     """What the server refuses by schema, and we pass."""
 
-    beyond_schema: list = field(default_factory=list)
-    """What only the Go code of a built-in kind refuses, and we pass."""
-
     def add(self, mutant, refusal, by_schema, said):
         note = f"{mutant.object['kind']} {mutant.slip} {mutant.path}: "
         if refusal is None:
@@ -183,8 +179,8 @@ class Comparison:
             return
         self.counts["by schema" if by_schema else "otherwise"] += 1
         self.counts[mutant.slip] += 1
-        if not said:
-            (self.missed if by_schema else self.beyond_schema).append(note + refusal["message"])
+        if by_schema and not said:
+            self.missed.append(note + refusal["message"])
 
     @property
     def found(self):

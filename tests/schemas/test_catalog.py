@@ -1,7 +1,5 @@
 import codecs
-import io
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ from function.errors import UserError
 from function.manifests.reader import parse
 from function.schemas import Catalog, check_xr, from_openapi, index, notices
 from tests.cli.authoring import folder, write  # noqa: F401
+from tests.oci.registry import tar, tgz
 from tests.schemas.kinds import THING, crd, xrd
 
 CRD = yaml.safe_dump(crd())
@@ -37,19 +36,9 @@ OPENAPI = {
 }
 
 
-def archive(files, mode="w"):
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode=mode) as tar:
-        for name, data in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(data)
-            tar.addfile(entry, io.BytesIO(data))
-    return content.getvalue()
-
-
 def package(*layers):
-    named = {f"{number}.tar.gz": archive(files, "w:gz") for number, files in enumerate(layers)}
-    return archive(named | {"manifest.json": json.dumps([{"Layers": list(named)}]).encode()})
+    named = {f"{number}.tar.gz": tgz(files) for number, files in enumerate(layers)}
+    return tar(named | {"manifest.json": json.dumps([{"Layers": list(named)}]).encode()})
 
 
 def error(*paths):

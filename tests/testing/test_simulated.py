@@ -1,15 +1,13 @@
 """v1beta1 cases: findings, `then`, `error`, snapshots and `--update`."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import grpc
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from tests.cli.authoring import ROOT, composition, config_map, folder, run, step, write  # noqa: F401
-from tests.server.running import method
+from tests.local.test_other_functions import serving
 from tests.testing.writing import CASE, HEAD, NETWORK, compose, fails, line_of, network, passes  # noqa: F401
 
 UNGUARDED = NETWORK.replace(', needs={"the ID": vpc_id}', "")
@@ -184,25 +182,14 @@ def test_stand_ins_play_the_steps_of_other_functions():
 
 
 def test_a_running_function_answers_in_place_of_its_stand_in():
-    def mark_unready(content, _):
-        request = pb.RunFunctionRequest.FromString(content)
-        request.desired.composite.ready = pb.READY_FALSE
-        return pb.RunFunctionResponse(desired=request.desired).SerializeToString()
+    def mark_unready(_, response):
+        response.desired.composite.ready = pb.READY_FALSE
 
-    _, service, name = method("v1").split("/")
-    handlers = {name: grpc.unary_unary_rpc_method_handler(mark_unready)}
-    server = grpc.server(
-        ThreadPoolExecutor(1), [grpc.method_handlers_generic_handler(service, handlers)]
-    )
-    port = server.add_insecure_port("127.0.0.1:0")
     other = "- step: ready\n  functionRef: {name: function-auto-ready}\n"
     write("composition.yaml", composition(step(NETWORK), other))
-    server.start()
-    try:
-        functions = f"functions: {{function-auto-ready: '127.0.0.1:{port}'}}\n"
+    with serving(mark_unready) as flag:
+        functions = f"functions: {{function-auto-ready: '{flag.rpartition('=')[2]}'}}\n"
         passes(functions + "expect: {ready: false, resources: {subnet-a: {}}}")
-    finally:
-        server.stop(None)
 
 
 def test_an_operation_runs_once():

@@ -2,16 +2,14 @@
 
 import dataclasses
 import shlex
-from pathlib import Path
 
 import pytest
 
 from function import ytt
 from function.ytt.coverage import Coverage
-from tests.conformance.run import NO_NEWLINE, RESULTS, read_case
+from tests.conformance.run import read_case
+from tests.conformance.test_cases import CASES, files_of
 from tests.differential.oracle import embedded, folder_of
-
-CASES = Path(__file__).parents[1] / "conformance/cases"
 
 
 def counted(files):
@@ -97,12 +95,7 @@ def test_counting_changes_no_output(monkeypatch):
     )
     for path in sorted(CASES.rglob("*.case")):
         _, sections = read_case(path)
-        files = {
-            name.removesuffix(NO_NEWLINE): text[:-1] if name.endswith(NO_NEWLINE) else text
-            for name, text in sections.items()
-            if name not in (*RESULTS, "args")
-        }
-        with folder_of(files) as folder:
+        with folder_of(files_of(sections)) as folder:
             answer = embedded(folder, shlex.split(sections.get("args", "-f .")))
         assert (None if answer.error else answer.output.decode()) == sections.get("want"), path
     assert len(coverage.take()) > 100

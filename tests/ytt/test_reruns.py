@@ -9,8 +9,8 @@ import random
 import pytest
 
 from function import ytt
-from tests.conformance.run import RESULTS, read_case
-from tests.conformance.test_cases import CASES
+from tests.conformance.run import read_case
+from tests.conformance.test_cases import CASES, files_of
 from tests.differential import projects
 
 COUNT = int(os.environ.get("RERUN_CASES", "60"))
@@ -46,7 +46,7 @@ def test_a_run_after_others_equals_the_same_run_of_a_new_program():
 @pytest.mark.parametrize("path", sorted(CASES.glob("sharing/rerun-*.case")), ids=lambda p: p.stem)
 def test_a_recorded_case_gives_ytts_output_after_another_run(path):
     sections = read_case(path)[1]
-    program = compiled({name: text for name, text in sections.items() if name not in RESULTS})
+    program = compiled(files_of(sections))
     outcome(program, {"zz": "one"})
     assert [program.run().yaml().decode() for _ in range(2)] == [sections["want"]] * 2
 

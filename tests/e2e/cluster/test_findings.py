@@ -51,7 +51,7 @@ def test_we_refuse_what_the_api_server_refuses_and_nothing_else(server, verdicts
     judge = Judge(Catalog(objects=CRDS) if source == "files" else Catalog(fallback=server.schema))
     comparison = Comparison()
     for mutant, refusal, by_schema in verdicts:
-        comparison.add(mutant, refusal, by_schema, judge(mutant.object)[0])
+        comparison.add(mutant, refusal, by_schema, judge(mutant.object))
     assert comparison.false_alarms == []
     assert comparison.found >= 0.95, "\n".join(comparison.missed)
     slips = "name", "type", "enum", "bound", "pattern", "missing", "null", "repeat"
