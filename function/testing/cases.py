@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from function.compose import Config
+from function.compose.sources.assemble import CASE_SUFFIXES
 from function.local import runners
 from function.local.objects import patched
 from function.local.output import Include
@@ -33,7 +34,6 @@ from function.testing.errors import CaseError
 from function.testing.header import Header, beside
 from function.testing.model import GROUP
 
-SUFFIXES = (".test.yaml", ".test.yml")
 _XR_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 
 
@@ -88,7 +88,7 @@ def _walk(path: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
-            if name.endswith(SUFFIXES) and not name.startswith("."):
+            if name.endswith(CASE_SUFFIXES) and not name.startswith("."):
                 yield Path(folder, name)
 
 

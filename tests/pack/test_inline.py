@@ -95,6 +95,7 @@ def test_the_inputs_own_files_win_and_an_ignored_inline_stays_ignored():
 def test_hidden_files_and_test_cases_stay_out_but_a_template_of_such_a_name_does_not():
     for path in "app/.notes.yml", "app/.git/config", "app/tests/a.test.yaml", "common/b.test.yaml":
         write(f"templates/{path}", CASE)
+    write("templates/app/c.test.yml", CASE)
     write("templates/app/smoke.test.yaml", config_map("kept", "smoke"))
     packed = packed_input()
     assert list(packed["files"]) == ["app.yml", "smoke.test.yaml"]

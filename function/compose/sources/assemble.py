@@ -15,6 +15,7 @@ from function.compose.sources.base import Files, digest, encoded
 from function.compose.step.input import Input
 
 XP_LIBRARY = "_ytt_lib/crossplane/crossplane.star"
+CASE_SUFFIXES = (".test.yaml", ".test.yml")
 
 # ytt prints no empty document, so an overlay that empties one would pass for overlay/remove.
 # With overlayDesired a last overlay puts this string in the place of each.
@@ -136,7 +137,7 @@ def _normalize(files: Files) -> dict[str, bytes]:
 
 def is_test_case(path: str, content: bytes) -> bool:
     """A template may have such a name too, and leaving that out would delete its resources."""
-    return path.endswith(".test.yaml") and _CASE.search(content) is not None
+    return path.endswith(CASE_SUFFIXES) and _CASE.search(content) is not None
 
 
 def _check_path(path: str) -> None:
