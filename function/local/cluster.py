@@ -13,7 +13,14 @@ from function.compose.protocol.conditions import CROSSPLANES
 from function.local import conditions, ownership, usages
 from function.local.conditions import TRANSITION_TIME, condition
 from function.local.errors import ScenarioError
-from function.local.objects import Object, connection_secret, identity, merged, with_metadata
+from function.local.objects import (
+    Object,
+    connection_secret,
+    identity,
+    merged,
+    patched,
+    with_metadata,
+)
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled
 from function.local.scenario import COMPOSITE
@@ -59,6 +66,22 @@ def start(
         reference = {"name": xr["metadata"]["uid"], "namespace": secrets_namespace}
         xr = merged(xr, {"spec": {"writeConnectionSecretToRef": reference}})
     return State(xr, observed)
+
+
+def patched_xr(xr: Object, patch: Mapping[str, Any]) -> Object:
+    """A stored XR after a merge patch, which must leave it as a cluster could hold it."""
+    after: Object = patched(xr, patch)
+    for name in "uid", "generation":
+        if field(after, "metadata", name) != xr["metadata"][name]:
+            raise ScenarioError(
+                f"a change to an XR cannot set or remove metadata.{name}; the API server keeps it"
+            )
+    for name in "labels", "annotations":
+        given = after["metadata"].get(name, {})
+        if not isinstance(given, dict) or not all(isinstance(v, str) for v in given.values()):
+            raise ScenarioError(f"the XR's metadata.{name} must be a map of strings")
+    _check_stored(after)
+    return after
 
 
 def _check_stored(found: Object) -> None:

@@ -55,9 +55,21 @@ def is_entry(entry: Any) -> bool:
     """Whether an item of `managedFields` is well formed."""
 
     def is_set(fields: Any) -> bool:
-        return isinstance(fields, dict) and all(map(is_set, fields.values()))
+        return isinstance(fields, dict) and all(
+            is_field_name(name) and is_set(below) for name, below in fields.items()
+        )
 
     return isinstance(entry, dict) and is_set(entry.get("fieldsV1") or {})
+
+
+def is_field_name(name: str) -> bool:
+    """In a FieldSet, "k:" is followed by a JSON object, and "v:" by any JSON."""
+    if not name.startswith(("k:", "v:")):
+        return True
+    try:
+        return isinstance(json.loads(name[2:]), dict) or name.startswith("v:")
+    except ValueError:
+        return False
 
 
 def owners(live: Object, manager: str, subresource: str | None = None) -> tuple[FieldSet, FieldSet]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
 from function.compose.fieldpath import format_path
 from function.local.objects import Object, identity
+from function.local.ownership import is_field_name
 from function.plan import stored
 from function.plan.errors import PlanError
 from function.validation import mistakes
@@ -26,16 +26,9 @@ class _Manager(BaseModel):
                 raise ValueError("each field in it must be a map, such as {}")
             maps += each.values()
             for name in each:
-                if name.startswith(("k:", "v:")) and not _names_an_item(name):
+                if not is_field_name(name):
                     raise ValueError('"k:" must be followed by a JSON object, and "v:" by JSON')
         return fields
-
-
-def _names_an_item(name: str) -> bool:
-    try:
-        return isinstance(json.loads(name[2:]), dict) or name.startswith("v:")
-    except ValueError:
-        return False
 
 
 class _Owner(BaseModel):

@@ -131,6 +131,7 @@ def test_a_notice_says_that_crossplane_leaves_such_an_xr_alone(metadata):
         ("status: fine", "status must be a map"),
         ("  generation: first", "metadata.generation must be a number"),
         ("  managedFields: [{fieldsV1: 3}]", "metadata.managedFields must be as the API server"),
+        ("  managedFields: [{fieldsV1: {'f:a': {'k:b=c': {}}}}]", "metadata.managedFields must be"),
     ],
 )
 def test_an_object_that_no_cluster_could_hold_is_refused(text, fault):

@@ -112,6 +112,21 @@ def test_a_change_cannot_make_another_xr():
     assert fails(GROW + "- xr: {kind: Shop}\n").startswith("tests/a.test.yaml:7: a change to an XR")
 
 
+@pytest.mark.parametrize(
+    ("patch", "fault"),
+    [
+        ("{metadata: {labels: [a]}}", "metadata.labels must be a map of strings"),
+        ("{metadata: {annotations: {a: 1}}}", "metadata.annotations must be a map of strings"),
+        ("{metadata: null}", "cannot set or remove metadata.uid"),
+        ("{metadata: {generation: null}}", "cannot set or remove metadata.generation"),
+        ("{status: fine}", "status must be a map"),
+    ],
+)
+def test_a_change_that_no_cluster_could_hold_fails_the_case_at_its_line(patch, fault):
+    report = fails(f"{GROW}- xr: {patch}\n")
+    assert report.startswith("tests/a.test.yaml:7: ") and fault in report
+
+
 def test_the_next_composition_must_be_for_the_xr():
     write("next.yaml", Path("composition.yaml").read_text().replace("kind: App", "kind: Shop", 1))
     assert "expected an XR of kind Shop" in fails("then: [{composition: ../next.yaml}]")

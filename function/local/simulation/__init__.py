@@ -21,7 +21,6 @@ from function.local.objects import (
     connection_secret,
     group_of,
     identity,
-    patched,
     with_metadata,
 )
 from function.local.pipeline import Fatal, Functions
@@ -59,7 +58,7 @@ class Simulation:
         """Change the XR, the Composition or what providers report, and go on from here."""
         xr = self.state.xr
         if xr_patch:
-            xr = self.subject.admitted(patched(xr, xr_patch))
+            xr = self.subject.admitted(cluster.patched_xr(xr, xr_patch))
             if identity(xr) != identity(self.state.xr):
                 raise ScenarioError("a change to an XR cannot give it another kind or name")
         # A new revision of the Composition is written into the XR's spec too.
