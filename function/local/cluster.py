@@ -96,7 +96,8 @@ def _check_stored(found: Object) -> None:
     else:
         return
     place = f"{found.where()}: " if isinstance(found, Manifest) else ""
-    raise ScenarioError(f"{place}the {found['kind']}'s {fault}; correct the field, or remove it")
+    kind = identity(found).kind or "object"
+    raise ScenarioError(f"{place}the {kind}'s {fault}; correct the field, or remove it")
 
 
 def apply(state: State, done: Reconciled, around: Surroundings) -> Applied:

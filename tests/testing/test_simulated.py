@@ -120,6 +120,7 @@ def test_a_change_cannot_make_another_xr():
         ("{metadata: null}", "cannot set or remove metadata.uid"),
         ("{metadata: {generation: null}}", "cannot set or remove metadata.generation"),
         ("{status: fine}", "status must be a map"),
+        ("{status: fine, kind: null}", "status must be a map"),
     ],
 )
 def test_a_change_that_no_cluster_could_hold_fails_the_case_at_its_line(patch, fault):
