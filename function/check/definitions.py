@@ -97,9 +97,7 @@ def of_composition(project: Project, composition: Manifest, is_fed: bool) -> Res
     if result.problems:
         return result
     pipeline = read_composition(composition).pipeline
-    config = scenarios.with_settings(
-        project, Scenario(composition=[composition]), os.environ
-    ).config
+    settings = scenarios.with_settings(project, Scenario(composition=[composition]), os.environ)
     xrd = project.apis.xrd(composition)
     root = Definition(xrd).schema(pipeline.api_version) if xrd else None
     if xrd is None:
@@ -111,7 +109,7 @@ def of_composition(project: Project, composition: Manifest, is_fed: bool) -> Res
     for step in pipeline.steps:
         if step.is_ytt and step.input:
             is_wanted = "xrd-drift" not in findings.allowed([step])
-            place = drift.Place(step.step, pipeline.kind, is_fed, config)
+            place = drift.Place(step.step, pipeline.kind, is_fed, settings)
             _of_step(step.input, root if is_wanted else None, place, result)
         is_fed = True  # Any step can fill the environment.
     return result
@@ -133,7 +131,7 @@ def _wrong_version(composition: Manifest, xrd: Manifest) -> Problem | None:
 def _of_step(written: Manifest, root: Any, place: drift.Place, result: Result) -> None:
     try:
         step = check_input(written)
-        schema = None if step.source == "Environment" else step_schema(step, place.config)
+        schema = None if step.source == "Environment" else step_schema(step, place.settings.mounts)
     except NotFetched:
         text = "xrd-drift is looked for only in templates that are here; mount this artifact"
         result.unchecked += [Problem.at(written.where(), text)] * bool(root)

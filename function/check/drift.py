@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from function.compose import Config
 from function.compose.engines.base import Schema
 from function.compose.step.input import Input
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import field
+from function.local.scenario import Scenario
 from function.manifests.editing import same
 from function.manifests.reader import Manifest
 from function.manifests.writer import flow
@@ -31,7 +31,8 @@ class Place(NamedTuple):
     step: str
     kind: str
     has_environment: bool
-    config: Config
+    settings: Scenario
+    """It has the mounts and the overrides."""
 
 
 def problems(root: Any, schema: Schema, step: Input, place: Place) -> Iterator[Problem]:
@@ -57,7 +58,7 @@ class _Comparison:
     def _is_supplied(self, path: Path) -> bool:
         """Whether a layer other than the XR may set a value."""
         sources = {each.source for each in self._layers} or {"Environment"}
-        overrides = (it for it in self._place.config.overrides if it.kind == self._place.kind)
+        overrides = (it for it in self._place.settings.overrides if it.kind == self._place.kind)
         forced = (each for it in overrides for each, _ in it.values)
         return (
             "Requirement" in sources

@@ -113,7 +113,7 @@ def command(output: str, fail_on: str | None, **given: Any) -> None:
         raise click.UsageError("--delete plans no edit and saves nothing; drop --xr and --save")
     outputs.watch(given["save"])
     here = project.find()
-    scenario = Scenario(config=reconciling.read_config(given), functions=given["function"])
+    scenario = Scenario(**reconciling.read_settings(given))
     documents = [found for path in given["compositions"] for found in read_edit(path)]
     left_out: list[project.Problem] = []
     if here:

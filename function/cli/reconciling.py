@@ -15,7 +15,7 @@ import click
 from function import project
 from function.cli import crossplane_cli, flags
 from function.cli.console import notice, say, styled
-from function.compose import Config, Finding, Inspection, Outcome
+from function.compose import Config, Finding, Inspection, Outcome, Workspace
 from function.local import output, runners
 from function.local.compositions import OPERATIONS, Step
 from function.local.pipeline import Functions
@@ -67,7 +67,7 @@ running_flags = flags.together(
     flags.timeout,
     flags.render_memory,
 )
-"""What `read_config` and `open_functions` read."""
+"""What `read_settings` and `open_functions` read."""
 
 function_flags = flags.together(
     running_flags,
@@ -125,13 +125,13 @@ render_flags = flags.together(
 """What `read_scenario`, `read_include` and `open_functions` read."""
 
 
-def read_config(given: Given) -> Config:
-    return Config(
-        overrides=runners.read_overrides(given["overrides"], os.environ),
-        mounts=runners.mounts(given["mount"], Path()),
-        ytt_binary=given["ytt_binary"],
-        explain_values=given.get("explain_values", False),
-    )
+def read_settings(given: Given) -> dict[str, Any]:
+    """The fields of a `Scenario` that say where its templates and functions are."""
+    return {
+        "overrides": runners.read_overrides(given["overrides"], os.environ),
+        "mounts": runners.mounts(given["mount"], Path()),
+        "functions": given["function"],
+    }
 
 
 def read_fields(given: Given) -> dict[str, Any]:
@@ -143,11 +143,7 @@ def read_fields(given: Given) -> dict[str, Any]:
     }
     for key, text in given["context_values"].items():
         context[key] = parse_value(os.fsencode(text), f"--context-values {key}")
-    return fields | {
-        "context": context,
-        "functions": given["function"],
-        "config": read_config(given),
-    }
+    return fields | read_settings(given) | {"context": context}
 
 
 def read_scenario(given: Given, **more: Any) -> Scenario:
@@ -173,7 +169,7 @@ def _note_idle_overrides(scenario: Scenario) -> None:
     """An entry for another kind is usual, but one that nearly names this XR's is a slip."""
     xr = scenario.subject.resource
     wanted = f"{xr['apiVersion']} {xr['kind']}"
-    entries = [f"{it.group}/{it.version} {it.kind}" for it in scenario.config.overrides]
+    entries = [f"{it.group}/{it.version} {it.kind}" for it in scenario.overrides]
     for named in entries if wanted not in entries else ():
         if is_slip(unicodedata.normalize("NFKC", named), wanted):
             notice(f"The overrides for {named} do not apply to this XR, which is of {wanted}.")
@@ -209,11 +205,13 @@ def open_functions(
                 raise click.UsageError(f"{flag} cannot reach a running server; drop --address")
         if given["strict"] or scenario.catalog:
             notice("A running server looks only for the findings that the input's checks ask for.")
+    values = given.get("explain_values", False)
     return runners.functions(
-        scenario.config,
+        Config(overrides=scenario.overrides, ytt_binary=given["ytt_binary"]),
         given["timeout"],
         scenario.functions,
-        asked=Inspection(trace=True, findings=True, schemas=scenario.catalog),
+        workspace=Workspace(scenario.mounts),
+        asked=Inspection(trace=True, findings=True, schemas=scenario.catalog, values=values),
         registries=given["registries"],
         memory_limit=given["render_memory"],
         stand_ins=stand_ins,

@@ -9,7 +9,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from function.compose.config import Config, Inspection, Mode, Override
+from function.compose.config import Config, Inspection, Mode, Override, Workspace
 from function.compose.errors import Cause, ComposeError
 from function.compose.outcome import ExplainedValue, Finding, Label, Outcome, Read, Rendered, Trace
 from function.compose.protocol.response import fatal_response
@@ -33,6 +33,7 @@ __all__ = [
     "Read",
     "Rendered",
     "Trace",
+    "Workspace",
     "fatal_response",
     "load_overrides",
 ]

@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from function.compose import passes
 from function.compose.admission import check_scope
 from function.compose.artifacts import NOTHING, Fetched, NotFetched, Wanted
-from function.compose.config import Config, Inspection
+from function.compose.config import POD, Config, Inspection, Workspace
 from function.compose.desired import keeping
 from function.compose.desired.documents import describe
 from function.compose.desired.state import DesiredState, Sorted
@@ -86,10 +86,11 @@ class _Call:
 class Composer:
     """Answers requests, one at a time, and keeps the compiled templates between them."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, workspace: Workspace = POD) -> None:
         self._config = config
-        self._programs = Programs(config)
-        self._checker = Checker(config)
+        self._guards = workspace.guards
+        self._programs = Programs(config, workspace)
+        self._checker = Checker(workspace.guards, is_official=bool(config.ytt_binary))
         self._waiting = keeping.Waiting()
 
     def run(
@@ -134,7 +135,7 @@ class Composer:
 
         call.templates = templates = self._programs.templates(step, key, request, call.fetched)
         program = self._compile(templates, call)
-        state = DesiredState(request, step, call.sorted, self._config.guards)
+        state = DesiredState(request, step, call.sorted, self._guards)
         schema = program.schema(Facts(state.names, lookups))
         layers = gather_layers(step, request, lookups, schema)
         if overrides := overrides_for(request.xr, self._config.overrides):
@@ -147,7 +148,7 @@ class Composer:
             call.waiting = True
             return
 
-        state.apply(rendering, response, partial(hold, worlds) if self._config.guards else None)
+        state.apply(rendering, response, partial(hold, worlds) if self._guards else None)
         if not response.fatal():
             check.run(program, rendering, layers, state, response, call.reads or ())
             if check.is_waiting():
@@ -186,7 +187,7 @@ class Composer:
         try:
             named = partial(state.renames.render, render, worlds)
             rendering = passes.render_settled(named, call.lookups)
-            if rendering and self._config.explain_values:
+            if rendering and call.asked.values:
                 call.values = list(explain(program.values(values, facts), layers))
         except InvalidValues as error:
             raise refusal(error.failures, layers) from None

@@ -1,4 +1,4 @@
-"""What the operator decides for every call, and what a command asks to be told of one."""
+"""What the operator decides, what a command puts in the pod's place, and what it asks of a call."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ if TYPE_CHECKING:  # The server's main process reads this module, and loads no e
     from function.ytt import Options
 
 Mode = Literal["composition", "operation", "both"]
+
+Mounts = tuple[tuple[str, str], ...]
+"""Pairs of an input's folder or artifact, and the local folder that stands in for it."""
 
 Excuse = Callable[[Any, bool], bool]
 """Given a value at fault, and whether the fault is its type: whether templates are blameless."""
@@ -44,7 +47,7 @@ class Schemas(Protocol):
 
 @dataclass(frozen=True)
 class Config:
-    """The settings of a `Composer`. It can be pickled."""
+    """The operator's settings. It can be pickled."""
 
     ttl: float | None = 60.0
     """In seconds. None is `never`: Crossplane neither caches the response nor sets a timer."""
@@ -71,25 +74,29 @@ class Config:
     cache_bytes: int = 384 * 1024 * 1024
     """The memory that inputs, templates and compiled programs may keep between calls."""
 
-    engine: Options | None = None
-    """For the embedded engine: test cases have it keep positions and count coverage."""
-
     ytt_binary: str | None = None
 
     ytt_timeout: float | None = None
     """The seconds after which the `ytt_binary` process is ended."""
 
-    mounts: tuple[tuple[str, str], ...] = ()
-    """Pairs of an input's folder or artifact, and the local folder that stands in for it."""
+
+@dataclass(frozen=True)
+class Workspace:
+    """What a command or an editor puts in the place of the pod, for every call."""
+
+    mounts: Mounts = ()
 
     unsaved: tuple[tuple[str, bytes], ...] = ()
     """An editor's texts, by their files' real paths. They stand in for what a folder holds."""
 
-    explain_values: bool = False
-    """Whether to fill `Outcome.values`."""
+    engine: Options | None = None
+    """For the embedded engine: test cases have it keep positions and count coverage."""
 
     guards: bool = True
     """False only where templates stand in for another function, which has none of our defaults."""
+
+
+POD = Workspace()
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,3 +114,6 @@ class Inspection:
 
     excuse: Excuse | None = None
     """For a simulation, whose made-up values must cause no finding."""
+
+    values: bool = False
+    """Whether to fill `Outcome.values`."""

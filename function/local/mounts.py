@@ -11,12 +11,11 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from function.compose.config import Mounts
 from function.compose.sources.oci import mounted
 from function.local.errors import ScenarioError
 from function.manifests.reader import Manifest, field
 from function.oci.reference import Reference, parse_reference
-
-Mounts = tuple[tuple[str, str], ...]
 
 
 def check_mounts(inputs: Iterable[Manifest], mounts: Mounts) -> None:

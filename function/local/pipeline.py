@@ -9,13 +9,14 @@ from typing import Any, Literal
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose import Cause, Inspection, Outcome
+from function.compose.config import Mounts
 from function.compose.protocol import wire
 from function.kube.fieldpath import lookup
 from function.kube.objects import Object
 from function.local import artifacts, places, standins
 from function.local.compositions import RequiredResource, Step
 from function.local.errors import NotAtHand, ScenarioError
-from function.local.mounts import Mounts, check_mounts, idle_mounts
+from function.local.mounts import check_mounts, idle_mounts
 from function.local.objects import connection_secret, secret_in, select
 from function.local.state import State, Surroundings, to_struct
 from function.manifests.reader import Manifest

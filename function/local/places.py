@@ -8,11 +8,11 @@ from collections.abc import Container
 from typing import Any, NamedTuple
 
 from function.compose import Finding
+from function.compose.config import Mounts
 from function.compose.sources.assemble import LAST_OVERLAY, XP_LIBRARY
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
 from function.local.compositions import Step
-from function.local.mounts import Mounts
 from function.manifests.reader import Manifest, field
 
 

@@ -8,12 +8,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from function.compose import Cause, Finding
-from function.compose.config import Excuse
+from function.compose.config import Excuse, Mounts
 from function.compose.protocol import structs
 from function.kube.objects import Object, field, identity
 from function.local import composed, conditions, findings, pipeline, places
 from function.local.compositions import Step, machinery
-from function.local.mounts import Mounts
 from function.local.pipeline import Answer, Fatal, Functions, Listener
 from function.local.state import State, Surroundings
 
@@ -79,7 +78,7 @@ class Reconciled:
 
     @cached_property
     def traced(self) -> dict[str, Traced]:
-        """By key. It is empty unless the steps ran with `Config.trace`."""
+        """By key. It is empty unless the steps ran with `Inspection.trace`."""
         return traced(self.answers)
 
     def name_of(self, key: str) -> str:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from function import compose, memory
-from function.compose import Config, Inspection, Outcome, Override
+from function.compose import Config, Inspection, Outcome, Override, Workspace
 from function.compose.artifacts import Fetched
-from function.compose.config import Schemas
+from function.compose.config import POD, Mounts, Schemas
 from function.errors import UserError
 from function.local import artifacts
 from function.local.errors import ScenarioError
@@ -31,8 +31,8 @@ def read_overrides(path: Path | None, environ: Mapping[str, str]) -> tuple[Overr
         raise ScenarioError(str(error)) from None
 
 
-def mounts(folders: Mapping[str, str], base: Path) -> tuple[tuple[str, str], ...]:
-    """Pairs for `Config.mounts`, from local folders that are relative to `base`."""
+def mounts(folders: Mapping[str, str], base: Path) -> Mounts:
+    """The local folders are relative to `base`."""
     for mounted, folder in folders.items():
         if not (base / folder).is_dir():
             raise ScenarioError(f"cannot mount {base / folder} at {mounted}: it is not a folder")
@@ -45,6 +45,7 @@ def functions(
     timeout: float,
     addresses: Mapping[str, str] | None = None,
     *,
+    workspace: Workspace = POD,
     asked: Inspection = _TRACE,
     registries: Registries = _ANY_REGISTRY,
     memory_limit: int = memory.DEFAULT_LIMIT,
@@ -59,20 +60,18 @@ def functions(
             )
             for name, address in (addresses or {}).items()
         }
-        tracer = _local(
-            dataclasses.replace(config, ytt_binary=None), timeout, memory_limit, registries
-        )
-        unguarded = _local(Config(guards=False), timeout, memory_limit, registries)
+        local = functools.partial(_local, timeout, memory_limit, registries)
+        tracer = local(dataclasses.replace(config, ytt_binary=None), workspace)
+        unguarded = local(Config(), Workspace(guards=False))
         made = functools.partial(Functions, unguarded=unguarded)
         if server:
             advice = f"start it with: function-ytt --insecure --address {server}"
             ytt = stack.enter_context(remote(server, timeout, advice))
             yield made(lambda request, _: ytt(request), asked, called, stand_ins, tracer)
         elif config.ytt_binary:
-            official = _local(config, timeout, memory_limit, registries)
-            yield made(official, asked, called, stand_ins, tracer, config.mounts)
+            yield made(local(config, workspace), asked, called, stand_ins, tracer, workspace.mounts)
         else:
-            yield made(tracer, asked, called, stand_ins, None, config.mounts)
+            yield made(tracer, asked, called, stand_ins, None, workspace.mounts)
 
 
 class _Expired(BaseException):
@@ -110,12 +109,14 @@ class _Unlimited:
         return call
 
 
-def _local(config: Config, timeout: float, memory_limit: int, registries: Registries) -> Inspected:
+def _local(
+    timeout: float, memory_limit: int, registries: Registries, config: Config, workspace: Workspace
+) -> Inspected:
     """The code that serves Crossplane, without its server. Call it from the main thread."""
 
     @functools.cache
     def composer() -> compose.Composer:
-        return compose.Composer(dataclasses.replace(config, ytt_timeout=timeout))
+        return compose.Composer(dataclasses.replace(config, ytt_timeout=timeout), workspace)
 
     def run(request: bytes, asked: Inspection) -> Outcome:
         """Fetching has a time limit of its own."""

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from function.compose import Config, Finding
+from function.compose import Finding, Override
+from function.compose.config import Mounts
 from function.kube import definitions
 from function.kube.definitions import XRD, Definition
 from function.kube.objects import Object, controller, group_of, identity
@@ -94,8 +95,8 @@ class Scenario:
     schemas: Sequence[Path | Manifest] | Catalog = ()
     """A ready Catalog must have the XRDs too."""
 
-    config: Config = default(default_factory=Config)
-    """It has the mounts and the overrides."""
+    mounts: Mounts = ()
+    overrides: tuple[Override, ...] = ()
 
     functions: Mapping[str, str] = default(default_factory=dict)
     """The addresses of running functions, by name."""

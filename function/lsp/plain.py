@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function import ytt
-from function.compose import ComposeError
+from function.compose import ComposeError, Config
 from function.compose.engines.embedded import cause_of
 from function.compose.sources.assemble import clean_text, is_test_case
 from function.compose.sources.folder import Folders
@@ -38,7 +38,7 @@ def stages(rendering: Rendering, target: Folder) -> Iterator[Report]:
     settled = rendering.tops.get(target.key)
     for top in sorted(target.tops, key=lambda each: each != settled):
         try:
-            found = Folders(rendering.config).read(top).files
+            found = Folders(Config(), rendering.workspace).read(top).files
             files = {path: clean_text(path, found[path]) for path in sorted(found)}
         except ComposeError:  # It is too large, or has links that lead out of it.
             break
@@ -63,7 +63,7 @@ def stages(rendering: Rendering, target: Folder) -> Iterator[Report]:
 
 
 def _alone(rendering: Rendering) -> Report:
-    texts = dict(rendering.config.unsaved)
+    texts = dict(rendering.workspace.unsaved)
     files = {file.lstrip("/"): texts[file] for file in rendering.report.files}
     unit = rendering.unit(files, {path: (f"/{path}", "") for path in files})
     found = list(rendering.without_running(files, unit, rendering.placer(unit)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from function import ytt
-from function.compose import Config, Finding
+from function.compose import Finding, Workspace
 from function.compose.engines.base import values_schema
 from function.compose.findings.templates import Templates
 from function.compose.sources.assemble import MODULES, XP_LIBRARY
@@ -38,10 +38,10 @@ class Rendering:
     """It waits for a newer edit for so many seconds."""
 
     @property
-    def config(self) -> Config:
+    def workspace(self) -> Workspace:
         texts = self.documents.texts.items()
         unsaved = tuple((file, text.encode()) for file, text in texts)
-        return Config(engine=OPTIONS, unsaved=unsaved)
+        return Workspace(engine=OPTIONS, unsaved=unsaved)
 
     def bounded(self) -> AbstractContextManager[None]:
         PROBES.take()

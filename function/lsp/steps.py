@@ -14,12 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from function.compose import ComposeError, Composer, Finding, Inspection, Outcome
+from function.compose import ComposeError, Composer, Config, Finding, Inspection, Outcome
 from function.compose.artifacts import NOTHING, NotFetched
 from function.compose.protocol import wire
 from function.compose.protocol.request import Request
 from function.compose.redaction import secrets_in
-from function.compose.sources.catalog import Sources
+from function.compose.sources.catalog import local_directory
 from function.compose.step.input import parse_input
 from function.kube.objects import copied, field
 from function.local import findings, places
@@ -60,11 +60,10 @@ class Steps:
         first = next(iter(target.samples), "")
         self._report.sample = chosen if chosen and chosen in target.samples else first
         self._scenario = self._filled(target, target.samples.get(self._report.sample))
-        self._composer = Composer(self._scenario.config)
+        self._workspace = replace(rendering.workspace, mounts=self._scenario.mounts)
+        self._composer = Composer(Config(), self._workspace)
         asked = Inspection(trace=True, findings=True, schemas=self._scenario.catalog)
-        self._functions = Functions(
-            self._call, asked, stand_ins=True, mounts=self._scenario.config.mounts
-        )
+        self._functions = Functions(self._call, asked, stand_ins=True, mounts=self._scenario.mounts)
 
     def stages(self) -> Iterator[Report]:
         report, steps = self._report, self._scenario.subject.steps
@@ -98,7 +97,7 @@ class Steps:
         catalog = self._rendering.finder.catalog(
             tuple(report.schema_paths), json.dumps(report.definitions)
         )
-        mounts = project.mounts(self._owner, given=run.config.mounts)
+        mounts = project.mounts(self._owner, given=run.mounts)
         xrd = Apis(xrds, ()).xrd(self._owner)
         blanks = list(_blank_credentials(self._owner))
         self._lacks_credentials = bool(blanks and not run.function_credentials)
@@ -113,18 +112,17 @@ class Steps:
             required_resources=run.required_resources or project.environment,
             function_credentials=run.function_credentials or blanks,
             schemas=catalog,
-            config=replace(self._rendering.config, mounts=tuple(mounts.items())),
+            mounts=tuple(mounts.items()),
             providers={} if run.rounds else run.providers,
             rounds=None,
         )
 
     def _read(self, step: Step) -> bool:
-        config, rendering = self._scenario.config, self._rendering
+        rendering = self._rendering
         where = step.input.where() if step.input else step.where
         blamed = problems.at_place(where, "", self._documents) if self._owner.file else None
         try:
-            given = parse_input(step.input_struct)
-            files = Sources(config).read(given, b"", Request(b""), NOTHING).directory().files
+            files = local_directory(parse_input(step.input_struct), self._workspace).files
         except ComposeError as error:
             if blamed and step.input:
                 self._report.problems += self._unread(step.input, error, blamed)
@@ -139,7 +137,7 @@ class Steps:
 
     def _unread(self, given: Manifest, error: ComposeError, blamed: Problem) -> Iterator[Problem]:
         """A step whose templates are not on this machine has no mistake for that."""
-        mounts = self._scenario.config.mounts
+        mounts = self._scenario.mounts
         if isinstance(error, NotFetched) or places.missing_folders(given, mounts):
             text = "this step's templates are not on this machine, so nothing is rendered"
             text += f"; name their folder under mounts in {settings.NAME}"
@@ -150,7 +148,7 @@ class Steps:
     def _home(self, step: Step, path: str) -> Home | None:
         if not places.is_users(path):
             return None
-        mounts = self._scenario.config.mounts
+        mounts = self._scenario.mounts
         if not (written := places.find(step, mounts, path, self._documents.texts)):
             return None
         document = self._documents[file := os.path.realpath(written.file)]

@@ -65,7 +65,7 @@ class Pipeline:
     @functools.cached_property
     def folders(self) -> list[str]:
         found = self.project.folders(self.owner)
-        mounts = [local for run in self.samples.values() for _, local in run.config.mounts]
+        mounts = [local for run in self.samples.values() for _, local in run.mounts]
         return [os.path.realpath(each) for each in (*(it.path for it in found), *mounts) if each]
 
 
@@ -111,7 +111,7 @@ class Finder:
             if file in (os.path.realpath(each.file) for each in (pair.sample, pair.xrd) if each):
                 found.append(pair.composition)
         for run in self._cases(project).values() if not found else ():
-            if any(is_within(file, os.path.realpath(local)) for _, local in run.config.mounts):
+            if any(is_within(file, os.path.realpath(local)) for _, local in run.mounts):
                 found += run.operation or run.composition
         distinct = {(os.path.realpath(each.file), each.line): each for each in found}
         return [each for each in distinct.values() if templates.ytt_steps(each)]

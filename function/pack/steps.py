@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from function.compose import ComposeError, Config
+from function.compose import ComposeError, Config, Workspace
 from function.compose.sources import assemble
 from function.compose.sources.base import Files
 from function.compose.sources.folder import Folders, unmount
@@ -98,7 +98,7 @@ class Packer:
                 f"name a local one with --mount {folder}=FOLDER"
             )
         try:
-            files = Folders(Config(mounts=self.mounts)).read(folder).files
+            files = Folders(Config(), Workspace(self.mounts)).read(folder).files
         except ComposeError as error:
             raise PackError(f"{given.where(*place)}: {error}") from None
         return {

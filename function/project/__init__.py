@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+from function.compose.config import Mounts
 from function.compose.sources.folder import unmount
 from function.kube.objects import field, identity
-from function.local.mounts import Mounts
 from function.manifests.reader import Manifest
 from function.project import contents, packages, pairing, settings, templates
 from function.project.errors import Problem, ProjectError

@@ -11,12 +11,12 @@ from dataclasses import replace
 from typing import Any
 
 from function.compose import Config, Inspection
+from function.compose.config import Mounts
 from function.kube.definitions import XRD
 from function.kube.objects import field, group_of, identity
 from function.local import runners
 from function.local.compositions import Step, read_composition
 from function.local.errors import NotAtHand
-from function.local.mounts import Mounts
 from function.local.scenario import Objects, Scenario
 from function.manifests.reader import Manifest
 from function.project import Project, templates
@@ -27,11 +27,9 @@ from function.wording import did_you_mean
 
 def with_settings(project: Project, scenario: Scenario, environ: Mapping[str, str]) -> Scenario:
     """Only the mounts and the overrides. `environ` is what the overrides see."""
-    config = scenario.config
-    mounts = project.mounts(*scenario.composition, given=config.mounts)
-    overrides = config.overrides or runners.read_overrides(project.overrides, environ)
-    config = replace(config, mounts=tuple(mounts.items()), overrides=overrides)
-    return replace(scenario, config=config)
+    mounts = project.mounts(*scenario.composition, given=scenario.mounts)
+    overrides = scenario.overrides or runners.read_overrides(project.overrides, environ)
+    return replace(scenario, mounts=tuple(mounts.items()), overrides=overrides)
 
 
 def filled(project: Project, scenario: Scenario, environ: Mapping[str, str]) -> Scenario:
@@ -41,7 +39,7 @@ def filled(project: Project, scenario: Scenario, environ: Mapping[str, str]) -> 
         schemas = [*scenario.schemas, *project.schema_paths, *project.xrds]
     # What stands in for this Composition's /templates does not for that of one beneath it.
     used = {it.named for each in scenario.composition for it in templates.folders(each, {})}
-    others = tuple(mount for mount in scenario.config.mounts if mount[0] not in used)
+    others = tuple(mount for mount in scenario.mounts if mount[0] not in used)
     given = {identity(each).name for each in (*scenario.composition, *scenario.compositions)}
     return replace(
         with_settings(project, scenario, environ),
@@ -61,7 +59,7 @@ def for_plan(
     project: Project, scenario: Scenario, given: Objects, whole: bool
 ) -> tuple[Scenario, list[Manifest], list[Problem]]:
     """The settings, the objects to plan, and with `whole` those of its own that cannot be run."""
-    left_out, flags = [], scenario.config.mounts
+    left_out, flags = [], scenario.mounts
     scenario = with_settings(project, scenario, os.environ)
     scenario = replace(scenario, functions={**project.functions, **scenario.functions})
     if whole:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_snake
 
-from function.compose import Config
+from function.compose.config import Mounts
 from function.compose.sources.assemble import CASE_SUFFIXES
 from function.kube.objects import copied, patched
 from function.local import runners
@@ -138,7 +138,7 @@ def _check_functions(case: Case, others: set[str]) -> None:
 
 
 def _scenario(header: Header) -> Scenario:
-    fields, config = header.fields, Config()
+    fields = header.fields
     present = {name for name in ("xr", "composition", "operation") if header.get(name)}
     if present not in ({"operation"}, {"xr", "composition"}):
         raise CaseError(
@@ -163,20 +163,20 @@ def _scenario(header: Header) -> Scenario:
         context[key] = parse_value(read_bytes(file), str(file))
     if fields.overrides:
         file = header.beside(fields.overrides, "overrides")
-        config = replace(config, overrides=runners.read_overrides(file, fields.env))
+        given["overrides"] = runners.read_overrides(file, fields.env)
     return Scenario(
         **given,
         context=context | fields.contextValues,
-        config=_with_mounts(config, header.owner("mounts")),
+        mounts=_with_mounts((), header.owner("mounts")),
         functions=fields.functions,
         providers=read_providers(header.get("providers")),
         rounds=fields.rounds,
     )
 
 
-def _with_mounts(config: Config, written: Manifest) -> Config:
+def _with_mounts(before: Mounts, written: Manifest) -> Mounts:
     mounts = runners.mounts(written.get("mounts") or {}, Path(written.file).parent)
-    return replace(config, mounts=tuple((dict(config.mounts) | dict(mounts)).items()))
+    return tuple((dict(before) | dict(mounts)).items())
 
 
 def _xrs(layers: Sequence[Manifest]) -> list[Manifest]:
@@ -211,7 +211,7 @@ def _changes(header: Header, scenario: Scenario) -> Iterator[Stage]:
         if change.get("compositions") is not None:
             fields["compositions"] = [*_objects(change, "compositions"), *scenario.compositions]
         if change.get("mounts"):
-            fields["config"] = _with_mounts(scenario.config, change)
+            fields["mounts"] = _with_mounts(scenario.mounts, change)
         scenario = replace(scenario, **fields)
         yield Stage(dict.fromkeys(change, change), ("then", index), fields)
 

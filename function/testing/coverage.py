@@ -10,10 +10,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from function.compose import Inspection, Outcome
+from function.compose.config import Mounts
 from function.compose.protocol import wire
 from function.local import places
 from function.local.compositions import Step
-from function.local.mounts import Mounts
 from function.local.pipeline import Inspected
 from function.local.places import Written
 from function.ytt.coverage import Coverage, Point

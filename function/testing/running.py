@@ -12,7 +12,7 @@ from dataclasses import field as default
 from typing import Any
 
 from function import memory, ytt
-from function.compose import Finding, Inspection
+from function.compose import Config, Finding, Inspection, Workspace
 from function.kube.objects import Object, field
 from function.local import findings, output, pipeline, runners
 from function.local.errors import ScenarioError
@@ -89,7 +89,7 @@ def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
             return [_once(case, _counted(functions, case.scenario, settings))]
         last: Simulation | None = None
         for stage, scenario in zip(case.stages, case.scenarios, strict=True):
-            if "config" in stage.changes:
+            if "mounts" in stage.changes:
                 functions = stack.enter_context(open_functions(scenario, settings, is_beta))
             counted = _counted(functions, scenario, settings)
             if last and stage.get("delete"):
@@ -120,9 +120,10 @@ def open_functions(
     tally = settings.tally
     engine = ytt.Options(keep_positions=True, coverage=tally.coverage if tally else None)
     return runners.functions(
-        dataclasses.replace(scenario.config, ytt_binary=settings.ytt_binary, engine=engine),
+        Config(overrides=scenario.overrides, ytt_binary=settings.ytt_binary),
         settings.timeout,
         scenario.functions,
+        workspace=Workspace(scenario.mounts, engine=engine),
         # A v1alpha1 case has no findings and no stand-ins.
         asked=Inspection(True, is_beta, scenario.catalog if is_beta else None),
         registries=settings.registries,
@@ -164,7 +165,7 @@ def _inputs(simulation: Simulation, xr: Object) -> Any:
         else (os.path.realpath(step.input.file), step.input.line, step.input)
         for step in scenario.steps
     ]
-    mounts = {name: os.path.realpath(folder) for name, folder in scenario.config.mounts}
+    mounts = {name: os.path.realpath(folder) for name, folder in scenario.mounts}
     xrds = [scenario.definition(found) for found in (xr, *simulation.resources.values())]
     xr = xr | {"metadata": xr["metadata"] | {"generation": None}}
     return xr, steps, mounts, scenario.providers, [each.document for each in xrds if each]

@@ -122,7 +122,7 @@ def _sources(case: Case, endings: Sequence[Ending]) -> Iterator[Path | str]:
         steps += (answer.step for answers in ending.beneath.values() for answer in answers)
         for written in (step.input for step in steps if step.is_ytt and step.input):
             yield written.file
-            yield from templates.paths(written, dict(scenario.config.mounts))
+            yield from templates.paths(written, dict(scenario.mounts))
         for found in ending.xr, *ending.resources.values():
             try:
                 yield from (

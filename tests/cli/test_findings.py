@@ -8,7 +8,7 @@ import yaml
 
 from benchmarks import provider_crds, scenarios
 from benchmarks.simulation import write_inputs
-from function.compose import Inspection
+from function.compose import Config, Inspection, Workspace
 from function.local import runners
 from function.local.pipeline import Fatal
 from function.local.reconcile import reconcile
@@ -213,7 +213,11 @@ def test_our_examples_have_no_finding(example):
         steps, state = case.scenario.subject.steps, case.scenario.state()
         asked = Inspection(trace=True, findings=True, schemas=catalog)
         with runners.functions(
-            case.scenario.config, 60, asked=asked, stand_ins=case.header.is_beta
+            Config(overrides=case.scenario.overrides),
+            60,
+            workspace=Workspace(case.scenario.mounts),
+            asked=asked,
+            stand_ins=case.header.is_beta,
         ) as functions:
             try:
                 done = reconcile(steps, state, case.scenario.surroundings(), functions)

@@ -1,6 +1,6 @@
 import pytest
 
-from function.compose import Composer, Config, Inspection
+from function.compose import Composer, Config, Inspection, Workspace
 from tests.compose import harness
 
 
@@ -12,9 +12,12 @@ class Function:
 
     def __init__(self, **settings):
         self.settings = settings
-        asked = {name: settings[name] for name in settings if name in Inspection.__slots__}
-        self.asked = Inspection(**asked)
-        self.composer = Composer(Config(**{k: v for k, v in settings.items() if k not in asked}))
+        left = dict(settings)
+        self.asked, workspace = (
+            kind(**{name: left.pop(name) for name in settings if name in kind.__annotations__})
+            for kind in (Inspection, Workspace)
+        )
+        self.composer = Composer(Config(**left), workspace)
 
     def __call__(self, template=None, **arguments):
         is_request = hasattr(template, "SerializeToString")

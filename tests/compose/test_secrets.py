@@ -155,7 +155,7 @@ def test_published_details_are_hidden_from_messages_but_sent(run):
 
 
 def test_resources_keep_their_secrets_and_explained_values_do_not(run):
-    answer = run.configured(explain_values=True)(
+    answer = run.configured(values=True)(
         DATA + thing("out", "value: #@ data.values.k"),
         files=schema("k: ['']"),
         spec={"k": [SECRET]},

@@ -5,13 +5,13 @@ import json
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.json_format import MessageToDict
 
-from function.compose import Composer, Config
+from function.compose import Composer, Config, Workspace
 from function.compose.protocol.request import ENVIRONMENT
 from function.manifests.reader import parse_value
 from function.patches.translation import Setting, translate
 
 FATAL = "a Fatal result"
-_UNGUARDED = Composer(Config(guards=False))
+_UNGUARDED = Composer(Config(), Workspace(guards=False))
 
 
 def step_input(*resources, **more):

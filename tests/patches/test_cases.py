@@ -2,7 +2,7 @@
 
 import pytest
 
-from function.compose import Composer, Config
+from function.compose import Composer, Config, Workspace
 from tests.patches.calling import composed, exactly, translation
 from tests.patches.cases import CASES
 
@@ -20,5 +20,5 @@ def test_the_template_gives_the_recorded_result(name, setting):
 @pytest.mark.parametrize("name", CASES)
 def test_so_it_does_under_the_official_ytt(name, ytt_binary):
     given, xr, state, want = CASES[name]
-    composer = Composer(Config(ytt_binary=str(ytt_binary), guards=False))
+    composer = Composer(Config(ytt_binary=str(ytt_binary)), Workspace(guards=False))
     assert exactly(composed(translation(given), xr, composer, **state)) == exactly(want)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from function.compose.artifacts import Fetched
 from function.compose.caching import Cache
-from function.compose.config import Config
+from function.compose.config import Config, Workspace
 from function.compose.engines.base import Program
 from function.compose.engines.embedded import EmbeddedProgram, WhatIfProgram
 from function.compose.limits import MIB
@@ -46,9 +46,10 @@ class Programs:
     A program's weight includes its source's copies in the caches of inputs, folders and artifacts.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, workspace: Workspace) -> None:
         self._config = config
-        self._sources = Sources(config)
+        self._engine = workspace.engine
+        self._sources = Sources(config, workspace)
         self._inputs: Cache[bytes, tuple[Input, bytes]] = Cache(config.cache_bytes // 8)
         self._programs: Cache[Hashable, Program] = Cache(config.cache_bytes)
         self._unweighed: _Unweighed | None = None
@@ -122,7 +123,7 @@ class Programs:
             from function.compose.engines.binary import BinaryProgram  # Few runs need it.
 
             return BinaryProgram(directory, self._config.ytt_binary, self._config.ytt_timeout)
-        return EmbeddedProgram(directory, self._config.engine)
+        return EmbeddedProgram(directory, self._engine)
 
 
 def _memory_to_compile(file: tuple[str, bytes]) -> int:

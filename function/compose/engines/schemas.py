@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from function.compose.config import Config
+from function.compose.config import Config, Mounts, Workspace
 from function.compose.engines.base import Schema
 from function.compose.engines.embedded import EmbeddedProgram
 from function.compose.observed.names import Names
 from function.compose.protocol.request import Request
 from function.compose.sources import assemble
-from function.compose.sources.catalog import Sources
+from function.compose.sources.catalog import local_directory
 from function.compose.sources.folder import Folders
 from function.compose.step.input import Input
 from function.compose.step.requirements import Lookups
@@ -25,9 +25,9 @@ def folder_schema(folder: str, libraries: Mapping[str, str]) -> Schema | None:
     return _schema(assemble.Directory(files, ()))
 
 
-def step_schema(step: Input, config: Config) -> Schema | None:
+def step_schema(step: Input, mounts: Mounts) -> Schema | None:
     """The same for a step's templates. Raises `NotFetched` for an artifact with no mount."""
-    return _schema(Sources(config).read(step, b"", Request(b""), {}).directory())
+    return _schema(local_directory(step, Workspace(mounts)))
 
 
 def _schema(directory: assemble.Directory) -> Schema | None:

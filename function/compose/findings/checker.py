@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose.config import Config, Inspection, Schemas
+from function.compose.config import Inspection, Schemas
 from function.compose.desired.state import DesiredState, Sorted
 from function.compose.engines.base import Program, Rendering
 from function.compose.errors import ComposeError, Stop
@@ -40,8 +40,8 @@ _ALL_CHECKED = Unchecked()
 class Checker:
     """What is kept from one call to the next."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, guards: bool, is_official: bool) -> None:
+        self.guards, self.is_official = guards, is_official
         self.schemas = SchemaMemory()
         self._templates: WeakKeyDictionary[Program, Templates] = WeakKeyDictionary()
 
@@ -98,14 +98,14 @@ class Check:
         reads: Sequence[Read],
     ) -> None:
         """Raises ComposeError for the findings that are Fatal."""
-        config, templates = self._checker.config, self._checker.templates(program)
+        checker, templates = self._checker, self._checker.templates(program)
         names, schemas, flaws = state.names, self._asked.schemas, templates.verdicts(rendering)
         own = identity.unsettled(self._sorted.composed, names.request, schemas)
-        may_clash = config.guards and (own or (names.may_be_protected and names.desired))
+        may_clash = checker.guards and (own or (names.may_be_protected and names.desired))
         if not (flaws or may_clash or self.is_thorough):
             return
         render = Render(rendering, layers, state, self._lookups, self._sorted, response, reads)
-        if config.ytt_binary and self.is_thorough:  # The official ytt cannot tell what they read.
+        if checker.is_official and self.is_thorough:  # That ytt cannot tell what they read.
             render.reads = templates.reads(render)
         if self._required:
             self._required.need(needed_kinds(render), render)

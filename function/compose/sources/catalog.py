@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from function.compose.artifacts import Fetched, NotFetched, Wanted
+from function.compose.artifacts import NOTHING, Fetched, NotFetched, Wanted
 from function.compose.caching import Cache
-from function.compose.config import Config
+from function.compose.config import Config, Workspace
 from function.compose.errors import ComposeError
 from function.compose.limits import MIB
 from function.compose.protocol.request import Request
@@ -51,12 +51,12 @@ class Templates(NamedTuple):
 
 
 class Sources:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, workspace: Workspace) -> None:
         self._inline = Inline()
         self._environment = Environment()
-        self._folders = Folders(config)
+        self._folders = Folders(config, workspace)
         self._artifacts = Artifacts(config)
-        self._mounts = config.mounts
+        self._mounts = workspace.mounts
         self._digests: Cache[Hashable, str] = Cache(MIB)
 
     def read(self, step: Input, input_key: bytes, request: Request, fetched: Fetched) -> Templates:
@@ -97,6 +97,11 @@ class Sources:
         if self._mounts and (folder := mounted(oci.ref, oci.path, self._mounts)):
             return self._folders, folder
         return self._artifacts, (oci, fetched)
+
+
+def local_directory(step: Input, workspace: Workspace) -> assemble.Directory:
+    """For a command that runs nothing. Raises `NotFetched` for an artifact with no mount."""
+    return Sources(Config(), workspace).read(step, b"", Request(b""), NOTHING).directory()
 
 
 def _read_all(places: Sequence[_Place], request: Request) -> list[Snapshot]:

@@ -27,7 +27,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from function.compose.caching import Cache
-from function.compose.config import Config
+from function.compose.config import POD, Config, Mounts, Workspace
 from function.compose.errors import ComposeError
 from function.compose.limits import MAX_FILES, MAX_FOLDER_DEPTH, MAX_TEMPLATE_BYTES, MIB
 from function.compose.protocol.request import Request
@@ -68,8 +68,9 @@ class _Reading:
 class Folders:
     """Remembers the folders that it has read, and checks them by stat alone."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, workspace: Workspace = POD) -> None:
         self._config = config
+        self._workspace = workspace
         self._readings: Cache[str, _Reading] = Cache(config.cache_bytes // 8)
 
     def read(self, folder: str, request: Request | None = None) -> Snapshot:
@@ -85,7 +86,7 @@ class Folders:
     def _read_steadily(self, folder: str, before: _Reading | None) -> _Reading:
         if "\0" in folder:
             raise ComposeError("a folder's path cannot hold a NUL character")
-        local = unmount(folder, self._config.mounts)
+        local = unmount(folder, self._workspace.mounts)
         bounds = Bounds(self._config)
         deadline = time.monotonic() + _PATIENCE
         problem = failure = ""
@@ -105,7 +106,7 @@ class Folders:
                 if self._config.folder_rest and walk.in_place and walk.age() < _QUIET:
                     time.sleep(_QUIET - walk.age())
                 if unchanged(walk.stamps):
-                    walk.add(self._config.unsaved)
+                    walk.add(self._workspace.unsaved)
                     return self._reading(walk, before)
                 problem = _CHANGING
         raise ComposeError(f"cannot read the folder {local}: {problem}")
@@ -124,7 +125,7 @@ class Folders:
         return _Reading(snapshot, walk.stamps, walk.age() > _CLOCK_TICK, believed, meanwhile)
 
 
-def unmount(folder: str, mounts: tuple[tuple[str, str], ...]) -> str:
+def unmount(folder: str, mounts: Mounts) -> str:
     """The local folder that stands in for one of the pod's."""
     path = os.path.normpath(folder)
     for mounted, local in sorted(mounts, key=lambda mount: -len(mount[0])):

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from function.compose.artifacts import Fetched, NotFetched, Wanted, secret_of
 from function.compose.caching import Cache
-from function.compose.config import Config
+from function.compose.config import Config, Mounts
 from function.compose.errors import ComposeError
 from function.compose.protocol.request import Request
 from function.compose.sources.base import Snapshot, digest
@@ -61,7 +61,7 @@ def _secret(name: str, request: Request) -> Hashable:
     return frozenset(secret_of(request.message, name).items())
 
 
-def mounted(ref: str, path: str, mounts: tuple[tuple[str, str], ...]) -> str | None:
+def mounted(ref: str, path: str, mounts: Mounts) -> str | None:
     """The local folder that stands in for a folder of an artifact.
 
     A mount names one version of the artifact, or its repository for all of them.

@@ -181,7 +181,7 @@ def test_all_validation_failures_come_in_one_message_with_field_and_layer(run):
 
 def test_each_value_is_explained_by_the_layer_that_set_it(run):
     files = schema("image: {name: a, tag: b}\nvip: ''\nzones: ['']\nsize: 1")
-    answer = run.configured(explain_values=True)(
+    answer = run.configured(values=True)(
         thing("a"),
         files=files,
         values=[ENVIRONMENT, inline(size=2, zones=["x"]), COMPOSITE],
