@@ -13,7 +13,7 @@ from function.kube import fieldsets, stored
 from function.kube.apply import apply as server_side_apply
 from function.kube.apply import emptied
 from function.kube.definitions import Definition
-from function.kube.differences import differences
+from function.kube.differences import Difference, differences
 from function.kube.objects import Object, controller, identity, merged, patched, with_metadata
 from function.local import conditions, usages
 from function.local.composed import COMPOSED_MANAGER, COMPOSITE, unserved
@@ -36,7 +36,7 @@ class Applied(NamedTuple):
 
     state: State
     created: Sequence[str] = ()
-    updated: Sequence[str] = ()
+    updated: Mapping[str, Sequence[Difference]] = {}
     deleted: Sequence[str] = ()
 
     refusal: str | None = None
@@ -158,7 +158,7 @@ def apply(state: State, done: Reconciled | Fatal, around: Surroundings) -> Appli
 
     manager = f"{COMPOSED_MANAGER}/{hashlib.sha256(repr(identity(state.xr)).encode()).hexdigest()}"
     gone = {identity(state.observed[key]) for key in deleted}
-    created, updated, rejected, taken, births = [], [], {}, {}, dict(state.births)
+    created, updated, rejected, taken, births = [], {}, {}, {}, dict(state.births)
     for key, resource in done.resources.items():
         live = observed.get(key)
         if live is not None and state.applied.get(key) is resource:
@@ -187,7 +187,7 @@ def apply(state: State, done: Reconciled | Fatal, around: Surroundings) -> Appli
         elif (result := server_side_apply(live, sent, manager, schema=schema)) != live:
             observed[key] = result
             if found := differences(live, result, manager, schema):
-                updated.append(key)
+                updated[key] = found
                 if any(each.path[0] != "metadata" for each in found):
                     observed[key] = _next_generation(result)
     after = replace(

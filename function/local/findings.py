@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 from function.compose import Finding
 from function.compose.protocol import structs
 from function.kube.definitions import is_immutable
-from function.kube.differences import differences
 from function.kube.fieldpath import format_path
 from function.kube.objects import ABSENT
 from function.local import places
-from function.local.composed import COMPOSED_MANAGER
 from function.local.compositions import Step
 from function.local.pipeline import Answer
 from function.manifests.reader import field
@@ -22,7 +20,7 @@ from function.wording import some
 if TYPE_CHECKING:
     from function.local.cluster import Applied
     from function.local.reconcile import Reconciled, Traced
-    from function.local.state import State, Surroundings
+    from function.local.state import Surroundings
 
 
 def of_steps(answers: Sequence[Answer]) -> Iterator[Finding]:
@@ -61,17 +59,14 @@ def at(document: Traced | None, name: str, resource: str, message: str, remedy: 
     return found._replace(resource=resource)
 
 
-def of_updates(
-    state: State, done: Reconciled, applied: Applied, around: Surroundings
-) -> Iterator[Finding]:
+def of_updates(done: Reconciled, applied: Applied, around: Surroundings) -> Iterator[Finding]:
     """`immutable-field`, for a field that had a value, and that its schema says cannot change."""
     if applied.updated and "immutable-field" in allowed([each.step for each in done.answers]):
         return
-    for key in applied.updated:
-        before, after, name = state.observed[key], applied.state.observed[key], done.name_of(key)
-        schema = around.schema(after["apiVersion"], after["kind"])
-        found = differences(before, after, COMPOSED_MANAGER, schema) if schema else ()
-        fixed = (_fixed(each.path, schema or {}) for each in found if each.before is not ABSENT)
+    for key, found in applied.updated.items():
+        after, name = applied.state.observed[key], done.name_of(key)
+        schema = around.schema(after["apiVersion"], after["kind"]) or {}
+        fixed = (_fixed(each.path, schema) for each in found if each.before is not ABSENT)
         for path in dict.fromkeys(filter(None, fixed)):
             message = f"{name} changes in {path}, which its schema says cannot change"
             remedy = "keep the value, or give the resource a new name, which replaces the object"

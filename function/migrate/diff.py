@@ -18,6 +18,7 @@ from function.local.compositions import COMPOSITIONS, Composition, read_composit
 from function.local.errors import ScenarioError
 from function.local.pipeline import Functions
 from function.local.scenario import Scenario
+from function.local.standins import environment_configs
 from function.manifests.reader import Manifest, parse_value
 from function.migrate import reads
 from function.migrate.comparison import SIDES, Difference, Verdict, check_answered, compare
@@ -26,7 +27,6 @@ from function.schemas import check_xr
 from function.wording import count
 
 MAX_MADE_UP = 200
-_ENVIRONMENT_KIND = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
 
 
 @dataclass
@@ -162,7 +162,7 @@ def _with_environment(
     report.notices.append("The environment is made up, since no EnvironmentConfig is given.")
     context = {
         **scenario.context,
-        ENVIRONMENT: filled(wanted.environment, _ENVIRONMENT_KIND, "env"),
+        ENVIRONMENT: filled(wanted.environment, environment_configs.TYPE, "env"),
     }
     idle = {step.functionRef.name: _idle for step in (*old, *new)}
     called = {**functions.called, **idle}

@@ -441,7 +441,7 @@ class TreePlanner:
 
     def _gather(self, plan: XRPlan, each: Reconcile, secrecy: Screen) -> None:
         turn, done, applied = each
-        for finding in *done.findings, *findings.of_updates(turn.state, done, applied, turn.around):
+        for finding in *done.findings, *findings.of_updates(done, applied, turn.around):
             self._keep(findings.beneath(finding, [plan.path]), plan, secrecy)
         for answer in done.answers:
             unchecked = answer.outcome.unchecked

@@ -272,7 +272,7 @@ def _simulate(
         xr = identity(each.before.xr)
         found += ((xr, finding) for finding in findings.of_steps(each.result.answers))
         if isinstance(each.result, Reconciled):
-            updates = findings.of_updates(each.before, each.result, each.applied, each.world.around)
+            updates = findings.of_updates(each.result, each.applied, each.world.around)
             found += ((xr, finding) for finding in updates)
     found += wiring.of_deletions(played)
     is_fatal = any(rounds[-1].fatal for rounds in by_xr.values())

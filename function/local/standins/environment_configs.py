@@ -24,7 +24,7 @@ from function.manifests.reader import Manifest, check
 
 GROUP = "environmentconfigs.fn.crossplane.io"
 _CONFIG = {"api_version": "apiextensions.crossplane.io/v1beta1", "kind": "EnvironmentConfig"}
-_TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
+TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
 
 
 class _Model(BaseModel):
@@ -120,8 +120,8 @@ def run(step_input: Manifest | None, request: Any, response: Any, given: Mapping
         response.results.add(severity=fnv1.SEVERITY_FATAL, message=str(failure))
         return
     if environment is not None:
-        if _TYPE.keys().isdisjoint(environment):
-            environment = environment | _TYPE
+        if TYPE.keys().isdisjoint(environment):
+            environment = environment | TYPE
         response.context = to_struct(context | {ENVIRONMENT: environment})
 
 
