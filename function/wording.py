@@ -36,6 +36,13 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return "" if found is None else f' (did you mean "{found}"?)'
 
 
+def plural(noun: str) -> str:
+    """By the regular rules of English."""
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "z", "ch", "sh")) else "s")
+
+
 def count(number: int, noun: str) -> str:
     """Such as `1 resource` or `1,200 resources`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"

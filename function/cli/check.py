@@ -13,7 +13,7 @@ from function.errors import UserError
 from function.oci.registries import Registries
 from function.project import Problem
 from function.testing.running import Settings
-from function.wording import count
+from function.wording import count, plural
 
 
 @click.command("check", short_help="Check a whole project.")
@@ -75,9 +75,7 @@ def _print(report: Report) -> None:
 
 
 def _print_json(report: Report, has_failed: bool) -> None:
-    counts = {
-        to_camel(f"{noun.lower()}s".replace(" ", "_")): n for noun, n in report.checked.items()
-    }
+    counts = {to_camel(plural(k.lower()).replace(" ", "_")): n for k, n in report.checked.items()}
     unchecked = [problems.as_data(each) for each in report.unchecked]
     problems.print_json(
         {

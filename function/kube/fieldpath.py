@@ -19,6 +19,12 @@ def parse_path(path: str) -> tuple[str, ...]:
     return tuple(key or bracketed.strip("'\"") for bracketed, key in _SEGMENT.findall(path))
 
 
+def parse_target(path: str) -> tuple[str | int, ...]:
+    """The keys of a field that may have to be created. Only a number in brackets is an index."""
+    pairs = zip(parse_path(path), _SEGMENT.findall(path), strict=True)
+    return tuple(int(key) if inside.isdecimal() else key.strip("'\"") for key, (inside, _) in pairs)
+
+
 def format_path(keys: Iterable[object]) -> str:
     return "".join(
         f".{key}" if isinstance(key, str) and re.fullmatch(r"[^.\[\]]+", key) else f"[{key}]"

@@ -19,8 +19,8 @@ from function.kube.objects import field, identity
 from function.local.compositions import OPERATIONS
 from function.local.scenario import Scenario
 from function.lsp.text import Document, Documents
-from function.manifests.reader import Manifest, objects, parse
-from function.project import Pair, Project, pairing, scenarios, settings, templates
+from function.manifests.reader import Manifest, located_copy, objects, parse
+from function.project import Pair, Project, pairing, settings, templates
 from function.schemas import Catalog
 from function.testing import cases
 
@@ -155,7 +155,7 @@ def fresh(found: Manifest, documents: Documents) -> Manifest:
 
 def fresh_xr(pair: Pair, documents: Documents) -> Manifest:
     """A copy, since a run fills in its XRD's defaults, and those may be edited."""
-    return pair._replace(sample=scenarios.located_copy(fresh(pair.sample, documents))).xr
+    return pair._replace(sample=located_copy(fresh(pair.sample, documents))).xr
 
 
 def made_up(folder: str) -> Manifest:

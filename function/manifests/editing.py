@@ -33,14 +33,13 @@ from ruamel.yaml.util import load_yaml_guess_indent
 
 from function.manifests import writer
 from function.manifests.errors import ManifestError
-from function.manifests.nodes import json_values
+from function.manifests.nodes import find_comments, json_values
 from function.manifests.reader import Manifest, parse
 
 Entries = dict[str, Any]
 Spelling = Callable[[Entries], str]
 """Writes entries as a block map that stands at the left margin."""
 
-_COMMENT = re.compile(r"#.*")
 _REST_OF_LINE = re.compile(r".*\n")
 _IDLE_LINES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
 
@@ -89,16 +88,7 @@ def same(left: Any, right: Any) -> bool:
 
 
 def comments(text: str) -> list[str]:
-    """They lie between the tokens, and on the first line of a block scalar."""
-    found: list[str] = []
-    position = 0
-    for token in yaml.scan(text, yaml.CBaseLoader):
-        start, end = token.start_mark.index, token.end_mark.index
-        found += _COMMENT.findall(text[position:start])
-        if getattr(token, "style", None) in ("|", ">"):
-            found += _COMMENT.findall(text[start:end].partition("\n")[0])
-        position = max(position, end)
-    return found
+    return [found[0] for found in find_comments(text)]
 
 
 def _holds(text: str, documents: list[Any]) -> bool:

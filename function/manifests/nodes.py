@@ -13,6 +13,7 @@ PLAIN = "?"
 """The tag of a scalar with no quotes and no tag of its own, whose type follows from its text."""
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]\n]|[^\s,:{}\[\]]+')
+_COMMENT = re.compile(r"#.*")
 _SPACE = re.compile(r"\s*")
 _STARTS = {yaml.MappingStartEvent: yaml.MappingNode, yaml.SequenceStartEvent: yaml.SequenceNode}
 
@@ -56,6 +57,19 @@ def _nodes(events: Iterable[Any]) -> Iterator[yaml.Node]:
             open_nodes[-1].value.append(node)
         else:
             yield node
+
+
+def find_comments(text: str) -> list[re.Match[str]]:
+    """They lie between the tokens, and on the first line of a block scalar."""
+    found: list[re.Match[str]] = []
+    position = 0
+    for token in yaml.scan(text, yaml.CBaseLoader):
+        start, end = token.start_mark.index, token.end_mark.index
+        if getattr(token, "style", None) in ("|", ">"):
+            start += len(text[start:end].partition("\n")[0])
+        found += _COMMENT.finditer(text, position, start)
+        position = max(position, end)
+    return found
 
 
 def json_values(text: str) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -51,6 +52,16 @@ class Manifest(dict[str, Any]):
             if isinstance(step, int) and isinstance(value, Manifest):
                 line = value.line
         return f"{self.file}:{line}"
+
+
+def located_copy(value: Any) -> Any:
+    """A deep copy whose maps still know their lines."""
+    if isinstance(value, list):
+        return list(map(located_copy, value))
+    if isinstance(value, dict):
+        value = copy.copy(value)
+        value.update({key: located_copy(item) for key, item in value.items()})
+    return value
 
 
 class _Builder:

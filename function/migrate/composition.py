@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,8 @@ from typing import Any
 from function import patches
 from function.kube import objects
 from function.kube.definitions import Definition, find
-from function.manifests import reader
+from function.local.compositions import written_steps
+from function.manifests import reader, spelling
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest
 from function.patches import legacy
@@ -43,29 +43,24 @@ def migrate(path: Path, xrds: Sequence[Manifest] = (), *, is_inline: bool = True
     comments = Comments.of(text)
     result, specs = Migrated(), {}
     for found in reader.objects(old, file):
-        if found["kind"] == "Composition" and _has_patches(found.get("spec")):
+        if found["kind"] == "Composition" and _has_patches(found):
             specs[id(found["spec"])] = _spec(found, xrds, comments, result, is_inline)
     if not specs:
         raise PatchError(
             f"{file}: expected a Composition with mode: Resources, or with a step whose input is"
             f" of the group {patches.GROUP}{_other_input(old)}"
         )
-    result.text = _edited("\n".join(comments.lines) or text, file, replaced(old, specs))
+    result.text = edit("\n".join(comments.lines), file, replaced(old, specs), spelling.entries)
     return result
 
 
-def _steps(spec: Any) -> list[Any]:
-    steps = objects.field(spec, "pipeline")
-    return steps if isinstance(steps, list) else []
-
-
-def _has_patches(spec: Any) -> bool:
-    inputs = (objects.field(step, "input") for step in _steps(spec))
-    return legacy.has_resources(spec) or any(map(patches.is_input, inputs))
+def _has_patches(composition: Manifest) -> bool:
+    inputs = (objects.field(step, "input") for step in written_steps(composition))
+    return legacy.has_resources(composition.get("spec")) or any(map(patches.is_input, inputs))
 
 
 def _other_input(documents: list[Any]) -> str:
-    for step in (step for each in documents for step in _steps(objects.field(each, "spec"))):
+    for step in (step for each in documents for step in written_steps(each)):
         if objects.field(step, "input", "kind") == "Resources":
             given = step["input"]
             return f"\n{given.where()}: {given.get('apiVersion')} is another function's input"
@@ -94,7 +89,7 @@ def _spec(
 ) -> dict[str, Any]:
     spec = composition["spec"]
     is_legacy = legacy.has_resources(spec)
-    steps: list[Any] = legacy.pipeline(spec) if is_legacy else list(_steps(spec))
+    steps: list[Any] = legacy.pipeline(spec) if is_legacy else list(written_steps(composition))
     definition, schema = _definition(composition, xrds) or (None, None)
     is_v2 = definition.scope != "LegacyCluster" if definition else None
     if is_v2 is None and (is_legacy or spec.get("writeConnectionSecretsToNamespace")):
@@ -150,27 +145,3 @@ def _legacy_notices(spec: Manifest, steps: list[Any]) -> list[str]:
         function = steps[0]["functionRef"]["name"]
         notices.append(f"{spec.where('environment')}: install {function}, which now selects it")
     return notices
-
-
-def _edited(text: str, file: str, new: list[Any]) -> str:
-    """A YAML library would quote a whole template for one tab, or a space at a line's end."""
-    blocks: list[str] = []
-
-    def with_marks(value: Any) -> Any:
-        if isinstance(value, Manifest) or not isinstance(value, dict | list | str):
-            return value
-        if isinstance(value, dict):
-            return {key: with_marks(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(with_marks, value))
-        if not value.startswith(("#", "---\n", "load(", "def ")) or not value.endswith("\n"):
-            return value
-        blocks.append(value)
-        return f"function-ytt block {len(blocks) - 1}\n"
-
-    def block(found: re.Match[str]) -> str:
-        return textwrap.indent(blocks[int(found[2])], found[1], lambda line: line != "\n")
-
-    marked = edit(text, file, with_marks(new))
-    filled = re.sub(r"^( +)function-ytt block (\d+)\n", block, marked, flags=re.MULTILINE)
-    return edit(filled, file, new)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from function.local.artifacts import credential_names
-from function.local.compositions import COMPOSITIONS, OPERATIONS, Step
+from function.local.compositions import COMPOSITIONS, OPERATIONS, Step, written_steps
 from function.local.mounts import check_mounts
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest, check, field, objects, parse, read_text
+from function.manifests.spelling import entries
 from function.oci.errors import RegistryError
 from function.pack.steps import Packer, PackError
-from function.pack.yaml_text import entries
 
 KIB = 1024
 ANNOTATION_BYTES = 256 * KIB
@@ -49,8 +49,7 @@ def pack(path: Path, packer: Packer) -> Packed:
 
 
 def _ytt_steps(owner: Manifest) -> Iterator[Manifest]:
-    steps = field(field(owner, "spec", "operationTemplate") or owner, "spec", "pipeline")
-    for step in steps if isinstance(steps, list) else ():
+    for step in written_steps(field(owner, "spec", "operationTemplate") or owner):
         if isinstance(step, Manifest) and check(Step, step).is_ytt and step.get("input"):
             yield step
 

@@ -100,6 +100,7 @@ def width(code: str) -> int:
 
 
 def literal(value: Any) -> str:
+    """Plain data as Starlark, whose strings are bytes and have no `\\u`."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from function.manifests.nodes import find_comments, json_values
 from function.manifests.reader import Manifest
 
 
@@ -21,21 +22,11 @@ class Comments:
 
     @classmethod
     def of(cls, text: str) -> Comments:
-        lines, columns = text.split("\n"), {}
-        line = column = 0
-        try:
-            tokens = list(yaml.scan(text, yaml.CBaseLoader))
-        except yaml.YAMLError:  # The file has been read, so it is JSON, which has no comments.
-            tokens = []
-        for token in tokens:
-            start, end = token.start_mark, token.end_mark
-            is_block = getattr(token, "style", None) in ("|", ">")
-            is_past = is_block or isinstance(token, yaml.StreamEndToken)
-            for number in range(line, min(start.line + is_past, len(lines))):
-                if (found := lines[number].find("#", column if number == line else 0)) >= 0:
-                    columns[number] = found
-            line, column = max((line, column), (end.line, end.column))
-        return cls(lines, columns)
+        made, line, counted = cls(text.split("\n")), 0, 0
+        for found in () if json_values(text) else find_comments(text):
+            line += text.count("\n", counted, found.start())
+            made.columns[line], counted = len(made.lines[line]) - len(found[0]), found.start()
+        return made
 
     def _take(self, number: int) -> str:
         """As a comment of ytt's. It is cut from `lines`."""

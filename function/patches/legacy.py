@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from function.kube.objects import field
-from function.manifests.reader import Manifest
+from function.manifests.reader import Manifest, located_copy
 from function.patches import FUNCTION, GROUP
 
 FIELDS = ("mode", "environment", "patchSets", "resources")
@@ -40,9 +40,9 @@ def pipeline(spec: Manifest) -> list[Manifest]:
     environment = spec.get("environment")
     given = _beside(spec, "resources", apiVersion=f"{GROUP}/v1beta1", kind="Resources")
     given.nodes = spec.nodes
-    given.update({key: _copied(spec[key]) for key in ("patchSets", "resources") if spec.get(key)})
+    given.update({k: located_copy(spec[k]) for k in ("patchSets", "resources") if spec.get(k)})
     if patches := field(environment, "patches"):
-        given["environment"] = _beside(spec, "environment", patches=_copied(patches))
+        given["environment"] = _beside(spec, "environment", patches=located_copy(patches))
     names = iter(unnamed(spec))
     for resource in _maps(given, "resources"):
         resource["name"] = resource.get("name") or next(names)
@@ -102,15 +102,6 @@ def _beside(spec: Manifest, key: str, /, **fields: Any) -> Manifest:
     made = Manifest(fields)
     made.file, made.line, made.nodes = spec.file, spec.nodes[key][0].start_mark.line + 1, {}
     return made
-
-
-def _copied(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_copied(item) for item in value]
-    if isinstance(value, Manifest):
-        value = copy.copy(value)
-        value.update({key: _copied(item) for key, item in value.items()})
-    return value
 
 
 def _maps(holder: Manifest, key: str) -> Iterator[Manifest]:

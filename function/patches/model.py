@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
 
-from function.kube.fieldpath import parse_path
+from function.kube.fieldpath import parse_target
 from function.manifests.reader import Manifest
 from function.patches.errors import Untranslatable
 
@@ -25,20 +24,13 @@ _DIRECTIONS: dict[str, tuple[Side, Side]] = {
     "ToEnvironmentFieldPath": ("resource", "environment"),
     "CombineToEnvironment": ("resource", "environment"),
 }
-_SEGMENT = re.compile(r"\[([^\[\]]+)\]|[^.\[\]]+")
 
 
 def keys_of(path: str) -> Path:
-    """Only a number in brackets is an index. It matters where a patch creates the field."""
     try:
-        keys = parse_path(path)
+        return parse_target(path)
     except ValueError as error:
         raise Untranslatable(str(error)) from None
-    written = _SEGMENT.findall(path)
-    return tuple(
-        int(key) if text.isdecimal() else key.strip("'\"")
-        for key, text in zip(keys, written, strict=True)
-    )
 
 
 class _Model(BaseModel):

@@ -17,6 +17,7 @@ import re2
 from function.patches import model
 from function.patches.code import SELF, Names, Value, call, literal, operand, spread, use
 from function.patches.errors import Untranslatable
+from function.wording import plural
 
 T = TypeVar("T")
 SCALARS = ("string", "integer", "int64", "number", "boolean")
@@ -72,12 +73,6 @@ def _pattern(pattern: str) -> str:
     return f'r"{pattern}"' if is_raw else literal(pattern)
 
 
-def _plural(word: str) -> str:
-    if re.search("[^aeiou]y$", word):
-        return word[:-1] + "ies"
-    return word + ("es" if re.search("(ss|us|x|ch|sh)$", word) else "" if word[-1:] == "s" else "s")
-
-
 @dataclass(frozen=True)
 class Transforms:
     """Those of one patch. `words` name its target, and so its tables."""
@@ -102,7 +97,9 @@ class Transforms:
                 return _convert(value, needed(transform.convert, "convert"))
 
     def _table(self, table: dict[str, Any]) -> str:
-        return self.names.variable([*self.words[:-1], _plural(self.words[-1])], spread(table))
+        *words, last = self.words
+        is_plural = re.search("(?<![su])s$", last)
+        return self.names.variable([*words, last if is_plural else plural(last)], spread(table))
 
     def _one_of(self, value: Value, code: str, results: Any) -> Value:
         types = set(map(type_of, results))

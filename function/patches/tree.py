@@ -16,13 +16,12 @@ from typing import Any, TypeVar
 
 import yaml
 
-from function.manifests import writer
+from function.manifests import spelling, writer
 from function.manifests.reader import Manifest
 from function.patches.code import SELF, WIDTH, XP, Names, Value, call, listed, literal, width
 from function.patches.comments import Comments
 from function.patches.errors import Untranslatable
 from function.patches.model import Path
-from function.patches.transforms import holds_null
 
 ANY = "*"
 Guards = tuple[str, ...]
@@ -254,7 +253,7 @@ class Trees:
             flat = None
         nulls |= flat == [] and "Append" in write.policy
         is_flat = isinstance(flat, dict) and all(v and isinstance(v, str) for v in flat.values())
-        if is_flat and new.type in (None, "object") and not holds_null(flat):
+        if is_flat and new.type in (None, "object"):
             both = [before, new.or_else("None")]
             both = both[::-1] if _keeps(write.policy) else both
             return Value(f"{XP}.merge({', '.join(both)})", type="object", has_nulls=nulls)
@@ -519,7 +518,7 @@ def _block(text: str) -> str | None:
     is_printable = all(letter.isprintable() or letter in "\n\t\0" for letter in text)
     if not is_printable or not lines[0][:1].strip() or not lines[-1].strip():
         return None
-    return "\n".join(["|" if text.endswith("\n") else "|-", *_indented(lines)])
+    return spelling.block(text, "  ")
 
 
 def _scalar(value: Any, is_quoted: bool = False) -> str:
@@ -528,6 +527,4 @@ def _scalar(value: Any, is_quoted: bool = False) -> str:
     if "\n" in value and (block := _block(value)) and "\0" not in value:
         return block
     text = writer.dump([value], fold=False)[2:-1]
-    if is_quoted or "\n" in text or value == "<<":
-        return yaml.dump(value, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
-    return text
+    return writer.flow(value) if is_quoted or "\n" in text or value == "<<" else text

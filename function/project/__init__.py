@@ -14,6 +14,7 @@ from pathlib import Path
 from function.compose.config import Mounts
 from function.compose.sources.folder import unmount
 from function.kube.objects import field, identity
+from function.local.compositions import written_steps
 from function.manifests.reader import Manifest
 from function.project import contents, packages, pairing, settings, templates
 from function.project.errors import Problem, ProjectError
@@ -130,8 +131,7 @@ class Project:
     @cached_property
     def function_names(self) -> set[str]:
         """Those that its Compositions' steps call."""
-        pipelines = (field(each, "spec", "pipeline") for each in self.compositions)
-        steps = (step for each in pipelines if isinstance(each, list) for step in each)
+        steps = (step for each in self.compositions for step in written_steps(each))
         return {str(field(step, "functionRef", "name")) for step in steps}
 
     @cached_property

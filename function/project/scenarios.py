@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import os
 from collections.abc import Mapping
@@ -18,7 +17,7 @@ from function.local import runners
 from function.local.compositions import Step, read_composition
 from function.local.errors import NotAtHand
 from function.local.scenario import Objects, Scenario
-from function.manifests.reader import Manifest
+from function.manifests.reader import Manifest, located_copy
 from function.project import Project, templates
 from function.project.errors import Problem, ProjectError
 from function.schemas import Catalog
@@ -103,24 +102,15 @@ def localized(project: Project, composition: Manifest, given: Mounts = ()) -> Ma
     return located
 
 
+@functools.lru_cache(maxsize=1)
 def steps(project: Project) -> list[Step]:
-    """All its ytt steps, as they run beneath another XR."""
+    """All its ytt steps, as they run beneath another XR. With coverage, each case asks."""
     found = []
     for each in project.contents.compositions:
         for step in templates.ytt_steps(localized(project, each)):
             with suppress(ValueError):
                 found.append(Step.model_validate(step))
     return found
-
-
-def located_copy(value: Any) -> Any:
-    """Its maps still know their lines."""
-    if isinstance(value, list):
-        return list(map(located_copy, value))
-    if isinstance(value, dict):
-        value = copy.copy(value)
-        value.update({key: located_copy(item) for key, item in value.items()})
-    return value
 
 
 def _of_kind(

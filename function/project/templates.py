@@ -11,7 +11,7 @@ from typing import NamedTuple
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
 from function.kube.objects import field
-from function.local.compositions import Step
+from function.local.compositions import Step, written_steps
 from function.manifests.reader import Manifest
 
 
@@ -32,9 +32,7 @@ class Folder(NamedTuple):
 
 def ytt_steps(composition: Manifest) -> list[Manifest]:
     """The Composition has yet to be checked, so what is malformed is passed by."""
-    steps = field(composition, "spec", "pipeline")
-    steps = steps if isinstance(steps, list) else []
-    return [step for step in steps if field(step, "input") and _is_ytt(step)]
+    return [step for step in written_steps(composition) if field(step, "input") and _is_ytt(step)]
 
 
 def _is_ytt(step: Manifest) -> bool:

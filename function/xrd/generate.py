@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from function import memory
+from function import memory, wording
 from function.compose import ComposeError
 from function.compose.engines.schemas import folder_schema
 from function.errors import UserError
@@ -43,12 +43,12 @@ def new_xrd(
     claim_kind: str | None = None,
 ) -> Object:
     root = _root({}, openapi.structural(_exported(fields)), fields)
-    plural = plural or _plural(kind)
+    plural = plural or wording.plural(kind.lower())
     is_legacy = scope == "LegacyCluster"
     spec: dict[str, Any] = {} if is_legacy else {"scope": scope}
     spec |= {"group": group, "names": {"kind": kind, "plural": plural}}
     if claim_kind:
-        spec["claimNames"] = {"kind": claim_kind, "plural": _plural(claim_kind)}
+        spec["claimNames"] = {"kind": claim_kind, "plural": wording.plural(claim_kind.lower())}
     served = {"name": version, "served": True, "referenceable": True}
     return {
         # On Crossplane v2 too, the v1 API is how an XRD asks for the legacy scope.
@@ -114,10 +114,3 @@ def _root(base: Schema, spec: Schema, fields: Fields) -> Schema:
             # Crossplane drops the marker from `status` itself, so each key needs its own.
             declared.setdefault(key, {openapi.PRESERVE: True})
     return root
-
-
-def _plural(kind: str) -> str:
-    word = kind.lower()
-    if re.search("[^aeiou]y$", word):
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")

@@ -17,12 +17,12 @@ from typing import Any
 
 from function.manifests import writer
 from function.manifests.editing import same
+from function.patches.code import literal
 from function.xrd.openapi import PRESERVE, Schema, is_free, sayable_rules
 
 _PLACEHOLDERS: Schema = {"string": "", "integer": 0, "number": 0.0, "boolean": False}
 _PYTHON_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 _WORD = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_./]*")
-_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 # These keywords refuse nothing, or become something other than a rule.
 _NO_RULES = {
     *("type", "title", "description", "example", "externalDocs", "default", "nullable"),
@@ -90,7 +90,7 @@ def _node(head: str, schema: Schema, is_required: bool) -> Iterator[str]:
     is_inline = kind in _PLACEHOLDERS and not is_nullable and not is_any
     is_implied = (isinstance(default, dict) or default == []) and not is_nullable and not is_any
     if default is not None and not is_inline and not is_implied:
-        yield f"#@schema/default {_literal(default)}"
+        yield f"#@schema/default {literal(default)}"
     if arguments := _arguments(schema, rules, not_null=is_needed and not is_given):
         yield f"#@schema/validation {arguments}"
 
@@ -177,9 +177,9 @@ def _unchecked(schema: Schema, said: Collection[str]) -> Iterator[str]:
 def _notes(schema: Schema, typed: bool) -> Iterator[str]:
     for keyword, name in ("title", "title"), ("description", "desc"):
         if schema.get(keyword):
-            yield f"#@schema/{name} {_literal(schema[keyword])}"
+            yield f"#@schema/{name} {literal(schema[keyword])}"
     if typed and (example := schema.get("example")) is not None and _fits(example, schema):
-        yield f'#@schema/examples ("An example", {_literal(example)})'
+        yield f'#@schema/examples ("An example", {literal(example)})'
 
 
 def _arguments(schema: Schema, rules: dict[str, str], not_null: bool) -> str:
@@ -187,10 +187,10 @@ def _arguments(schema: Schema, rules: dict[str, str], not_null: bool) -> str:
     for keyword, name in rules.items():
         value = schema[keyword]
         if keyword == "pattern":
-            arguments.insert(0, f"{name}({_literal(value)})")
+            arguments.insert(0, f"{name}({literal(value)})")
         else:
             value = [each for each in value if each is not None] if keyword == "enum" else value
-            arguments.append(f"{name}={_literal(value)}")
+            arguments.append(f"{name}={literal(value)}")
     return ", ".join(arguments + ["not_null=True"] * not_null)
 
 
@@ -207,18 +207,3 @@ def _shown(value: Any) -> str:
 
 def _one_line(text: str) -> str:
     return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
-
-
-def _literal(value: Any) -> str:
-    """As Starlark, whose strings are bytes and have no `\\u`."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_literal(k)}: {_literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_literal, value)) + "]"
-    if isinstance(value, str):
-        return '"' + "".join(_ESCAPES.get(each) or _character(each) for each in value) + '"'
-    return repr(value)
-
-
-def _character(each: str) -> str:
-    return each if each.isprintable() else "".join(f"\\x{byte:02x}" for byte in each.encode())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from function.manifests.editing import edit
 from function.manifests.reader import parse
-from function.pack.yaml_text import entries
+from function.manifests.spelling import entries
 
 
 def packed(text, files=None):

@@ -1,6 +1,7 @@
-"""Spells values as YAML, and each file as a readable block if it can.
+"""Spells a step's input as YAML, and each template in it as a readable block if it can.
 
-`--check` compares texts, so the spelling must not depend on a library's version.
+A YAML library would quote a whole template for one tab, or a space at a line's end. And
+`pack --check` compares texts, so the spelling must not depend on a library's version.
 """
 
 from __future__ import annotations
@@ -23,8 +24,11 @@ def _entry(key: str, value: Any, indent: int) -> str:
     head, inner = f"{_scalar(key)}:", " " * (indent + 2)
     if isinstance(value, dict) and value:
         return f"{head}\n" + entries(value, indent + 2)
-    if isinstance(value, str) and (block := _literal(value, inner)):
-        return f"{head} {block}"
+    if isinstance(value, list) and value and all(isinstance(it, dict) and it for it in value):
+        items = (entries(item, indent + 2).removeprefix(inner) for item in value)
+        return f"{head}\n" + "".join(f"{' ' * indent}- {item}" for item in items)
+    if isinstance(value, str) and _is_for_a_block(value):
+        return f"{head} {block(value, inner)}\n"
     return f"{head} {_scalar(value)}\n"
 
 
@@ -33,10 +37,13 @@ def _scalar(value: Any) -> str:
     return str(value) if is_plain else flow(value)
 
 
-def _literal(text: str, margin: str) -> str | None:
-    """None if a block cannot hold the text exactly, or would be no easier to read."""
-    if NEEDS_ESCAPE.search(text) or not text.strip(" \t\n") or not {"\n", '"'} & {*text}:
-        return None
+def _is_for_a_block(text: str) -> bool:
+    """Whether a block holds the text exactly, and is easier to read."""
+    return bool(not NEEDS_ESCAPE.search(text) and text.strip(" \t\n") and {"\n", '"'} & {*text})
+
+
+def block(text: str, margin: str) -> str:
+    """A literal block, from its header on. `margin` is two spaces more than its key has."""
     header = "|"
     if text.lstrip("\n")[0] in " \t":
         header += "2"
@@ -45,4 +52,4 @@ def _literal(text: str, margin: str) -> str | None:
     elif text.endswith("\n\n"):
         header += "+"
     lines = text.removesuffix("\n").split("\n")
-    return header + "\n" + "".join(f"{line and margin + line}\n" for line in lines)
+    return "\n".join([header, *(line and margin + line for line in lines)])
