@@ -13,7 +13,6 @@ from function.compose import Outcome
 from function.kube.objects import with_metadata
 from function.local import cluster, findings, output, pipeline
 from function.local.compositions import Step
-from function.local.reconcile import reconcile
 from function.manifests import writer
 
 
@@ -34,8 +33,12 @@ def command(**given: Any) -> None:
     exits with status 1.
     """
     scenario = reconciling.read_scenario(given)
-    catalog = scenario.catalog
-    state, steps = scenario.state(), scenario.subject.steps
+    catalog, xr = scenario.catalog, scenario.stored
+    # Templates get the uid that a cluster would give. The output has the XR as it was given.
+    turn = scenario.first_turn(
+        with_metadata(xr, uid=cluster.uid_of(xr, scenario.observed.values()))
+    )
+    steps = turn.steps
     of_xr = scenario.refusals(scenario.subject.resource, scenario.earlier)
     reconciling.show_findings(of_xr)
     # Beside a step that runs, the others are skipped, as their output may be given by a flag.
@@ -44,13 +47,11 @@ def command(**given: Any) -> None:
         played = pipeline.stand_in_notices(steps, functions)
         for line in scenario.notices + pipeline.mount_notices(steps, functions) + played:
             notice(line)
-        # Templates get the uid that a cluster would give. The output has the XR as it was given.
-        xr = with_metadata(state.xr, uid=cluster.uid_of(state.xr, state.observed.values()))
-        done = reconcile(steps, replace(state, xr=xr), scenario.surroundings(), functions, _report)
-    documents = output.documents(state, done, reconciling.read_include(given))
+        done = turn.reconcile(functions, _report)
+    documents = output.documents(replace(turn.state, xr=xr), done, reconciling.read_include(given))
     write("".join(f"---\n{writer.dump(document)}" for document in documents))
     reconciling.show_findings(done.findings)
-    for line in pipeline.idleness(state.xr) + findings.unchecked(done.answers, catalog):
+    for line in pipeline.idleness(xr) + findings.unchecked(done.answers, catalog):
         notice(line)
     reconciling.exit_if_strict(given, [*of_xr, *done.findings])
 

@@ -35,7 +35,8 @@ from function.local.compositions import (
 )
 from function.local.errors import NotAtHand, ScenarioError
 from function.local.objects import Listed
-from function.local.state import State, Surroundings
+from function.local.state import Surroundings
+from function.local.store import Store, Turn
 from function.manifests.reader import Manifest, field
 from function.schemas import Catalog, check_definition, check_xr
 from function.schemas.catalog import stored_xr
@@ -70,7 +71,7 @@ Objects = Sequence[Manifest]
 class Scenario:
     """Each field has the name of its flag. The files may hold other objects than those it needs.
 
-    It is also the `Ground` of a simulation's store.
+    It is also the `Ground` of a store.
     """
 
     xr: Objects = ()
@@ -132,11 +133,21 @@ class Scenario:
         more = (step for each in self._others for step in each.pipeline.steps)
         return [*self.subject.steps, *more]
 
-    def state(self) -> State:
-        """What one reconcile of the XR starts from, less the fields that its XRD prunes."""
-        xr = self.subject.resource
-        if definition := self.definition(xr):
-            xr = stored_xr(xr, definition)
+    @cached_property
+    def stored(self) -> Object:
+        """The XR, less the fields that its XRD prunes."""
+        definition = self.definition(xr := self.subject.resource)
+        return stored_xr(xr, definition) if definition else xr
+
+    def first_turn(self, xr: Object | None = None) -> Turn:
+        """The one reconcile that a render is. An `xr` takes the place of `stored`."""
+        store = Store(self, as_written=True)
+        store.wake(store.add(xr or self.stored))
+        return store.begin(next(store.due()))
+
+    @cached_property
+    def observed(self) -> Mapping[str, Object]:
+        """What the XR has composed already, by key."""
         if self.subject.is_operation and self.observed_resources:
             raise ScenarioError(
                 f"{self.observed_resources[0].where()}: an Operation observes nothing;"
@@ -144,8 +155,8 @@ class Scenario:
             )
         own = [it for it in self._by_controller.get(None, []) if not self._is_elsewhere(it)]
         for found in own:
-            _check_controller(found, xr)
-        return State(xr, by_resource_name(own))
+            _check_controller(found, self.subject.resource)
+        return by_resource_name(own)
 
     @property
     def earlier(self) -> Object | None:
@@ -171,15 +182,14 @@ class Scenario:
             if self._is_elsewhere(found)
         ]
 
-    def surroundings(self, xr: Object | None = None) -> Surroundings:
-        """With no `xr`, those of the one that was given."""
+    def surroundings(self, xr: Object) -> Surroundings:
         root, watched = self.subject.resource, self.watched_resource
         if watched and not self.subject.is_operation:
             raise ScenarioError(f"{watched[0].where()}: only an Operation watches an object")
         if len(watched) > 1:
             raise ScenarioError(f"{watched[1].where()}: an Operation watches only one object")
-        desired = self.desired_resources if xr is None or self._is_root(xr) else ()
-        definition = self.definition(xr or root)
+        desired = self.desired_resources if self._is_root(xr) else ()
+        definition = self.definition(xr)
         return Surroundings(
             *self._listed,
             context=self.context,
@@ -200,7 +210,7 @@ class Scenario:
 
     def composed(self, xr: Object) -> Mapping[str, Object]:
         if self._is_root(xr):
-            return self.state().observed
+            return self.observed
         found = self._by_controller.get((xr["kind"], identity(xr).name), ())
         home = identity(xr).namespace
         return by_resource_name([it for it in found if home in ("", identity(it).namespace)])

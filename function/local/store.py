@@ -7,7 +7,8 @@
 An XR is due when an object that its last reconcile read has been written since, as in Crossplane
 2.4, which watches them. A composed resource that is itself an XR joins the queue, so values flow
 down and statuses flow up with no more than that. `simulate` runs rounds while providers act, and
-`plan` runs them on top of a cluster. Both stop when no XR is due.
+`plan` runs them on top of a cluster. Both stop when no XR is due. `render` takes the first turn,
+and prints what it would apply.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from function.local.cluster import Applied
 from function.local.compositions import Composition, Step
 from function.local.errors import ScenarioError
 from function.local.objects import Objects, connection_secret, secret_data
-from function.local.pipeline import Fatal, Functions
+from function.local.pipeline import Fatal, Functions, Listener
 from function.local.reconcile import Reconciled, reconcile
 from function.local.state import Memo, State, Surroundings
 from function.local.teardown import Doomed, Teardown, is_namespace
@@ -80,9 +81,12 @@ class Turn(NamedTuple):
     answers: dict[Any, Any]
     """What has been looked up in `around`. Asked again, it gives the same."""
 
+    def reconcile(self, functions: Functions, listener: Listener | None = None) -> Reconciled:
+        return reconcile(self.steps, self.state, self.around, functions, listener)
+
     def attempt(self, functions: Functions) -> Reconciled | Fatal:
         try:
-            return reconcile(self.steps, self.state, self.around, functions)
+            return self.reconcile(functions)
         except Fatal as fatal:
             return fatal
 
@@ -95,6 +99,12 @@ class Turn(NamedTuple):
 @dataclass
 class Store:
     ground: Ground
+
+    as_written: bool = False
+    """As in `crossplane render`: observed resources stay as the user wrote them, even with no name
+    or with one name twice, and no lookup finds them or the XR. Such a store cannot be applied to.
+    """
+
     xrs: dict[Identity, Entry] = field(default_factory=dict)
 
     _objects: dict[tuple[str, str], dict[Identity, Object | None]] = field(default_factory=dict)
@@ -165,6 +175,8 @@ class Store:
         if entry.members is None:
             owner = self[xr]
             assert owner
+            if self.as_written:
+                return dict(self.ground.composed(owner))
             members = {}
             for key, given in self.ground.composed(owner).items():
                 found = _placed(given, key, owner)
@@ -202,6 +214,8 @@ class Store:
     def surroundings(self, xr: Object, answers: dict[Any, Any] | None = None) -> Surroundings:
         """The ground's, with the store's own objects on top."""
         ground = self.ground.surroundings(xr)
+        if self.as_written:
+            return ground
 
         def over(objects: Objects, answers: dict[Any, Any] | None) -> _Lookups:
             return _Lookups(self._objects, objects, {} if answers is None else answers)

@@ -25,7 +25,6 @@ from function.kube.objects import copied, field
 from function.local import findings, places
 from function.local.compositions import OPERATIONS, Step
 from function.local.pipeline import Answer, Fatal, Functions
-from function.local.reconcile import reconcile
 from function.local.scenario import Scenario
 from function.local.simulation import simulate
 from function.lsp import limits, problems, targets
@@ -174,7 +173,7 @@ class Steps:
 
     def _reconcile(self) -> Iterator[Problem]:
         scenario, units = self._scenario, self._report.units
-        steps, state = scenario.subject.steps, scenario.state()
+        turn = scenario.first_turn()
 
         def listen(step: Step, _: Outcome | None) -> None:
             if step.step in units:
@@ -183,9 +182,7 @@ class Steps:
         of_xr = scenario.refusals(scenario.subject.resource, None) if self._scenario.xr else []
         yield from (self._finding(each) for each in of_xr)
         try:
-            answers = reconcile(
-                steps, state, scenario.surroundings(), self._functions, listen
-            ).answers
+            answers = turn.reconcile(self._functions, listen).answers
         except Fatal as fatal:
             answers = list(fatal.answers)
             yield from self._fatal(fatal)
@@ -218,9 +215,8 @@ class Steps:
                 units[step.step].later = PROBES.take()
 
         with suppress(Fatal):
-            scenario = self._scenario
-            around = scenario.surroundings()
-            reconcile(scenario.subject.steps, done.state, around, self._functions, listen)
+            turn = self._scenario.first_turn()._replace(state=done.state)
+            turn.reconcile(self._functions, listen)
         return found
 
     def _stopped(self, error: limits.Stopped) -> Iterator[Problem]:

@@ -17,7 +17,6 @@ from function.kube.objects import Object, field
 from function.local import findings, output, pipeline, runners
 from function.local.errors import ScenarioError
 from function.local.pipeline import Answer, Fatal, Functions
-from function.local.reconcile import reconcile
 from function.local.scenario import Scenario
 from function.local.simulation import Simulation, simulate, wiring
 from function.local.simulation.wiring import Deletion
@@ -210,16 +209,14 @@ def _once(case: Case, functions: Functions) -> Ending:
     places |= {name: expect.where(name) for name in expect.keys() - {"resources", "absent", "xr"}}
     for name, where in places.items():
         raise CaseError(f"{where}: an Operation runs only once, so its case cannot have {name}")
-    state, steps = scenario.state(), scenario.subject.steps
-    remarks = pipeline.notices(steps, functions)
-    try:
-        done = reconcile(steps, state, scenario.surroundings(), functions)
-    except Fatal as fatal:
-        remarks += (line for answer in fatal.answers for line in answer.outcome.prints)
-        return Ending(state.xr, fatal.answers, (), remarks, fatal=fatal)
+    turn = scenario.first_turn()
+    done = turn.attempt(functions)
+    remarks = pipeline.notices(turn.steps, functions)
     remarks += (line for answer in done.answers for line in answer.outcome.prints)
+    if isinstance(done, Fatal):
+        return Ending(turn.state.xr, done.answers, (), remarks, fatal=done)
     remarks += findings.unchecked(done.answers, scenario.catalog)
-    documents = output.documents(state, done, case.include)
+    documents = output.documents(turn.state, done, case.include)
     return Ending(
         documents[0],
         done.answers,

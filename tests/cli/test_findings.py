@@ -11,7 +11,6 @@ from benchmarks.simulation import write_inputs
 from function.compose import Config, Inspection, Workspace
 from function.local import runners
 from function.local.pipeline import Fatal
-from function.local.reconcile import reconcile
 from function.schemas import Catalog, check_xr
 from function.testing import cases
 from tests.cli.authoring import (
@@ -210,7 +209,7 @@ def test_our_examples_have_no_finding(example):
     rendered = 0
     for path in cases.find([example]):
         case = cases.load(path)
-        steps, state = case.scenario.subject.steps, case.scenario.state()
+        turn = case.scenario.first_turn()
         asked = Inspection(trace=True, findings=True, schemas=catalog)
         with runners.functions(
             Config(overrides=case.scenario.overrides),
@@ -220,12 +219,12 @@ def test_our_examples_have_no_finding(example):
             stand_ins=case.header.is_beta,
         ) as functions:
             try:
-                done = reconcile(steps, state, case.scenario.surroundings(), functions)
+                done = turn.reconcile(functions)
             except Fatal:
                 assert case.stages[0].error is not None
                 continue
         rendered += 1
-        found = [*check_xr(state.xr, catalog), *done.findings]
+        found = [*check_xr(turn.state.xr, catalog), *done.findings]
         assert list(map(str, found)) == [], path
     assert rendered
 

@@ -46,6 +46,21 @@ def value(*flags):
     return printed(render(*flags))[1]["data"]["value"]
 
 
+def test_observed_resources_stay_as_written_and_no_requirement_finds_them():
+    """`crossplane render` does the same, and snapshots hold what it prints."""
+    observed = "---\napiVersion: v1\nkind: ConfigMap\ndata: {is: %s}\nmetadata:\n%s"
+    observed += "  annotations: {crossplane.io/composition-resource-name: %s}\n"
+    given = ("a", "  name: same\n"), ("b", "  name: same\n"), ("settings", "")
+    write("before.yaml", "".join(observed % (key, name, key) for key, name in given))
+    seen = '[xp.observed("b", "data.is"), len(xp.required("maps")), len(xp.required("xrs"))]'
+    wanted = "maps: {apiVersion: v1, kind: ConfigMap, matchName: same, optional: true}"
+    wanted += ", xrs: {apiVersion: example.org/v1, kind: App, matchName: shop, optional: true}"
+    compose(config_map(f"#@ str({seen})"), f"requirements: {{{wanted}}}")
+    settings = printed(render("-o", "before.yaml"))[1]
+    assert settings["data"]["value"] == '["b", 0, 0]'
+    assert "name" not in settings["metadata"]
+
+
 @pytest.mark.parametrize(
     "flags", [["-r"], ["-c"], ["-x"], ["--include-connection-details", "-rcx"]]
 )

@@ -247,7 +247,7 @@ def simulate(
         )
     cluster.check_stored(subject.resource)
     xr = cluster.admitted(subject.resource, scenario.definition(subject.resource))
-    observed = scenario.state().observed.values()
+    observed = scenario.observed.values()
     store = Store(scenario)
     root = store.add(cluster.start(xr, observed, subject.composition.secrets_namespace))
     tree = Tree(store, root, functions, scenario.providers)

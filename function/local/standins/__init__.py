@@ -7,26 +7,31 @@ An input that a stand-in does not understand is an error.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from types import ModuleType
+from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from function import patches
 from function.compose import Outcome
-from function.compose.protocol import wire
+from function.compose.observed.marks import PREFIX
+from function.compose.protocol import structs, wire
 from function.kube.objects import group_of
 from function.local.compositions import Step
 from function.local.errors import ScenarioError
-from function.local.standins import auto_ready, environment_configs, patch_and_transform
+from function.local.state import to_struct
 from function.manifests.errors import ManifestError
-from function.manifests.reader import field
+from function.manifests.reader import Manifest, field
 from function.patches import legacy
 from function.patches.errors import PatchError
 
 ENVIRONMENT_CONFIGS = legacy.ENVIRONMENT_FUNCTION
-_STAND_INS: dict[str, ModuleType] = {
-    "function-auto-ready": auto_ready,
-    ENVIRONMENT_CONFIGS: environment_configs,
+_STAND_INS = {
+    "function-auto-ready": ("autoready.fn.crossplane.io", "auto_ready"),
+    ENVIRONMENT_CONFIGS: ("environmentconfigs.fn.crossplane.io", "environment_configs"),
 }
+"""The group of each one's input, and its module, which most renders need not import."""
+
+_TRANSLATED: dict[bytes, bytes] = {}
 
 
 def find(step: Step) -> str | None:
@@ -34,8 +39,8 @@ def find(step: Step) -> str | None:
     group = group_of(field(step.input, "apiVersion"))
     if group == patches.GROUP:  # Forks have its name in theirs, and other inputs.
         return patches.FUNCTION
-    for name, stand_in in _STAND_INS.items():
-        if group == stand_in.GROUP or name.removeprefix("function-") in step.functionRef.name:
+    for name, (own_group, _) in _STAND_INS.items():
+        if group == own_group or name.removeprefix("function-") in step.functionRef.name:
             return name
     return None
 
@@ -56,8 +61,9 @@ def runner(
         response = wire.Response(desired=request.desired, context=request.context)
         try:
             if step.input and composes(step):
-                return patch_and_transform.run(step.input, request, unguarded)
-            _STAND_INS[name].run(step.input, request, response, given_context)
+                return _patch(step.input, request, unguarded)
+            stand_in = import_module(f"{__name__}.{_STAND_INS[name][1]}")
+            stand_in.run(step.input, request, response, given_context)
         except (ManifestError, PatchError) as error:
             raise ScenarioError(
                 f"{error.message}\nThe stand-in for {name} does not understand the input of step"
@@ -67,3 +73,31 @@ def runner(
         return Outcome(response.SerializeToString(deterministic=True), "success")
 
     return run
+
+
+def _patch(given: Manifest, request: Any, unguarded: Callable[[bytes], Outcome]) -> Outcome:
+    """Renders a translation of the input. The real function has none of our marks or conditions."""
+    if request.input not in _TRANSLATED:
+        from function.patches.translation import Setting, translate  # Few runs need it.
+
+        setting = Setting(is_legacy=legacy.is_converted(given), is_literal=True)
+        _TRANSLATED[request.input] = to_struct(translate(given, setting).input())
+    request.input = _TRANSLATED[request.input]
+    for each in request.observed.resources.values():
+        each.resource = _unmarked(each.resource)
+    outcome = unguarded(request.SerializeToString(deterministic=True))
+    response = wire.Response.FromString(outcome.response)
+    del response.conditions[:]
+    for result in response.results:
+        result.message = f"in the template that stands in for its patches, {result.message}"
+    return replace(outcome, response=response.SerializeToString(deterministic=True))
+
+
+def _unmarked(struct: bytes) -> bytes:
+    if PREFIX.encode() not in struct:
+        return struct
+    found = structs.decode(struct)
+    annotations = field(found, "metadata", "annotations") or {}
+    for key in [key for key in annotations if key.startswith(PREFIX)]:
+        del annotations[key]
+    return to_struct(found)

@@ -17,8 +17,6 @@ from function.kube.objects import Object
 from function.local.conditions import is_true
 from function.manifests.reader import Manifest, check, field
 
-GROUP = "autoready.fn.crossplane.io"
-
 
 class _Input(BaseModel, extra="forbid", defer_build=True):
     apiVersion: str = ""

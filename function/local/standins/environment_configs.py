@@ -22,7 +22,6 @@ from function.local.state import to_struct
 from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, check
 
-GROUP = "environmentconfigs.fn.crossplane.io"
 _CONFIG = {"api_version": "apiextensions.crossplane.io/v1beta1", "kind": "EnvironmentConfig"}
 TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
 

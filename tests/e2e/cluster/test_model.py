@@ -166,7 +166,9 @@ def states_of_rest(simulation):
     """Each state that Crossplane reaches by itself, with what providers then make of it."""
     world, first = simulation.world, simulation.rounds[0].before
     # The store is at the simulation's end, so it must not be asked what exists.
-    world = replace(world, turn=world.turn._replace(around=simulation.scenario.surroundings()))
+    world = replace(
+        world, turn=world.turn._replace(around=simulation.scenario.surroundings(first.xr))
+    )
     earlier = simulation.earlier.state if simulation.earlier else first
     providers, state = (
         world.providers.copy(world.providers.listing, None),
