@@ -25,6 +25,8 @@ class Api:
         """Answers by path."""
 
         self.token = TOKEN
+        """Over plain HTTP none is needed, as with `kubectl proxy`."""
+
         self.requests = []
         self.headers = []
         self.interfere = lambda path, query: None
@@ -71,8 +73,8 @@ class _Handler(BaseHTTPRequestHandler):
         api.requests.append(url.path)
         api.headers.append(self.headers)
         refusal = api.interfere(url.path, query)
-        has_certificate = hasattr(self.connection, "getpeercert") and self.connection.getpeercert()
-        if self.headers.get("Authorization") != f"Bearer {api.token}" and not has_certificate:
+        needs_token = hasattr(self.connection, "getpeercert") and not self.connection.getpeercert()
+        if needs_token and self.headers.get("Authorization") != f"Bearer {api.token}":
             refusal = 401, "Unauthorized"
         answer = None if refusal else api.answer(url.path, query)
         status, message = refusal or ((404, "not found") if answer is None else (200, ""))
@@ -110,13 +112,15 @@ def serving(objects, key_pair=None):
 
 
 def kubeconfig(url, user=None, name="test"):
+    """An https server's certificate is in the file `pair.pem` beside it."""
+    authority = {"certificate-authority": "pair.pem"} if url.startswith("https:") else {}
     return yaml.safe_dump(
         {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": name,
             "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-            "clusters": [{"name": name, "cluster": {"server": url} if url else {}}],
+            "clusters": [{"name": name, "cluster": {"server": url} | authority}],
             "users": [{"name": name, "user": user or {"token": TOKEN}}],
         }
     )

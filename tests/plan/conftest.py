@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.authoring import write
 from tests.plan.api_server import kubeconfig, serving
+from tests.plan.kubeconfigs import CERTIFICATE, KEY
 
 
 @pytest.fixture(autouse=True)
@@ -20,8 +21,9 @@ def serve():
     """Starts an API server with these objects, and makes it the current context."""
     with contextlib.ExitStack() as running:
 
-        def start(objects):
-            api = running.enter_context(serving(objects))
+        def start(objects, tls=False):
+            key_pair = write("pair.pem", KEY + CERTIFICATE) if tls else None
+            api = running.enter_context(serving(objects, key_pair))
             write("kubeconfig", kubeconfig(api.url))
             return api
 

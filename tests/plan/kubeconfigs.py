@@ -33,6 +33,8 @@ class Case(NamedTuple):
     typed: str | None = None
     """What the user types, at a terminal, once a prompt has shown."""
 
+    tls: bool = True
+
     is_read: bool = True
     shows: str = ""
     impersonates: dict = {}  # noqa: RUF012
@@ -107,6 +109,11 @@ CASES = {
         plugin(f"give(token={TOKEN!r})") | {"as": "ann"}, impersonates={"user": ["ann"]}
     ),
     "groups with no as": Case({"token": TOKEN, "as-groups": ["a"]}, is_read=False),
+    "http, token": Case(tls=False),
+    "http, token file": Case({"tokenFile": "token"}, tls=False),
+    "http, password": Case({"username": "ann", "password": TOKEN}, tls=False),
+    "http, plugin": Case(plugin("sys.exit(1)"), tls=False),
+    "http, as": Case({"token": TOKEN, "as": "ann"}, tls=False, impersonates={"user": ["ann"]}),
     "empty file": Case(before=""),
     "file of comments": Case(before="\ufeff# None yet.\r\n"),
     "file of nulls": Case(before='clusters: null\nusers: null\ncurrent-context: ""\n'),
@@ -123,7 +130,7 @@ def check(case, folder, command):
     for name, content in {"pair": KEY + CERTIFICATE, "ca": CERTIFICATE}.items():
         (home / name).write_bytes(content)
     (home / "token").write_text(TOKEN + "\n")
-    with serving([], home / "pair") as api, _socks(api.port) as proxy:
+    with serving([], home / "pair" if case.tls else None) as api, _socks(api.port) as proxy:
         api.documents["/version"] = {"major": "1"}
         cluster = {"server": api.url, "certificate-authority": "ca"} | case.cluster
         config = {
@@ -141,6 +148,7 @@ def check(case, folder, command):
     assert case.shows in shown and TOKEN not in shown
     assert bool(proxy.served) == ("proxy-url" in cluster and case.is_read)
     for headers in api.headers:
+        assert case.tls or "Authorization" not in headers
         sent = {}
         for name, value in headers.items():
             if name.lower().startswith("impersonate-"):

@@ -125,7 +125,9 @@ def test_the_environment_comes_from_the_cluster(serve):
         assert fields(planned(source=source)) == {"spec.zone": ("a", "eu-1")}
 
 
-def test_a_context_is_chosen_among_several_files(api, tmp_path, monkeypatch):
+def test_a_context_is_chosen_among_several_files(serve, tmp_path, monkeypatch):
+    propose(DB)
+    api = serve(settled(DB), tls=True)
     write("first", kubeconfig(api.url, {"token": "stale"}, "old"))
     monkeypatch.setenv("KUBECONFIG", f"{tmp_path}/first:{tmp_path}/kubeconfig")
     assert "in context old: Unauthorized" in failure(plan(source=None))

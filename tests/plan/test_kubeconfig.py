@@ -24,7 +24,7 @@ def read():
 
 @pytest.fixture
 def api(serve):
-    api = serve([])
+    api = serve([], tls=True)
     api.documents["/version"] = {"major": "1"}
     return api
 
@@ -54,6 +54,13 @@ def test_a_plugin_runs_again_only_when_its_token_has_expired(api):
     with pytest.raises(PlanError, match="log in again"):
         client.read("/version", "read")
     assert api.headers[-1]["Authorization"] == "Bearer xxx"
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refusal_over_plain_http_says_that_no_credentials_were_sent(serve, status):
+    serve([]).interfere = lambda path, query: (status, "no")
+    with pytest.raises(PlanError, match="sends credentials only to an https:// server"):
+        read()
 
 
 def test_the_stored_token_of_oidc_is_used(api):

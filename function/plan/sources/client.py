@@ -54,12 +54,14 @@ class Client:
         if status == 404:
             return None
         said = field(answer, "message") or f"{status} {response.reason_phrase}"
-        if status == 403:
-            raise Forbidden(f"{failure}: {said}\nhint: plan needs the verbs get and list on it")
-        if status == 401:
+        if status in (401, 403) and host.startswith("http://"):
+            said += "; like kubectl, plan sends credentials only to an https:// server"
+        elif status == 401:
             said += "; the cluster did not accept your credentials, so log in again"
         elif status == 200:
             said = f"{host} did not answer as an API server does"
+        if status == 403:
+            raise Forbidden(f"{failure}: {said}\nhint: plan needs the verbs get and list on it")
         raise PlanError(f"{failure}: {said}")
 
     def pages(self, path: str, doing: str) -> Iterator[list[Object]]:

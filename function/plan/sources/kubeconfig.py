@@ -1,7 +1,8 @@
 """Finds a cluster, and whom to read it as, in the way that kubectl does.
 
 lightkube turns one cluster and one user into TLS settings and a login. It reads only one file,
-drops `as` and `proxy-url`, and hides a plugin's prompt, so those parts are here.
+drops `as` and `proxy-url`, and hides a plugin's prompt, so those parts are here. kr8s would spare
+only `proxy-url`, for four times the megabytes and a second HTTP library.
 """
 
 from __future__ import annotations
@@ -88,10 +89,12 @@ def _from_files(paths: list[Path], files: str, name: str | None) -> Connection:
     user = entries["user"].get(context.get("user"), {})
     if (proxy := cluster.get("proxy-url")) and proxy.partition(":")[0] not in _PROXY_SCHEMES:
         raise PlanError(f"the proxy-url of the {origin} must be an http, https or socks5 URL")
+    headers = _impersonation(user, origin)
+    if cluster["server"].lower().startswith("http://"):
+        user = {}  # Anyone on the way could read a login, and `kubectl proxy` needs none.
     for key in _PATHS:
         if (file := (cluster | user).get(key)) and not Path(file).exists():
             raise PlanError(f"the {key} of the {origin} is {file}, which does not exist")
-    headers = _impersonation(user, origin)
     config = KubeConfig.from_dict(
         {
             "current-context": "one",
