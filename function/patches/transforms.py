@@ -12,11 +12,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import re2
-
 from function.patches import model
 from function.patches.code import SELF, Names, Value, call, literal, operand, spread, use
 from function.patches.errors import Untranslatable
+from function.patterns import PatternError, compile_pattern
 from function.wording import plural
 
 T = TypeVar("T")
@@ -60,11 +59,9 @@ def stringified(value: Value) -> Value:
 
 
 def _compiled(pattern: str) -> Any:
-    options = re2.Options()
-    options.log_errors = False
     try:
-        return re2.compile(pattern, options)
-    except re2.error:
+        return compile_pattern(pattern)
+    except PatternError:
         raise Untranslatable(f"{pattern} is not a regular expression") from None
 
 

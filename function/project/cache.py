@@ -19,12 +19,12 @@ from pathlib import Path
 
 from function.kube.definitions import XRD
 from function.kube.objects import field
-from function.manifests.reader import Manifest, parse, read_objects
+from function.manifests import splitting
+from function.manifests.reader import Manifest, decoded, parse, read_objects
 from function.project.errors import ProjectError
 from function.schemas.index import cache_folder
 
-_DOCUMENT_START = re.compile(rb"^---[ \t\r]*$", re.MULTILINE)
-_CRD = re.compile(rb"^kind: (?:Custom|Managed)ResourceDefinition\r?$", re.MULTILINE)
+_CRD = re.compile(r"^kind: (?:Custom|Managed)ResourceDefinition$", re.MULTILINE)
 
 
 class Package:
@@ -63,7 +63,7 @@ class Package:
                 new = Path(scratch, "new")
                 (new / "crds").mkdir(parents=True)
                 for path, text in files.items():
-                    (new / path).write_bytes(text)
+                    (new / path).write_bytes(text.encode())
                 (new / "size").write_bytes(_size(new))
                 self._put_in_place(new)
         except OSError as error:
@@ -82,14 +82,15 @@ class Package:
                 raise
 
 
-def _files(content: bytes, name: str) -> dict[str, bytes]:
+def _files(content: bytes, name: str) -> dict[str, str]:
+    file = f"the package.yaml of {name}"
     crds, apis, metas = [], [], []
-    for text in _DOCUMENT_START.split(content):
+    for text in splitting.documents(decoded(content, file).text):
         # A provider's CRDs would take minutes to parse.
         if _CRD.search(text):
             crds.append(text)
             continue
-        for document in parse(text, f"the package.yaml of {name}")[:1]:
+        for document in parse(text, file)[:1]:
             kind = field(document, "kind")
             if str(field(document, "apiVersion")).startswith("meta.pkg.crossplane.io/"):
                 metas.append(text)
@@ -99,7 +100,7 @@ def _files(content: bytes, name: str) -> dict[str, bytes]:
                 crds.append(text)
     if len(metas) != 1:
         raise ProjectError("it is no Crossplane package: it needs one Provider or Configuration")
-    files = {"meta.yaml": metas[0], "apis.yaml": b"\n---\n".join(apis)}
+    files = {"meta.yaml": metas[0], "apis.yaml": "".join(apis)}
     return files | {f"crds/{number}.yaml": text for number, text in enumerate(crds, 1)}
 
 

@@ -23,7 +23,7 @@ from pydantic import ValidationError
 
 from function.kube.definitions import DEFINITIONS
 from function.kube.objects import copied, field
-from function.manifests import shapes
+from function.manifests import shapes, splitting
 from function.manifests.errors import ManifestError
 from function.manifests.nodes import json_values
 from function.manifests.reader import Manifest, check, decoded, parse, read_bytes
@@ -36,8 +36,6 @@ Document = tuple[Any, str]
 """With the place where it stands."""
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?([A-Z]\w*)""")
-_DOCUMENT_START = re.compile(r"\n(?=---\s)")
-_ITEMS = re.compile(r"^items:\n( *)(?=- )", re.MULTILINE)
 # A file so small may be written by hand, and a slip in its kind's name would hide it for good.
 _CHECKED_AT_ONCE = 8 * 1024
 _PARSED_WHOLE = 256 * 1024
@@ -109,13 +107,11 @@ class _Part:
 
 
 def _split(whole: _Part) -> Iterator[_Part]:
-    """Into documents, and a List, as `kubectl get` prints it, into its items."""
     lines = 0
-    for document in _DOCUMENT_START.split(whole.text):
-        items = _ITEMS.search(document)
-        for text in re.split(rf"\n(?={items[1]}- |[^\s#])", document) if items else [document]:
-            yield _Part(whole.file, lines, f"{text}\n")
-            lines += text.count("\n") + 1
+    for above, items, rest in map(splitting.list_items, splitting.documents(whole.text)):
+        for text in above, *items, rest:
+            yield _Part(whole.file, lines, text)
+            lines += text.count("\n")
 
 
 def _flattened(values: Iterable[Any]) -> Iterator[Any]:

@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import re2
-
 from function.compose.findings.validation.problems import Path, Problem
 from function.compose.findings.validation.validator import InvalidSchema, Validator
 from function.kube.objects import field
+from function.patterns import PatternError, compile_pattern
 from function.ytt.convert import from_plain
 
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
@@ -55,7 +54,9 @@ def _flaws(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for keyword in _UNSUPPORTED:
         if schema.get(keyword):
             yield f"has {keyword}, which Kubernetes does not support", "spell the schema out"
-    if schema.get("pattern") and not _is_pattern(str(schema["pattern"])):
+    try:
+        compile_pattern(str(schema.get("pattern") or ""))
+    except PatternError:
         yield "has a pattern that is not RE2's", "do without lookarounds and backreferences"
     yield from _of_list(schema)
 
@@ -75,16 +76,6 @@ def _of_list(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield f"has the key {key}, which is no scalar field of its items", "declare it"
         elif key not in (field(items, "required") or ()) and declared.get("default") is None:
             yield f"has the key {key}, which an item may lack", "require it, or give it a default"
-
-
-def _is_pattern(text: str) -> bool:
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        re2.compile(text, options)
-    except re2.error:
-        return False
-    return True
 
 
 def _of_default(schema: Mapping[str, Any], path: Path) -> Iterator[Problem]:

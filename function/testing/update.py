@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import functools
 import operator
-import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from function.manifests import writer
+from function.manifests import splitting, writer
 from function.manifests.editing import comments, edit, same
 from function.manifests.reader import decoded, objects, parse, parse_value, read_bytes
 from function.testing.diff import by_title
 from function.testing.errors import CaseError
-
-_DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 
 
 def expect_error(path: Path, message: str, place: Sequence[str | int] = ()) -> None:
@@ -37,7 +34,7 @@ def expect_output(path: Path, documents: Sequence[Mapping[str, Any]]) -> None:
 
 def _with_output(text: str, file: str, documents: Sequence[Mapping[str, Any]]) -> str:
     # An edit that changes no value ends the last line, so that a document can follow.
-    chunks = _DOCUMENT_START.split(edit(text, file, parse(text, file)))
+    chunks = list(splitting.documents(edit(text, file, parse(text, file))))
     held = {i: found[0] for i, chunk in enumerate(chunks) if (found := parse(chunk, file))}
     last, *indexes = held
     old = by_title(objects([held[index] for index in indexes], file))

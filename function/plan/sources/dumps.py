@@ -6,12 +6,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from function.kube.objects import Object
-from function.manifests import reader
+from function.kube.objects import Object, field
+from function.manifests import reader, splitting
 from function.manifests.errors import ManifestError
 from function.plan import shapes
 from function.plan.errors import PlanError
@@ -21,10 +20,6 @@ SAVED = "SavedPlan"
 SAVED_START = rb'\{"apiVersion":"[^"]*","kind":"SavedPlan"'
 
 _SIGN = re.compile(r"\s*(\S)\s*")
-_DOCUMENT = re.compile(rb"^---[ \t\r]*$", re.MULTILINE)
-# kubectl's layout: the key `items`, and below it each item after a dash in the first column.
-_ITEMS = re.compile(rb"^items:\r?\n(?=- )", re.MULTILINE)
-_AFTER_ITEM = re.compile(rb"\n(?=[^\s#])")
 
 
 @dataclass(frozen=True)
@@ -41,10 +36,10 @@ def read(path: Path) -> Dump:
     """The quick readers know only kubectl's output. The reader of manifests judges all else."""
     content, text = reader.read_bytes(path), ""
     try:
-        if re.match(rb"(\xef\xbb\xbf)?\s*\{", content):
-            text, content = content.decode("utf-8-sig"), b""  # One copy of a large file is enough.
+        text, content = content.decode("utf-8-sig"), b""  # One copy of a large file is enough.
+        if re.match(r"\s*\{", text):
             return _json(text)
-        return Dump([Packed(_address(it), compact(it)) for it in _yaml(content, str(path))])
+        return Dump([Packed(_address(it), compact(it)) for it in _yaml(text, str(path))])
     except (ValueError, RecursionError, ManifestError):
         content = content or text.encode()
     if re.match(SAVED_START, content):
@@ -99,18 +94,13 @@ def _address(found: Any) -> Address:
     return Address.of(found)
 
 
-def _yaml(content: bytes, file: str) -> Iterator[Object]:
-    edges = [0, *(found.start() for found in _DOCUMENT.finditer(content)), len(content)]
-    for start, end in pairwise(edges):
-        if not (items := _ITEMS.search(content, start, end)):
-            yield from reader.objects(reader.parse(content[start:end], file), file)
-            continue
-        at = items.end()
-        while content.startswith(b"- ", at, end):
-            after = _AFTER_ITEM.search(content, at, end)
-            item, at = content[at : after.end() if after else end], after.end() if after else end
+def _yaml(text: str, file: str) -> Iterator[Object]:
+    for document in splitting.documents(text):
+        above, items, rest = splitting.list_items(document)
+        for item in items:
             yield from reader.objects(reader.parse(item, file)[0], file)
+        others = reader.parse(above + rest, file)
         # kubectl writes `kind: List` last, so a file that was cut short fails here.
-        rest = reader.parse(content[start : items.start()] + content[at:end], file)
-        if [reader.field(document, "kind") for document in rest] != ["List"]:
+        if above != document and [field(each, "kind") for each in others] != ["List"]:
             raise ValueError("not a List")
+        yield from reader.objects(others, file)

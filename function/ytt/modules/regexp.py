@@ -8,8 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-import re2
-
+from function.patterns import PatternError, compile_pattern
 from function.starlark import StarlarkError, call, is_callable
 from function.starlark.unicode import code_points, decode, encode
 from function.ytt.errors import Refusal
@@ -54,12 +53,9 @@ def _compile(source: str, capture: bool) -> _Pattern:
             raise _syntax_error("invalid named capture", token[0])
         if token["group"]:
             names.append(token["name"])
-    options = re2.Options()
-    options.log_errors = False
-    options.never_capture = not capture
     try:
-        return _Pattern(re2.compile(source.encode("latin-1"), options), names)
-    except re2.error as error:
+        return _Pattern(compile_pattern(source.encode("latin-1"), capture), names)
+    except PatternError as error:
         problem, _, part = error.args[0].decode("latin-1").partition(": ")
         if part.startswith(("\\p{", "\\P{")) or "too large" in problem:  # Go may take these.
             hint = "name a Unicode class as RE2 does, such as \\p{Lu} or \\p{Greek}"

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 import jsonschema_rs
-import re2
 
 from function.compose.findings.validation.fields import ANYTHING, Field
 from function.compose.findings.validation.problems import Path, Problem, show
+from function.patterns import compile_pattern
 from function.validation import describe_type
 from function.wording import nearest, some
 
@@ -115,9 +115,7 @@ class _Pattern:
     """The API server's patterns are RE2's, which differ from JSON Schema's."""
 
     def __init__(self, parent_schema: Any, value: str, schema_path: Any) -> None:
-        options = re2.Options()
-        options.log_errors = False
-        self._search = re2.compile(value, options).search
+        self._search = compile_pattern(value).search
 
     def validate(self, instance: Any) -> None:
         if isinstance(instance, str) and not self._search(instance):
