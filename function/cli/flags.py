@@ -32,13 +32,26 @@ def pairs(_: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> di
     return result
 
 
-def _seconds(_: click.Context, __: click.Parameter, text: str) -> float:
+def parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
+    """The callback of a flag whose value, if it has one, `parse` may refuse with a ValueError."""
+
+    def read(_: click.Context, __: click.Parameter, given: Any) -> Any:
+        try:
+            return None if given is None else parse(given)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return read
+
+
+@parsed
+def _seconds(text: str) -> float:
     try:
         seconds = float(durationpy.from_str(text).total_seconds())
     except (ValueError, OverflowError):
         seconds = 0
     if not 0 < seconds <= 86400:
-        raise click.BadParameter(f"expected a duration such as 30s or 2m, up to 24h, not {text!r}")
+        raise ValueError(f"expected a duration such as 30s or 2m, up to 24h, not {text!r}")
     return seconds
 
 
@@ -53,20 +66,16 @@ def _size(_: click.Context, __: click.Parameter, text: str | None) -> int:
         raise click.BadParameter(f"expected a size such as 1Gi, from 64Mi, not {text!r}") from None
 
 
-def program(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+@parsed
+def program(name: str) -> str:
     """The callback of a flag that names a program, by path or on PATH."""
-    if name is None:
-        return None
     if not (path := shutil.which(name)):
-        raise click.BadParameter(f"{name} is not an executable program")
+        raise ValueError(f"{name} is not an executable program")
     return str(Path(path).absolute())
 
 
-def _registries(_: click.Context, __: click.Parameter, text: str | None) -> Registries:
-    try:
-        return Registries() if text is None else Registries.parse(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+def _registries(context: click.Context, flag: click.Parameter, text: str | None) -> Any:
+    return Registries() if text is None else parsed(Registries.parse)(context, flag, text)
 
 
 registries = click.option(

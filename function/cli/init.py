@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from function import project
+from function.cli import outputs
 from function.cli.console import notice, say
 from function.project import starting
 from function.wording import count
@@ -23,7 +24,7 @@ def command(folder: str) -> None:
     """
     root = Path(os.path.relpath(folder))
     start = starting.start(root)
-    start.write()
+    outputs.create(start.files)
     for path in start.files:
         say(f"Wrote {path}")
     for line in start.notices:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from function import __version__
-from function.cli.console import CommandError, streams, visible
+from function.cli.console import CommandError, streams, visible, write
 from function.errors import UserError
 from function.gc_pause import GC_THRESHOLD, no_collection
 from function.server.transport import choose_transport
@@ -46,13 +46,13 @@ def _command(name: str) -> click.Command:
 
 
 class Commands(click.Group):
-    """Finds each subcommand as `command` in the module of its name."""
+    """Finds each subcommand that is not in this file as `command` in the module of its name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _command(cmd_name) if cmd_name in COMMANDS else None
+        return (self.commands.get(cmd_name) or _command(cmd_name)) if cmd_name in COMMANDS else None
 
     def main(self, *args: Any, **options: Any) -> Any:
         with streams():
@@ -74,6 +74,34 @@ def cli() -> None:
 
     With no command, this serves: see `function-ytt serve --help` for the flags.
     """
+
+
+@cli.command(short_help="Serve an editor: errors, completion and rendered values.")
+@with_version
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some editors pass it.
+def lsp() -> None:
+    """Speak the Language Server Protocol on standard input and output. An editor starts this."""
+    from function.lsp.server import serve
+
+    serve()
+
+
+@cli.command(short_help="Print the script that completes commands in a shell.")
+@with_version
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script with which a shell completes function-ytt's commands and flags.
+
+    \b
+    In ~/.bashrc:  source <(function-ytt completion bash)
+    In ~/.zshrc:   source <(function-ytt completion zsh)
+    For fish:      function-ytt completion fish | source
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer
+    write(completer(cli, {}, "function-ytt", "_FUNCTION_YTT_COMPLETE").source())
 
 
 def main() -> None:

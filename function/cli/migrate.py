@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from function.cli import flags, outputs
-from function.cli.console import CommandError, notice, say, write
+from function.cli.console import notice, say, write
 from function.manifests.reader import read_objects
 from function.migrate import composition
 
@@ -37,18 +37,12 @@ def command(file: Path, xrd: Path | None, output_dir: Path | None) -> None:
     if output_dir is None:
         write(migrated.text)
     else:
-        _save(output_dir, {file.name: migrated.text, **migrated.files})
+        # Templates from an earlier run may have been edited since, and so are sources too.
+        texts = {file.name: migrated.text, **migrated.files}
+        outputs.create({output_dir / name: text.encode() for name, text in texts.items()})
+        for name in texts:
+            say(f"Wrote {output_dir / name}", err=True)
+        templates = output_dir / composition.TEMPLATES
+        say(f"Give the other commands --mount {composition.MOUNT}={templates}", err=True)
     for text in migrated.notices:
         notice(f"Note: {text}.")
-
-
-def _save(folder: Path, files: dict[str, str]) -> None:
-    """Templates from an earlier run may have been edited since, and so are sources too."""
-    for name in files:
-        if (folder / name).exists() or (folder / name).is_symlink():
-            raise CommandError(f"{folder / name} exists; remove it, or give another --output-dir")
-    outputs.save({folder / name: text.encode() for name, text in files.items()})
-    for name in files:
-        say(f"Wrote {folder / name}", err=True)
-    templates = folder / composition.TEMPLATES
-    say(f"Give the other commands --mount {composition.MOUNT}={templates}", err=True)

@@ -54,10 +54,27 @@ def check(paths: Iterable[Path], report: bytes | None = None) -> None:
 
 def save(files: Mapping[Path, bytes], report: bytes | None = None) -> None:
     check(files, report)
+    _write(files, "wb")
+
+
+def create(files: Mapping[Path, bytes]) -> None:
+    """Overwrites nothing. It writes every file or none, unless the disk fails."""
+    for path in files:
+        blocked = [each for each in path.parents if os.path.lexists(each) and not each.is_dir()]
+        if os.path.lexists(path) or blocked:
+            raise CommandError(
+                f"{(*blocked, path)[0]} is already there, and this command overwrites nothing;"
+                " move it, or name another folder"
+            )
+    _write(files, "xb")
+
+
+def _write(files: Mapping[Path, bytes], mode: str) -> None:
     for path, content in files.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+            with path.open(mode) as file:
+                file.write(content)
         except OSError as error:
             raise CommandError(f"cannot write {path}: {error.strerror}") from None
 

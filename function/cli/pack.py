@@ -20,13 +20,14 @@ from function.pack.steps import Packer
 from function.project.contents import PACKED, searchable
 
 
-def _target(_: click.Context, __: click.Parameter, text: str | None) -> Reference | None:
+@flags.parsed
+def _target(text: str) -> Reference:
     try:
-        target = None if text is None else parse_reference(text)
+        target = parse_reference(text)
     except ValueError as error:
-        raise click.BadParameter(f"expected oci://HOST/REPOSITORY[:TAG]: {error}") from None
-    if target and target.digest:
-        raise click.BadParameter("leave out the digest, which follows from the files")
+        raise ValueError(f"expected oci://HOST/REPOSITORY[:TAG]: {error}") from None
+    if target.digest:
+        raise ValueError("leave out the digest, which follows from the files")
     return target
 
 

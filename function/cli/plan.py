@@ -30,19 +30,11 @@ COLOURS = {"delete": "red", "unknown": "magenta", "fatal": "red", "keep": "blue"
 COLOURS |= {"create": "green", "update": "yellow", "wait": "cyan", "unprotect": "red"}
 
 
-def _selector(_: click.Context, __: click.Parameter, text: str) -> Selector:
-    try:
-        return Selector(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
-
-def _doomed(_: click.Context, __: click.Parameter, text: str | None) -> Identity | None:
-    if text is None:
-        return None
+@flags.parsed
+def _doomed(text: str) -> Identity:
     kind, *names = parts = text.split("/")
     if len(names) not in (1, 2) or not all(parts):
-        raise click.BadParameter(f"expected KIND/NAME or KIND/NAMESPACE/NAME, not {text!r}")
+        raise ValueError(f"expected KIND/NAME or KIND/NAMESPACE/NAME, not {text!r}")
     return Identity("", kind, "".join(names[:-1]), names[-1])
 
 
@@ -64,7 +56,7 @@ def _doomed(_: click.Context, __: click.Parameter, text: str | None) -> Identity
     "--selector",
     default="",
     metavar="SELECTOR",
-    callback=_selector,
+    callback=flags.parsed(Selector),
     help="Only the XRs with these labels.",
 )
 @click.option(

@@ -17,7 +17,6 @@ from function.manifests import writer
 from function.manifests.reader import Manifest, parse, read_bytes
 from function.project import Project, pairing, settings, templates
 from function.project.contents import Contents, is_template, searchable
-from function.project.errors import ProjectError
 from function.schemas.index import index
 
 _STARTER = Path(__file__).with_name("starter")
@@ -33,23 +32,6 @@ class Start:
     """What to write. The project's file is last."""
 
     notices: list[str] = field(default_factory=list)
-
-    def write(self) -> None:
-        """Every file or none, unless the disk fails."""
-        for path in self.files:
-            blocked = [each for each in path.parents if os.path.lexists(each) and not each.is_dir()]
-            if os.path.lexists(path) or blocked:
-                raise ProjectError(
-                    f"{(*blocked, path)[0]} is already there, and init overwrites nothing;"
-                    " move it, or name another folder"
-                )
-        for path, content in self.files.items():
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("xb") as file:
-                    file.write(content)
-            except OSError as error:
-                raise ProjectError(f"cannot write {path}: {error.strerror}") from None
 
 
 def start(root: Path) -> Start:

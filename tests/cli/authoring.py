@@ -1,5 +1,6 @@
 """A folder in which a test writes files and runs commands, as a Composition's author would."""
 
+import contextlib
 import textwrap
 from pathlib import Path
 
@@ -66,6 +67,12 @@ spec:
 
 def run(*args, **options):
     return CliRunner().invoke(cli, list(map(str, args)), catch_exceptions=False, **options)
+
+
+def evaluate(args, folder, stdin=b"", environ=None):
+    """The standard output of `eval`. A refusal is a `click.ClickException`."""
+    with contextlib.chdir(folder):
+        return run("eval", *args, input=stdin, env=environ, standalone_mode=False).stdout_bytes
 
 
 def write(name, content):

@@ -8,7 +8,7 @@ import sys
 import click
 import pytest
 
-from function.cli.eval import evaluate
+from tests.cli.authoring import evaluate
 
 FILES = {
     "app/b.yml": "name: b\n",

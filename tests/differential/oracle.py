@@ -15,9 +15,9 @@ import click
 import yaml
 
 from function import ytt
-from function.cli.eval import evaluate
 from function.ytt.coverage import Coverage
 from function.ytt.probes import Probes
+from tests.cli.authoring import evaluate
 from tests.conftest import YTT
 
 ACCEPTED, CAUGHT = "gave the same result", "gave the same error to assert.try_to"

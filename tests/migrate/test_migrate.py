@@ -239,10 +239,10 @@ def test_it_writes_a_folder_of_templates_that_renders_the_same():
 
 
 def test_it_overwrites_nothing():
-    assert "old.yaml exists" in failure(migrate(pipeline(), "--output-dir=."))
+    assert "old.yaml is already there" in failure(migrate(pipeline(), "--output-dir=."))
     assert Path("old.yaml").read_text() == pipeline()
     edited = write("out/templates/apps/resources.yml", "edited")
-    assert f"{edited} exists" in failure(migrate(pipeline(), "--output-dir=out"))
+    assert f"{edited} is already there" in failure(migrate(pipeline(), "--output-dir=out"))
     assert not Path("templates").exists() and not Path("out/old.yaml").exists()
 
 

@@ -1,4 +1,4 @@
-"""The files that `eval` reads and writes: `-f`, `--file-mark` and `--output-files`."""
+"""What `eval` reads and writes: `-f`, `--file-mark`, `--data-value*` and `--output-files`."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from function.cli import outputs
 from function.cli.console import CommandError
-from function.ytt.inputs import File, FileType
+from function.ytt.inputs import File, FileType, Layer, Setting, ValuesFile
 
 MARKS: dict[str, Sequence[str] | None] = {
     "path": None,
@@ -35,10 +36,8 @@ class Input:
 class Disk:
     """Reads what a flag names: a file, a folder, `-`, or `alias=` before any of them."""
 
-    def __init__(
-        self, stdin: Callable[[], bytes], allowed_links: Sequence[str], allow_all_links: bool
-    ) -> None:
-        self._stdin: Callable[[], bytes] | None = stdin
+    def __init__(self, allowed_links: Sequence[str], allow_all_links: bool) -> None:
+        self._has_read_stdin = False
         self._allowed_links = allowed_links
         self._allow_all_links = allow_all_links
 
@@ -59,10 +58,10 @@ class Disk:
         return [Input(name, File(alias or name, content))]
 
     def _standard_input(self) -> bytes:
-        if self._stdin is None:
+        if self._has_read_stdin:
             raise CommandError("standard input can be read once, but '-' is in more than one flag")
-        read, self._stdin = self._stdin, None
-        return read()
+        self._has_read_stdin = True
+        return sys.stdin.buffer.read()
 
     def _walk(self, folder: str, prefix: str) -> Iterator[tuple[str, bytes]]:
         for entry in list(os.scandir(folder)):
@@ -124,6 +123,65 @@ def _parse_mark(mark: str) -> tuple[re.Pattern[str], str, str]:
         raise CommandError(f"--file-mark {mark}: {key} takes {', '.join(choices)}")
     expression = re.escape(pattern).replace(r"\*\*/\*", ".+").replace(r"\*", "[^/]+")
     return re.compile(expression), key, value
+
+
+def value_layers(flags: Any, disk: Disk) -> Iterator[Layer]:
+    """The layers, lowest first. ytt orders flags by their kind, wherever they stand."""
+    for argument in flags.data_values_file:
+        library, path = _split_library("--data-values-file", argument)
+        for each in disk.read(path):
+            # ytt takes any file at the top of a folder, but only YAML from further down.
+            if "/" not in each.name or each.name.endswith((".yml", ".yaml")):
+                yield ValuesFile(each.file.path, each.file.content, library)
+
+    for flag, prefixes in (
+        ("--data-values-env", flags.data_values_env),
+        ("--data-values-env-yaml", flags.data_values_env_yaml),
+    ):
+        for argument in prefixes:
+            library, prefix = _split_key(flag, argument)
+            for name, text in os.environ.items():
+                if name.startswith(prefix + "_"):
+                    keys = tuple(name[len(prefix) + 1 :].split("__"))
+                    is_yaml = flag.endswith("yaml")
+                    yield Setting(keys, os.fsencode(text), f"{flag} {name}", is_yaml, library)
+
+    for flag, arguments in (
+        ("--data-value", flags.data_value),
+        ("--data-value-yaml", flags.data_value_yaml),
+        ("--data-value-file", flags.data_value_file),
+    ):
+        for argument in arguments:
+            name, equals, text = argument.partition("=")
+            if not equals:
+                raise CommandError(f"{flag} {argument}: expected KEY=VALUE")
+            library, key = _split_key(flag, name)
+            content = _one_file(disk, text) if flag.endswith("file") else os.fsencode(text)
+            is_yaml = flag.endswith("yaml")
+            yield Setting(tuple(key.split(".")), content, f"{flag} {name}", is_yaml, library)
+
+
+def _one_file(disk: Disk, path: str) -> bytes:
+    inputs = disk.read(path)
+    if len(inputs) != 1:
+        raise CommandError(f"--data-value-file: {path} is a folder, not a file")
+    return inputs[0].file.content
+
+
+def _split_library(flag: str, argument: str) -> tuple[str, str]:
+    library, colon, rest = argument.partition(":")
+    if not (colon and library.startswith("@")):
+        return "", argument
+    if library == "@":
+        raise CommandError(f"{flag} {argument}: expected a library's name after the '@'")
+    return library, rest
+
+
+def _split_key(flag: str, argument: str) -> tuple[str, str]:
+    library, key = _split_library(flag, argument)
+    if ":" in key:
+        raise CommandError(f"{flag} {argument}: a ':' can only follow a library, as in @lib:key")
+    return library, key
 
 
 def write_files(files: Mapping[str, bytes], folder: str, *, empty_first: bool) -> bytes:
