@@ -30,6 +30,7 @@ from function.manifests.editing import same
 from function.manifests.writer import flow
 from function.migrate.reads import Reads, Wanted
 from function.migrate.samples import filled
+from function.patches.model import Path
 
 SIDES = ("OLD", "NEW")
 _SHOWN = 120
@@ -107,7 +108,7 @@ def _life(scenario: Scenario, functions: Functions, reads: Reads) -> Sequence[Ro
                 continue
             if seen.path[0] == CONNECTION:
                 reads.details.setdefault(seen.key, set()).add(seen.path[1])
-            elif seen.path[0] == "status" and seen.path[1] != "conditions":
+            elif _is_reported(seen.path):
                 path = tuple(int(key) if key.isdecimal() else key for key in seen.path)
                 reads.resources[seen.key].setdefault(path, [])
         if _listing(reads) == listing:
@@ -117,8 +118,8 @@ def _life(scenario: Scenario, functions: Functions, reads: Reads) -> Sequence[Ro
     return simulation.rounds
 
 
-def _is_reported(path: Any) -> bool:
-    return bool(path[0] == "status" and path[1:2] not in ((), ("conditions",)))
+def _is_reported(path: Path) -> bool:
+    return path[0] == "status" and path[1:2] not in ((), ("conditions",))
 
 
 def _listing(reads: Reads) -> dict[str, Provider]:
@@ -207,14 +208,11 @@ def _changes(
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
-        is_a_secret = stored.is_secret(old) or stored.is_secret(new)
+        hidden = ["data", "stringData"] * (stored.is_secret(old) or stored.is_secret(new))
+        hidden += [CONNECTION] * (not path)
         for key in old | new:
-            hides = (is_a_secret and key in ("data", "stringData")) or (path, key) == (
-                (),
-                CONNECTION,
-            )
             pair = old.get(key, ABSENT), new.get(key, ABSENT)
-            yield from _changes((*path, key), *pair, is_secret=is_secret or hides)
+            yield from _changes((*path, key), *pair, is_secret=is_secret or key in hidden)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _changes((*path, index), *pair, is_secret=is_secret)

@@ -11,7 +11,7 @@ from typing import Any
 
 from function import patches
 from function.kube import objects
-from function.kube.definitions import Definition, find
+from function.kube.definitions import find
 from function.local.compositions import written_steps
 from function.manifests import reader, spelling
 from function.manifests.editing import edit, replaced
@@ -67,9 +67,8 @@ def _other_input(documents: list[Any]) -> str:
     return ""
 
 
-def _definition(composition: Manifest, xrds: Sequence[Manifest]) -> tuple[Definition, Any] | None:
-    if not xrds:
-        return None
+def _of_xrd(composition: Manifest, xrds: Sequence[Manifest]) -> tuple[Any, bool]:
+    """The XR's schema, and whether it is one of Crossplane 2."""
     wanted = objects.field(composition, "spec", "compositeTypeRef")
     kind = {key: str(objects.field(wanted, key)) for key in ("apiVersion", "kind")}
     if (found := find(kind, xrds)) is None:
@@ -77,7 +76,7 @@ def _definition(composition: Manifest, xrds: Sequence[Manifest]) -> tuple[Defini
             f"{composition.where('spec', 'compositeTypeRef')}: --xrd does not define"
             f" {kind['kind']} of {kind['apiVersion']}; give this Composition's XRD"
         )
-    return found, found.schema(kind["apiVersion"])
+    return found.schema(kind["apiVersion"]), found.scope != "LegacyCluster"
 
 
 def _spec(
@@ -90,8 +89,7 @@ def _spec(
     spec = composition["spec"]
     is_legacy = legacy.has_resources(spec)
     steps: list[Any] = legacy.pipeline(spec) if is_legacy else list(written_steps(composition))
-    definition, schema = _definition(composition, xrds) or (None, None)
-    is_v2 = definition.scope != "LegacyCluster" if definition else None
+    schema, is_v2 = _of_xrd(composition, xrds) if xrds else (None, None)
     if is_v2 is None and (is_legacy or spec.get("writeConnectionSecretsToNamespace")):
         is_v2 = False
     inputs = [objects.field(step, "input") for step in steps]

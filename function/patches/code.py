@@ -183,6 +183,10 @@ class Names:
         mark = f"\0{'!' if chr(10) in code else '?'}{number}\0"
         return Value(mark, (f"\0!{number}\0 != None",), is_total=True, **facts)
 
+    def lookup(self, words: Sequence[str], call: str, **facts: Any) -> Value:
+        """The same for a plain read. `call` lacks only its default, and its closing bracket."""
+        return self.optional(words, f"{call})", lookup=call, **facts)
+
     def variable(self, words: Sequence[str], code: str) -> str:
         return f"\0!{self._add(_Variable(words, code))}\0"
 

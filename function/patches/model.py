@@ -14,17 +14,6 @@ from function.patches.errors import Untranslatable
 Path = tuple[str | int, ...]
 Side = Literal["xr", "resource", "environment"]
 
-_DIRECTIONS: dict[str, tuple[Side, Side]] = {
-    "FromCompositeFieldPath": ("xr", "resource"),
-    "CombineFromComposite": ("xr", "resource"),
-    "ToCompositeFieldPath": ("resource", "xr"),
-    "CombineToComposite": ("resource", "xr"),
-    "FromEnvironmentFieldPath": ("environment", "resource"),
-    "CombineFromEnvironment": ("environment", "resource"),
-    "ToEnvironmentFieldPath": ("resource", "environment"),
-    "CombineToEnvironment": ("resource", "environment"),
-}
-
 
 def keys_of(path: str) -> Path:
     try:
@@ -188,13 +177,11 @@ class Patch(_Model):
     def target(self) -> str | None:
         return self.toFieldPath or (None if self.is_combine else self.fromFieldPath)
 
-    def direction(self, *, has_resource: bool = True) -> tuple[Side, Side]:
+    def direction(self, *, has_resource: bool) -> tuple[Side, Side]:
         """From where and to where. The environment's own patches have only the two other sides."""
-        source, target = _DIRECTIONS[self.type]
-        if has_resource:
-            return source, target
-        is_from_xr = source == "xr" or target == "environment"
-        return ("xr", "environment") if is_from_xr else ("environment", "xr")
+        named: Side = "xr" if "Composite" in self.type else "environment"
+        other: Side = "resource" if has_resource else "environment" if named == "xr" else "xr"
+        return (named, other) if "From" in self.type else (other, named)
 
 
 class PatchSet(_Model):

@@ -26,10 +26,6 @@ _METADATA = {
 }
 _MACHINERY = dict.fromkeys(["claimRef", "compositionRef", "writeConnectionSecretToRef"], _STRINGS)
 _OBJECT = {"apiVersion": _STRING, "kind": _STRING, "metadata": _METADATA}
-_OF_THE_XR = {
-    ("metadata", "name"): "xr_name",
-    ("metadata", "uid"): "xr_uid",
-}
 
 
 def _follow(schema: Any, path: Path) -> tuple[dict[str, Any], bool]:
@@ -84,15 +80,12 @@ class Sources:
         properties = declared | _OBJECT | {"spec": spec}
         self._xr = {"properties": properties, "required": ["apiVersion", "kind", "spec"]}
 
-    def _lookup(self, words: list[str], call: str, **facts: Any) -> Value:
-        return self.names.optional(words, f"{call})", lookup=call, **facts)
-
     def xr(self, path: Path, *, with_nulls: bool = False) -> Value:
         """`with_nulls` is for a value that is copied as it is, since `data.values` has no nulls."""
         schema, is_sure = _follow(self._xr, path)
         kind = _type(schema)
-        if path in _OF_THE_XR:
-            return Value(f"{XP}.{_OF_THE_XR[path]}", type=kind, is_filled=True)
+        if path in (("metadata", "name"), ("metadata", "uid")):
+            return Value(f"{XP}.xr_{path[1]}", type=kind, is_filled=True)
         has_nulls = with_nulls and kind not in SCALARS and (not kind or _can_hold_null(schema))
         facts: dict[str, Any] = {"type": kind, "has_nulls": has_nulls}
         facts["is_status"] = path[0] == "status"
@@ -109,7 +102,7 @@ class Sources:
             )
             return Value(root + "".join(steps), **facts)
         words = ["xr", *words_of(path)]
-        value = self._lookup(words, f"{XP}.get({root}, {_path(rest)}", **facts)
+        value = self.names.lookup(words, f"{XP}.get({root}, {_path(rest)}", **facts)
         if with_nulls and schema.get("nullable") and isinstance(path[-1], str):
             is_set = f"{literal(path[-1])} in {XP}.get({XP}.xr, {_path(path[:-1])}, {{}})"
             return Value(value.code, (is_set,), kind, has_nulls=True)
@@ -127,12 +120,12 @@ class Sources:
             kind = "string"
         if words[-1].islower() and not name.lower().endswith(words[-1]):
             words[-1] = f"{name} {words[-1]}"
-        return self._lookup([name, *words], call, type=kind, is_status=True)
+        return self.names.lookup([name, *words], call, type=kind, is_status=True)
 
     def environment(self, path: Path) -> Value:
         """As the patches so far have left it."""
         words = ["environment", *words_of(path)]
-        given = self._lookup(words, f"{XP}.get({XP}.environment, {_path(path)}")
+        given = self.names.lookup(words, f"{XP}.get({XP}.environment, {_path(path)}")
         writes = [write for write in self.environment_writes if write.overlaps(path)]
         if not writes:
             return given
@@ -141,13 +134,13 @@ class Sources:
         is_status = any(write.value.is_status for write in writes)
         if shared < len(path):
             call = f"{XP}.get({code}, {_path(path[shared:])}"
-            return self._lookup(words, call, is_status=is_status)
+            return self.names.lookup(words, call, is_status=is_status)
         return self.names.optional(words, code, is_status=is_status)
 
     def written(self, path: Path) -> Node:
         """The environment's value at a path, after the patches to it and below it."""
         call = f"{XP}.get({XP}.environment, {_path(path)}"
-        node: Node = Patched(self._lookup(["given", *words_of(path)], call))
+        node: Node = Patched(self.names.lookup(["given", *words_of(path)], call))
         for write in self.environment_writes:
             if write.overlaps(path):
                 node = Trees(self.names, "environment").put(node, replace(write, comments=()), path)

@@ -26,8 +26,12 @@ class Base:
     version: Manifest
 
     @property
+    def root(self) -> Schema:
+        return self.xrd.schema(self.version["name"]) or {}
+
+    @property
     def spec(self) -> Schema:
-        return field(self.version, "schema", "openAPIV3Schema", "properties", "spec") or {}
+        return field(self.root, "properties", "spec") or {}
 
     @property
     def machinery(self) -> frozenset[str]:
@@ -37,9 +41,8 @@ class Base:
 
     def with_schema(self, root: Schema) -> str:
         """The file's text, with this version's `openAPIV3Schema` replaced."""
-        version = {**self.version, "schema": (self.version.get("schema") or {}).copy()}
-        version["schema"]["openAPIV3Schema"] = root
-        documents = replaced(self.documents, {id(self.version): version})
+        schema = {**(self.version.get("schema") or {}), "openAPIV3Schema": root}
+        documents = replaced(self.documents, {id(self.version): self.version | {"schema": schema}})
         return edit(self.text, self.version.file, documents)
 
 

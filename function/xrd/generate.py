@@ -66,8 +66,7 @@ def updated_xrd(fields: Fields, base: Base) -> tuple[str, list[str]]:
     merger = Merger(base.machinery)
     if exported := _exported(fields, is_optional=takes_anything):
         spec = merger.merge(spec, exported)
-    root = field(base.version, "schema", "openAPIV3Schema") or {}
-    text = base.with_schema(_root(root, spec, fields))
+    text = base.with_schema(_root(base.root, spec, fields))
     return text, merger.notices + _empty_columns(base, merger.removed)
 
 

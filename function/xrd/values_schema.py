@@ -51,10 +51,7 @@ def values_schema(spec: Schema, machinery: Collection[str]) -> str:
     elif is_open:
         lines.append("#! The XRD takes any keys.")
     lines += ["#@data/values-schema", *_notes(spec, typed=False)]
-    if not fields:
-        lines += [*["#@schema/type any=True"] * is_open, "--- {}"]
-        return "".join(f"{line}\n" for line in lines)
-    lines.append("---")
+    lines += ["---"] if fields else [*["#@schema/type any=True"] * is_open, "--- {}"]
     for key, child in fields.items():
         if key in machinery:
             lines += ["#! Crossplane defines this field.", "#@schema/type any=True"]
