@@ -19,7 +19,7 @@ from benchmarks import scenarios
 from benchmarks.contenders import WrongAnswer
 from benchmarks.report import table
 from benchmarks.simulation import timed
-from function.plan.sources.client import PAGE_SIZE
+from function.plan.sources.cluster import PAGE_SIZE
 from tests.plan.api_server import kubeconfig, serving
 
 SIZES = 100, 1000

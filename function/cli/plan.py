@@ -15,14 +15,13 @@ from function.kube.objects import Identity
 from function.kube.selectors import Selector
 from function.local.scenario import Scenario
 from function.manifests.reader import Manifest, read_objects
-from function.plan import gates
 from function.plan.fleet import Scope, read_compositions
 from function.plan.model import Plan
 from function.plan.planning import Planning, Proposal
 from function.plan.reports import data, outline
 from function.plan.reports.markdown import markdown
-from function.plan.sources.dumps import SAVED_START
 from function.plan.sources.opening import open_cluster, open_files, read_edit
+from function.plan.sources.saved import SAVED_START
 from function.project import scenarios
 
 FAILED_ON = 3
@@ -155,7 +154,7 @@ def command(output: str, fail_on: str | None, **given: Any) -> None:
     if plan.summary["fatal"]:
         raise SystemExit(1)
     reconciling.exit_if_strict(given, findings)
-    if fail_on and (left_out or gates.fails(plan, fail_on)):
+    if fail_on and (left_out or plan.fails(fail_on)):
         for name in plan.unmatched:
             console.notice(
                 f'--fail-on {fail_on} checked nothing of the Composition "{name}": no XR uses it,'

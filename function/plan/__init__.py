@@ -11,6 +11,6 @@ Say that an edit renames `logs` to `audit`, and writes that name into the XR's s
 each of them in a `function.local.store`, with the XRs above it, and runs the queue until nothing
 changes. No provider acts, so a new resource never turns ready. `observing` is the store's ground:
 it reads the cluster only as far as a reconcile asks. `changes` then sets the store against what
-was read, and `secrecy` takes out what may not be shown. `planner` does that for one tree of XRs
+was read, and `secrecy` takes out what may not be shown. `planning` does that for one tree of XRs
 after another, so that a fleet never lies in memory whole, and `reports` print the `model`.
 """

@@ -27,16 +27,15 @@ from function.plan import renames
 from function.plan.model import (
     ACTIONS,
     CONNECTION_DETAILS,
-    HIDDEN,
-    SECRET,
     STATUS,
     Action,
     Change,
     Condition,
     Field,
     XRPlan,
+    object_name,
 )
-from function.plan.secrecy import Secrecy
+from function.plan.secrecy import Screen
 from function.wording import some
 from function.ytt.convert import to_plain
 
@@ -63,35 +62,6 @@ class Reconcile(NamedTuple):
     turn: Turn
     done: Reconciled
     applied: Applied
-
-
-class Screen(NamedTuple):
-    """Hides what is secret in any reconcile of a tree, since values travel through all of it."""
-
-    secrecies: Sequence[Secrecy]
-
-    def field(self, difference: Difference, of: Object | None) -> Field | None:
-        own, *others = self.secrecies
-        shown = [own.field(difference, of), *(each.field(difference) for each in others)]
-        known = [each for each in shown if each]
-        if len(known) < len(shown):
-            return None
-        gravest = max(known, key=lambda it: (it.is_secret, it.before is HIDDEN))
-        plain = format_path(difference.path)
-        return gravest._replace(path=next((it.path for it in known if it.path != plain), plain))
-
-    def path(self, path: Sequence[Any]) -> str:
-        plain = format_path(path)
-        return next((it for each in self.secrecies if (it := each.path(path)) != plain), plain)
-
-    def name(self, found: Object) -> str:
-        names = [each.name(found) for each in self.secrecies]
-        return SECRET if SECRET in names else _name(found)
-
-    def text(self, message: str) -> str:
-        for each in self.secrecies:
-            message = each.text(message)
-        return message
 
 
 def deletion(found: Object, key: str, screen: Screen, note: str = "") -> Change:
@@ -217,7 +187,8 @@ class Changes:
         if has_status and not any(fieldsets.owners(xr, COMPOSITE_MANAGER, "status")):
             found = self._without_removals(found)
         if fields := self._fields(STATUS, found):
-            yield Change("update", STATUS, xr["apiVersion"], xr["kind"], _name(xr), fields=fields)
+            shown = xr["apiVersion"], xr["kind"], object_name(xr)
+            yield Change("update", STATUS, *shown, fields=fields)
 
     def _connection_details(self) -> Iterator[Change]:
         secret = connection_secret(self._end.xr)
@@ -355,8 +326,3 @@ class Changes:
 
 def _is_kept(desired: Object) -> bool:
     return bool(field(desired, "metadata", "annotations", marks.KEPT) == "true")
-
-
-def _name(found: Object) -> str:
-    _, _, namespace, name = identity(found)
-    return f"{namespace}/{name}" if namespace and name else str(name)

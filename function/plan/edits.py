@@ -9,13 +9,13 @@ from contextlib import suppress
 from typing import Any
 
 from function.kube.definitions import Definition
-from function.kube.objects import Object, group_of, identity, merged, patched
+from function.kube.objects import Object, field, group_of, identity, merged, patched
 from function.local import cluster
 from function.local.claims import composite_of
 from function.local.compositions import machinery
 from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal
-from function.manifests.reader import Manifest, field
+from function.manifests.reader import Manifest
 from function.plan import shapes
 from function.plan.errors import PlanError
 from function.plan.fleet import Fleet, Target

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from function.kube.definitions import XRD, Definition
-from function.kube.objects import Object, identity
+from function.kube.objects import Object, field, identity
 from function.kube.selectors import Selector
 from function.local import cluster, conditions
 from function.local.compositions import (
@@ -25,7 +25,7 @@ from function.local.compositions import (
 )
 from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal
-from function.manifests.reader import Manifest, field, parse_value
+from function.manifests.reader import Manifest, parse_value
 from function.plan import shapes
 from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.sources.base import Source, compact

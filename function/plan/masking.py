@@ -19,16 +19,15 @@ import json
 import re
 import secrets
 from base64 import b64decode, b64encode
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from string import ascii_lowercase, ascii_uppercase, digits
-from typing import Any, NamedTuple
+from typing import Any
 
 from function.compose.observed import marks
 from function.kube import stored
-from function.kube.objects import Object, field, identity
+from function.kube.objects import Object, field
 from function.local.cluster import has_machinery
-from function.local.objects import Objects
 
 Leaf = tuple[str, str | float]
 """A string or a number, after the key that it is under."""
@@ -94,7 +93,7 @@ class Mask:
         keys: Collection[str] = (),
         doubted: Collection[Leaf] = (),
     ) -> None:
-        self._digests = digests
+        self.digests = digests
         self._derived = derived or {}
         self._keys = {key: self._hidden(key) for key in keys}
         self._doubted = doubted
@@ -118,7 +117,7 @@ class Mask:
             with suppress(ValueError):  # Its keys tell what the next `kubectl apply` removes.
                 metadata["annotations"][LAST_APPLIED] = json.dumps(_keys_only(json.loads(last)))
         if stored.is_secret(found) and isinstance(notes := metadata.get("annotations"), dict):
-            own = Mask(self._digests, secret_values(found))
+            own = Mask(self.digests, secret_values(found))
             metadata["annotations"] = {key: own._value(key, note) for key, note in notes.items()}
         return masked | {
             "apiVersion": found["apiVersion"],
@@ -128,7 +127,7 @@ class Mask:
 
     def xr(self, found: Object) -> Object:
         """Templates write only an XR's status. The rest is their input."""
-        masked = Mask(self._digests).object(found)
+        masked = Mask(self.digests).object(found)
         masked["metadata"] = self._with_owners(masked["metadata"], only="f:status")
         return (
             masked | {"status": self._value("", found["status"])} if "status" in found else masked
@@ -201,7 +200,7 @@ class Mask:
         masked = {}
         for key, value in data.items():
             text = "" if value is None else str(value)
-            digest = self._digests.of(_decoded(text) if is_base64 else text.encode())
+            digest = self.digests.of(_decoded(text) if is_base64 else text.encode())
             digest = _encoded(digest) if is_base64 else digest
             masked[self.key(key)] = self._unless_derived(key, text, digest, is_base64)
         return masked
@@ -213,31 +212,10 @@ class Mask:
         return _encoded(self._hidden(text)) if is_base64 else self._hidden(text)
 
     def _hidden(self, text: str) -> str:
-        return self._digests.of(text.encode(errors="replace"), "hidden")
+        return self.digests.of(text.encode(errors="replace"), "hidden")
 
     def _unknown(self, text: str) -> str:
-        return self._digests.of(text.encode(errors="replace"), "unknown")
-
-
-class Masked(NamedTuple):
-    """What an XR's templates can look up. They find its `own` objects as they observe them."""
-
-    objects: Objects
-    mask: Mask
-    own: Sequence[Object]
-
-    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
-        found = self.objects.get(api_version, kind, namespace, name)
-        return found and self._masked(found)
-
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        return list(map(self._masked, self.objects.of_kind(api_version, kind, namespace)))
-
-    def _masked(self, found: Object) -> Object:
-        it = identity(found)
-        return next((own for own in self.own if identity(own) == it), None) or self.mask.object(
-            found
-        )
+        return self.digests.of(text.encode(errors="replace"), "unknown")
 
 
 def _keys_only(value: Any) -> Any:
@@ -337,9 +315,8 @@ def secret_values(value: Any) -> Iterator[bytes]:
             yield from secret_values(item)
     elif stored.is_secret(value):
         for name in "data", "stringData":
-            for text in (
-                map(str, data.values()) if isinstance(data := value.get(name), dict) else ()
-            ):
+            data = value.get(name)
+            for text in map(str, data.values()) if isinstance(data, dict) else ():
                 yield _decoded(text) if name == "data" else text.encode(errors="replace")
     elif isinstance(value, dict):
         for key, item in value.items():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from function.kube.objects import Identity
+from function.kube.objects import Identity, Object, identity
 
 Action = Literal["delete", "unknown", "keep", "create", "update", "wait"]
 ACTIONS: tuple[Action, ...] = ("delete", "unknown", "keep", "create", "update", "wait")
@@ -65,6 +65,12 @@ class Change:
     """Whether the policies of an object that is deleted leave the cloud's resource."""
 
 
+def object_name(found: Object) -> str:
+    """As a `Change` has it."""
+    _, _, namespace, name = identity(found)
+    return f"{namespace}/{name}" if namespace and name else str(name)
+
+
 class Condition(NamedTuple):
     type: str
     before: str | None
@@ -107,7 +113,7 @@ class XRPlan:
 
     @property
     def label(self) -> str:
-        label = f"{self.kind} {self.namespace}/{self.name}".replace(" /", " ", 1)
+        label = str(Identity("", self.kind, self.namespace, self.name))
         return f"{label} (claim {self.claim})" if self.claim else label
 
 
@@ -138,7 +144,10 @@ class Plan:
         summary = self.summary
         return bool(summary["delete"] or summary["unknown"])
 
-    @property
-    def may_change(self) -> bool:
+    def fails(self, on: str) -> bool:
+        """For `--fail-on`. What a plan could not check counts as a failure."""
+        if self.may_delete or self.unmatched or self.is_partial:
+            return True
         changes = (change for xr in self.xrs for change in xr.changes)
-        return any(change.fields or change.action not in ("keep", "wait") for change in changes)
+        may_change = any(each.fields or each.action not in ("keep", "wait") for each in changes)
+        return on == "change" and (may_change or any(xr.uncompared for xr in self.xrs))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from function.kube.objects import Identity, Object, controller, group_of, identity
+from function.kube.objects import Identity, Object, controller, field, group_of, identity
 from function.kube.stored import is_built_in
 from function.local import artifacts, cluster, usages
 from function.local.composed import RESOURCE_NAME
@@ -15,7 +15,6 @@ from function.local.compositions import Composition, Step, incompatible, machine
 from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal
 from function.local.state import Surroundings
-from function.manifests.reader import field
 from function.plan.errors import Forbidden, NotSaved
 from function.plan.fleet import Fleet, is_unsynced
 from function.plan.sources.base import Address, Source
@@ -58,9 +57,9 @@ class Live:
     def surroundings(self, xr: Object) -> Surroundings:
         observer = self.observer(xr)
         return Surroundings(
-            required=_Lookups(observer, self.source.get),
-            credentials=_Lookups(observer, self.source.single),
-            connection_secrets=_Lookups(observer, self.source.get),
+            required=_Lookups(observer, self.source, self.source.get),
+            credentials=_Lookups(observer, self.source, self.source.single),
+            connection_secrets=_Lookups(observer, self.source, self.source.get),
             schemas=self.schemas,
             definition=partial(self.fleet.definition, xr["apiVersion"], xr["kind"]),
             status=self.before.get(identity(xr), {}).get("status") or {},
@@ -176,46 +175,41 @@ class Observer:
             return found
         # Crossplane records a resource before it applies it, so a failed apply leaves a reference.
         if is_unsynced(self._xr):
-            self._note_absence(address)
+            self.note_absence(address)
             return None
         raise NotSaved(
             f"the {Address.of(self._xr)} composes the {address} ({kind[0]}), which is not in"
             f" {self._source.origin}; add it from `kubectl get -o yaml --show-managed-fields`"
         )
 
-    def one(self, get: Callable[..., Object | None], address: Address) -> Object | None:
-        self._check_installed(*address[:2])
-        found = get(*address)
-        if not found and self._source.is_partial:
-            self._note_absence(address)
-        return found
-
-    def every(self, api_version: str, kind: str, namespace: str) -> Sequence[Object]:
-        self._check_installed(api_version, kind)
-        found = self._source.of_kind(api_version, kind, namespace)
-        if not found and self._source.is_partial:
-            self.notes[f"The files hold no {kind}, so the plan takes it that there is none."] = None
-        return found
-
-    def _check_installed(self, api_version: str, kind: str) -> None:
-        if not self._source.serves(api_version, kind):
-            raise Fatal(None, f"a step requires {kind} ({api_version}), which is not installed")
-
-    def _note_absence(self, address: Address) -> None:
+    def note_absence(self, address: Address) -> None:
         note = f"The {address} is not in the files, so the plan takes it that there is none."
         self.notes[note] = None
 
 
-class _Lookups:
-    def __init__(self, observer: Observer, get: Callable[..., Object | None]) -> None:
-        self._observer = observer
-        self._get = get
+class _Lookups(NamedTuple):
+    observer: Observer
+    source: Source
+    one: Callable[..., Object | None]
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
-        return self._observer.one(self._get, Address(api_version, kind, namespace, name))
+        self._check_installed(api_version, kind)
+        found = self.one(api_version, kind, namespace, name)
+        if not found and self.source.is_partial:
+            self.observer.note_absence(Address(api_version, kind, namespace, name))
+        return found
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        return self._observer.every(api_version, kind, namespace)
+        self._check_installed(api_version, kind)
+        found = self.source.of_kind(api_version, kind, namespace)
+        if not found and self.source.is_partial:
+            note = f"The files hold no {kind}, so the plan takes it that there is none."
+            self.observer.notes[note] = None
+        return found
+
+    def _check_installed(self, api_version: str, kind: str) -> None:
+        if not self.source.serves(api_version, kind):
+            raise Fatal(None, f"a step requires {kind} ({api_version}), which is not installed")
 
 
 class _Existing(NamedTuple):

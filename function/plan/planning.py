@@ -1,31 +1,35 @@
-"""Plans a whole fleet."""
+"""Plans a whole fleet: sorts its XRs into trees, and plans these in turn or on several cores."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from function import schemas
-from function.compose import Finding
+from function.compose import Finding, Outcome
+from function.errors import UserError
+from function.forking import workers
 from function.kube.definitions import XRD, Definition, with_defaults
-from function.kube.objects import Identity, Object, identity
+from function.kube.objects import Identity, Object, field, identity
 from function.local import findings, pipeline
-from function.local.compositions import Composition, machinery, mismatch
+from function.local.compositions import NAME_LABEL, Composition, machinery, mismatch
 from function.local.errors import NotAtHand
 from function.local.pipeline import Functions
+from function.local.store import MAX_DEPTH
 from function.manifests.reader import Manifest
-from function.plan import edits, gates
+from function.plan import edits
 from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import GROUP, Fleet, Scope, Target
-from function.plan.model import Plan
-from function.plan.planner import Planner
-from function.plan.provenance import Cluster
+from function.plan.model import Plan, XRPlan
+from function.plan.provenance import Before
 from function.plan.sources.base import Source
 from function.plan.sources.files import Files
 from function.plan.sources.saved import Recorder, Saved
+from function.plan.tree import Lineage, Shared, TreePlanner, parent_of
 from function.wording import did_you_mean
 
 _DEFINITION_TYPES = (
@@ -34,6 +38,11 @@ _DEFINITION_TYPES = (
     ("apiextensions.k8s.io/v1", "CustomResourceDefinition"),
 )
 _DEFINITIONS = {kind for _, kind in _DEFINITION_TYPES}
+
+FEWEST_TO_SHARE = 16
+"""Trees, for workers to be worth their start."""
+
+Tree = Sequence[tuple[Target, Lineage]]
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,8 @@ class Planning:
         self._saved = source.header if isinstance(source, Saved) else None
         self._recorder = Recorder(source, scope.namespace, scope.selector.text) if save else None
         self.source: Source = self._recorder or source
+        xrds = [found for found in proposal.documents if found["kind"] == XRD]
+        self._fleet = Fleet(self.source, proposal.compositions, xrds)
         if self._saved:
             if save:
                 raise PlanError("that plan is saved already; copy its file, and drop --save")
@@ -86,7 +97,7 @@ class Planning:
         progress: Callable[[str], None],
         jobs: int,
     ) -> Planned:
-        proposal = self._proposal
+        proposal, fleet = self._proposal, self._fleet
         for each in proposal.compositions:
             try:
                 functions.check(each.pipeline.steps)
@@ -95,11 +106,9 @@ class Planning:
                     f'no step of the Composition "{each.name}" has an input of kind YTT, so there'
                     " is nothing to plan; leave it out, or run its functions and give --function"
                 ) from None
-        xrds = [found for found in proposal.documents if found["kind"] == XRD]
-        fleet = Fleet(self.source, proposal.compositions, xrds)
-        targets = self._targets(fleet, catalog)
+        targets = self._targets(catalog)
         opaque = self._saved.opaque if self._saved else ()
-        before = Cluster(self.source)
+        before = Before(self.source)
         planner = Planner(self.source, fleet, functions, catalog, before, opaque)
         plans = []
         trees = planner.trees(targets)
@@ -108,12 +117,12 @@ class Planning:
         for done, planned in planner.plan_all(trees, jobs if is_local else 1):
             progress(f"Planning XR {done:,} of {len(trees):,}")
             plans += planned
-        notes = list(dict.fromkeys(self._notes(fleet, targets, functions)))
+        notes = list(dict.fromkeys(self._notes(targets, functions)))
         steps = [step for each in proposal.compositions for step in each.pipeline.steps]
         steps += planner.steps.values()
         unchecked = schemas.notices(planner.unchecked.values()) if catalog else []
         notices = *pipeline.notices(steps, functions), *unchecked
-        unmatched = gates.unmatched(self.source, fleet, _used(targets), self._scope.namespace)
+        unmatched = _unmatched(self.source, fleet, _used(targets), self._scope.namespace)
         if self._recorder:
             self._read_ahead(fleet, self._recorder)
         found = [*_refusals(proposal, targets, fleet, before, catalog), *planner.findings.values()]
@@ -122,9 +131,7 @@ class Planning:
 
     def delete(self, functions: Functions, catalog: schemas.Catalog, wanted: Identity) -> Planned:
         """Plan the deletion of one XR, and no edit. `wanted` has no group."""
-        xrds = [found for found in self._proposal.documents if found["kind"] == XRD]
-        fleet = Fleet(self.source, self._proposal.compositions, xrds)
-        versions = fleet.api_versions(wanted.kind)
+        versions = self._fleet.api_versions(wanted.kind)
         if not versions:
             raise PlanError(
                 f"no XRD or Composition for the kind {wanted.kind} is in {self.source.origin};"
@@ -137,7 +144,7 @@ class Planning:
         if len(xrs) != 1:
             what = f"the kind is in {' and '.join(versions)}; give its XRD" if xrs else None
             raise PlanError(what or f"there is no {wanted} in {self.source.origin}")
-        planner = Planner(self.source, fleet, functions, catalog, Cluster(self.source))
+        planner = Planner(self.source, self._fleet, functions, catalog, Before(self.source))
         plan = Plan(self.source.origin, planner.delete(xrs[0]))
         return Planned(plan, list(planner.findings.values()), ())
 
@@ -146,10 +153,10 @@ class Planning:
         if self._recorder and self._save:
             self._recorder.write(self._save)
 
-    def _targets(self, fleet: Fleet, catalog: schemas.Catalog) -> list[Target]:
-        targets = {identity(target.xr): target for target in fleet.targets(self._scope)}
+    def _targets(self, catalog: schemas.Catalog) -> list[Target]:
+        targets = {identity(target.xr): target for target in self._fleet.targets(self._scope)}
         for given in self._proposal.xrs:
-            target = edits.edited(given, fleet, self._scope.namespace)
+            target = edits.edited(given, self._fleet, self._scope.namespace)
             earlier = targets.get(address := identity(target.xr))
             if earlier and earlier.edit:
                 where = earlier.edit.where()
@@ -168,9 +175,7 @@ class Planning:
             xrs = fleet.xrs(*kind, self._scope.namespace, of)
             recorder.note_if_whole(*kind, [xr for xr in xrs if self._scope.has(xr)])
 
-    def _notes(
-        self, fleet: Fleet, targets: Sequence[Target], functions: Functions
-    ) -> Iterator[str]:
+    def _notes(self, targets: Sequence[Target], functions: Functions) -> Iterator[str]:
         used = _used(targets)
         for each in self._proposal.compositions:
             if each.name in used:
@@ -181,14 +186,14 @@ class Planning:
                     if functions.how(step) is None
                 )
                 continue
-            xrs = fleet.xrs_of(each, self._scope.namespace)
+            xrs = self._fleet.xrs_of(each, self._scope.namespace)
             names = {name for xr in xrs if (name := machinery(xr, "compositionRef", "name"))}
             is_narrowed = self._scope.namespace or self._scope.selector.text
             among = " among those that -n and -l select" if is_narrowed else ""
             advice = "" if each.name in names else did_you_mean(each.name, sorted(names - used))
             yield f'No {each.pipeline.kind}{among} uses the Composition "{each.name}"{advice}.'
             yield from (line for xr in xrs for line in mismatch(xr, each) if not names)
-        for name in fleet.unread:
+        for name in self._fleet.unread:
             yield f"The saved plan may lack XRs that the XRD {name} reaches; save it with that XRD."
         if kinds := sorted(
             {it["kind"] for it in self._proposal.documents} - _DEFINITIONS - {"Composition"}
@@ -198,6 +203,103 @@ class Planning:
             flags = {"-n": self._saved.namespace, "-l": self._saved.selector}
             given = " ".join(f"{flag} {value}" for flag, value in flags.items() if value)
             yield f"The saved plan has only the XRs of {given}."
+
+
+class _Apart(NamedTuple):
+    """What a worker sends back of one tree: its plans, and what a `Planner` gathers."""
+
+    plans: list[XRPlan]
+    findings: dict[tuple[object, ...], Finding]
+    unchecked: dict[object, Outcome]
+    steps: set[object]
+    made: dict[Identity, Object]
+
+
+class Planner(Shared):
+    def trees(self, targets: Sequence[Target]) -> list[list[tuple[Target, Lineage]]]:
+        by_top: dict[Identity, list[tuple[Target, Lineage]]] = {}
+        for target in targets:
+            lineage = self._lineage(target.existing or target.xr)
+            by_top.setdefault(identity(lineage[0]), []).append((target, lineage))
+        return list(by_top.values())
+
+    def plan_all(self, trees: Sequence[Tree], jobs: int) -> Iterator[tuple[int, list[XRPlan]]]:
+        """The same as planning them in turn. Each item has how many are done by then."""
+        if jobs < 2 or len(trees) < FEWEST_TO_SHARE:
+            yield from enumerate(map(self.plan, trees), 1)
+            return
+        yield 1, self.plan(trees[0])  # The workers get its templates compiled.
+        rest = range(1, len(trees))
+        with workers(partial(self._apart, trees), jobs) as run:
+            for number, apart in zip(rest, run(rest), strict=True):
+                yield number + 1, self._adopt(apart) or self.plan(trees[number])
+
+    def _apart(self, trees: Sequence[Tree], number: int) -> _Apart | None:
+        """As if it were the only one. None leaves it to the main process to raise the error."""
+        own = replace(self, findings={}, unchecked={}, steps={}, made={})
+        with suppress(UserError):
+            return _Apart(
+                own.plan(trees[number]), own.findings, own.unchecked, set(own.steps), own.made
+            )
+        return None
+
+    def _adopt(self, apart: _Apart | None) -> list[XRPlan] | None:
+        """None if it makes an object that an earlier tree made, or runs a step that none ran."""
+        if apart is None or apart.made.keys() & self.made.keys() or apart.steps - self.steps.keys():
+            return None
+        self.made |= apart.made
+        self.findings |= {key: it for key, it in apart.findings.items() if key not in self.findings}
+        self.unchecked |= apart.unchecked
+        return apart.plans
+
+    def plan(self, tree: Tree) -> list[XRPlan]:
+        planned = TreePlanner(self, tree)
+        planned.run()
+        plans = planned.plans()
+        if isinstance(self.source, Recorder):
+            (planned if planned.is_flat() else TreePlanner(self, tree)).hide_in(self.source)
+        for target, lineage in tree:
+            plan = plans.get(identity(target.xr))
+            if (
+                plan
+                and target.composition
+                and not plan.is_deleting
+                and identity(target.xr) in planned.idle
+            ):
+                plan.notes += self._once_it_follows(target, lineage[-1:])
+        return list(plans.values())
+
+    def delete(self, xr: Object) -> list[XRPlan]:
+        """What deleting an XR with kubectl takes along."""
+        planned = TreePlanner(self, [(Target(xr, xr, None), self._lineage(xr))])
+        planned.delete(xr)
+        return list(planned.plans().values())
+
+    def _once_it_follows(self, target: Target, lineage: Lineage) -> Iterator[str]:
+        """Nothing happens to it now, but whoever lets it go on should know what will."""
+        apart = replace(self, findings={}, made={})
+        later = TreePlanner(apart, [(target, lineage)], follows=True)
+        with suppress(NotSaved):
+            later.run()
+            doomed = [
+                "/".join(filter(None, (plan.path, each.name)))
+                for plan in later.plans().values()
+                for each in plan.changes
+                if each.action == "delete"
+            ]
+            if isinstance(self.source, Recorder):
+                TreePlanner(apart, [(target, lineage)], follows=True).hide_in(self.source)
+            if doomed:
+                yield f"Once it follows the edit, Crossplane deletes {', '.join(doomed)}."
+
+    def _lineage(self, xr: Object) -> Lineage:
+        lineage = [xr]
+        with suppress(Forbidden, NotSaved):
+            while len(lineage) <= MAX_DEPTH and (owner := parent_of(lineage[0])):
+                if not (parent := self.source.get(*owner)):
+                    break
+                lineage.insert(0, parent)
+        return lineage
 
 
 def _used(targets: Sequence[Target]) -> set[str]:
@@ -214,7 +316,7 @@ def _refusals(
     proposal: Proposal,
     targets: Sequence[Target],
     fleet: Fleet,
-    before: Cluster,
+    before: Before,
     catalog: schemas.Catalog,
 ) -> Iterator[Finding]:
     """What the API server would refuse in the edit's own manifests."""
@@ -233,9 +335,50 @@ def _refusals(
             live = fleet.installed(f"{xrd.group}/", xrd.kind)
             old = live.document if live else None
         elif user := users.get(identity(found).name):
-            old = before.revision(user)
+            old = before.revision(user)[0]
         yield from schemas.check_definition(found, old)
     for target in targets:
         if target.edit:
             old = target.existing and fleet.target(target.existing, target.existing).xr
             yield from schemas.check_xr(target.edit, catalog, old)
+
+
+def _unmatched(source: Source, fleet: Fleet, used: Collection[str], namespace: str) -> list[str]:
+    """The Compositions that reach no XR, as one does whose name or kind is misspelt."""
+    given = {each.name for each in fleet.compositions}
+    names = []
+    for each in fleet.compositions:
+        if each.name in used:
+            continue
+        in_use = {machinery(xr, "compositionRef", "name") for xr in fleet.xrs_of(each, namespace)}
+        # A new one stands for no other if its XRD is new too, or if all those in use are given.
+        is_new = in_use <= given if in_use else _is_of_new_kind(source, fleet, each)
+        if not (is_new or each.name in in_use or _is_installed(source, each)):
+            names.append(each.name)
+    return names
+
+
+def _is_of_new_kind(source: Source, fleet: Fleet, composition: Composition) -> bool:
+    api_version, kind, _ = composition.pipeline
+    return not source.serves(api_version, kind) and fleet.definition(api_version, kind) is not None
+
+
+def _is_installed(source: Source, composition: Composition) -> bool:
+    """Its revisions tell, so that the user needs no right to read Compositions."""
+    if isinstance(source, Saved):
+        return composition.name in source.header.installed
+    if isinstance(source, Recorder):
+        if is_installed := _is_installed(source.source, composition):
+            source.header.installed.add(composition.name)
+        return is_installed
+    found: list[Object] = []
+    with suppress(Forbidden):
+        found += (
+            revision
+            for revision in source.of_kind(f"{GROUP}/v1", "CompositionRevision")
+            if field(revision, "metadata", "labels", NAME_LABEL) == composition.name
+        )
+    if source.is_partial:
+        found += filter(None, [source.single(f"{GROUP}/v1", "Composition", "", composition.name)])
+    kinds = {field(each, "spec", "compositeTypeRef", "kind") for each in found}
+    return composition.pipeline.kind in kinds

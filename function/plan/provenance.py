@@ -19,7 +19,7 @@ from base64 import b64encode
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from function.compose.observed import marks
@@ -30,10 +30,10 @@ from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER
 from function.local.composed import COMPOSED_MANAGER, RESOURCE_NAME
 from function.local.compositions import Step, machinery, pipeline_of
+from function.local.objects import Objects
 from function.local.reconcile import Reconciled
-from function.local.state import State, Surroundings
-from function.manifests import reader
-from function.manifests.reader import Manifest
+from function.local.state import Memo, State, Surroundings
+from function.manifests.reader import parse_value
 from function.plan import masking
 from function.plan.errors import PlanError
 from function.plan.fleet import GROUP, is_unsynced
@@ -55,38 +55,31 @@ class Run(NamedTuple):
     steps: Sequence[Step]
     state: State
     around: Surroundings
-    looked_up: Sequence[Object]
+    looked_up: Sequence[Object] = ()
 
-    done: Reconciled | None
+    done: Reconciled | None = None
     """None if it was Fatal, or did not take place."""
 
 
-class Cluster:
+class Before:
     """The cluster before the edit. What is read of it here goes into no saved plan."""
 
     def __init__(self, source: Source) -> None:
         self.source = source.source if isinstance(source, Recorder) else source
         self.digests = source.digests if isinstance(source, Recorder) else Digests()
         self.is_screened = isinstance(source, Saved) and source.header.screened
-        self._revisions: dict[str, Manifest | None] = {}
-        self._steps: dict[int, Sequence[Step]] = {}
+        self._revisions: dict[str, tuple[Object | None, Sequence[Step]]] = {}
 
-    def revision(self, xr: Object) -> Manifest | None:
-        """The XR's, if that is at hand."""
+    def revision(self, xr: Object) -> tuple[Object | None, Sequence[Step]]:
+        """The XR's, and its steps, as far as they are at hand."""
         name = machinery(xr, "compositionRevisionRef", "name")
         if name and name not in self._revisions:
-            self._revisions[name] = None
+            found, steps = None, tuple[Step, ...]()
             with suppress(UserError):
                 if found := self.source.single(f"{GROUP}/v1", "CompositionRevision", "", name):
-                    self._revisions[name] = reader.parse_value(compact(found), name)
-        return self._revisions.get(name)
-
-    def steps(self, xr: Object) -> Sequence[Step]:
-        if (revision := self.revision(xr)) and id(revision) not in self._steps:
-            self._steps[id(revision)] = ()
-            with suppress(UserError):
-                self._steps[id(revision)] = pipeline_of(revision).steps
-        return self._steps.get(id(revision), ())
+                    steps = tuple(pipeline_of(parse_value(compact(found), name)).steps)
+            self._revisions[name] = found, steps
+        return self._revisions.get(name, (None, ()))
 
 
 class Doubts(NamedTuple):
@@ -102,7 +95,7 @@ class Provenance:
     """Of the values in one XR's resources and status. `xr` is None if the XR is new."""
 
     run: Run
-    cluster: Cluster
+    cluster: Before
     xr: Object | None
     reconcile: Reconcile
 
@@ -116,11 +109,23 @@ class Provenance:
         leaves = (leaf for _, leaf in masking.leaves(specs))
         return {masking.text_of(leaf) for leaf in leaves if self.is_secret_above(leaf)}
 
-    def without_inherited(self, xr: Object, substitutes: Digests) -> Object:
-        if not self.inherited:
-            return xr
-        mask = Mask(substitutes, [it.encode(errors="replace") for it in self.inherited])
-        return xr | {"spec": xr["spec"] | mask.object(xr | {"spec": _own_spec(xr)})["spec"]}
+    def rerun(
+        self, steps: Sequence[Step], state: State, around: Surroundings, mask: Mask
+    ) -> Reconciled:
+        """With substitutes for the secrets, in whatever the templates observe or look up."""
+        xr = mask.xr(state.xr)
+        if self.inherited:
+            above = Mask(mask.digests, [it.encode(errors="replace") for it in self.inherited])
+            xr |= {"spec": xr["spec"] | above.object(xr | {"spec": _own_spec(xr)})["spec"]}
+        observed = {key: mask.object(found) for key, found in state.observed.items()}
+        masked = partial(_Masked, Mask(mask.digests), [xr, *observed.values()])
+        around = replace(
+            around,
+            required=masked(around.required),
+            credentials=masked(around.credentials),
+            connection_secrets=masked(around.connection_secrets),
+        )
+        return self.reconcile(steps, replace(state, xr=xr, observed=observed, memo=Memo()), around)
 
     @cached_property
     def doubts(self) -> Doubts:
@@ -146,7 +151,7 @@ class Provenance:
 
     @cached_property
     def live_steps(self) -> Sequence[Step]:
-        return self.cluster.steps(self.xr) if self.xr else ()
+        return self.cluster.revision(self.xr or {})[1]
 
     def is_clear(self, value: Any) -> bool:
         """Whether anyone who may read the XR and its templates can see this."""
@@ -201,21 +206,17 @@ class Provenance:
     ) -> Reconciled | None:
         read = set(masking.secret_values([*self._objects.values(), *self.run.looked_up]))
         copied = [it for it in read if not self.is_clear(it.decode(errors="replace"))]
+        seen = {
+            key: _without(found, {value for _, value in doubted.get(key, ())})
+            for key, found in self._objects.items()
+        }
+        state = State(self._objects[""] | {"status": seen.pop("").get("status") or {}}, seen)
+        around = replace(
+            self.run.around, required=lookups, credentials=lookups, connection_secrets=lookups
+        )
         for substitutes in self.cluster.digests, Lookalikes():
-            mask = Mask(substitutes, copied)
-            seen = {
-                key: _without(found, {value for _, value in doubted.get(key, ())})
-                for key, found in self._objects.items()
-            }
-            xr = mask.xr(self._objects[""] | {"status": seen.pop("").get("status") or {}})
-            xr = self.without_inherited(xr, substitutes)
-            observed = {key: mask.object(found) for key, found in seen.items()}
-            objects = masking.Masked(lookups, Mask(substitutes), [xr, *observed.values()])
-            around = replace(
-                self.run.around, required=objects, credentials=objects, connection_secrets=objects
-            )
             with suppress(UserError):
-                return self.reconcile(steps, State(xr, observed), around)
+                return self.rerun(steps, state, around, Mask(substitutes, copied))
         return None
 
     def _left(self, doubted: Mapping[str, set[Leaf]], done: Reconciled) -> dict[str, set[Leaf]]:
@@ -326,6 +327,25 @@ def _without(found: Object, values: Collection[Any]) -> Object:
     parts = {part: walk(metadata[part]) for part in metadata.keys() & {"labels", "annotations"}}
     body: Object = walk({key: value for key, value in found.items() if key != "metadata"})
     return body | {"metadata": metadata | parts}
+
+
+class _Masked(NamedTuple):
+    """What an XR's templates can look up. They find its `own` objects as they observe them."""
+
+    mask: Mask
+    own: Sequence[Object]
+    objects: Objects
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        found = self.objects.get(api_version, kind, namespace, name)
+        return found and self._masked(found)
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        return list(map(self._masked, self.objects.of_kind(api_version, kind, namespace)))
+
+    def _masked(self, found: Object) -> Object:
+        own = (each for each in self.own if identity(each) == identity(found))
+        return next(own, None) or self.mask.object(found)
 
 
 class _Lookups:

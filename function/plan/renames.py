@@ -8,8 +8,7 @@ from typing import Any
 
 from function.compose.observed.marks import EXTERNAL_NAME
 from function.kube import stored
-from function.kube.objects import Object, identity
-from function.manifests.reader import field
+from function.kube.objects import Object, field, identity
 
 ALIKE = 0.5
 """The share of a new resource's fields that the old object must have."""

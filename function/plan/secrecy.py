@@ -9,8 +9,7 @@ those, the pipeline runs a second time with digests for the secrets: what then d
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,11 +20,10 @@ from function.kube.fieldpath import format_path
 from function.kube.objects import ABSENT, Object, identity
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled
-from function.local.state import Memo
 from function.plan import masking
-from function.plan.masking import Digests, Leaf, Lookalikes, Mask, Masked
-from function.plan.model import HIDDEN, SECRET, Field
-from function.plan.provenance import Cluster, Doubts, Provenance, Reconcile, Run
+from function.plan.masking import Digests, Leaf, Lookalikes, Mask
+from function.plan.model import HIDDEN, SECRET, Field, object_name
+from function.plan.provenance import Doubts, Provenance
 from function.plan.sources.base import Address
 from function.plan.sources.saved import Recorder
 
@@ -47,20 +45,9 @@ class _Keys(NamedTuple):
 class Secrecy:
     """Most XRs have no change to show, so nothing is worked out until it is asked for."""
 
-    def __init__(
-        self,
-        run: Run,
-        cluster: Cluster,
-        existing: Object | None,
-        reconcile: Reconcile,
-        above: Callable[[], Sequence[Secrecy]] = list,
-    ) -> None:
-        """`existing` is the XR as the cluster has it, and `above` gives those of its parent."""
-        self._run = run
-        self._provenance = Provenance(
-            run, cluster, existing, reconcile, lambda value: any(it._hides(value) for it in above())
-        )
-        self._digests = cluster.digests
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance, self._run = provenance, provenance.run
+        self._digests, self._is_clear = provenance.cluster.digests, provenance.is_clear
 
     def field(self, difference: Difference, of: Object | None = None) -> Field | None:
         """As it may be shown, or None if a saved plan cannot tell whether it changes.
@@ -78,7 +65,9 @@ class Secrecy:
         if in_secret or is_masked or self._holds(values) or self._is_doubted(after):
             before, after = (ABSENT if it is ABSENT else SECRET for it in (before, after))
             return Field(self.path(path), before, after, True, note)
-        is_foreign = of is not None and any(self._foreign(before))
+        is_foreign = of is not None and not all(
+            self._is_clear(it) for _, it in masking.leaves(before)
+        )
         if is_foreign or self._is_doubted(before):
             before = HIDDEN
         return Field(self.path(path), before, after, False, note)
@@ -88,7 +77,7 @@ class Secrecy:
 
         def shown(step: str | int | Item) -> str | int | Item:
             if isinstance(step, Item):
-                return Item(tuple((k, REDACTED if self._hides(v) else v) for k, v in step.keys))
+                return Item(tuple((k, REDACTED if self.hides(v) else v) for k, v in step.keys))
             is_key = isinstance(step, str) and (
                 self._is_secret_key(step) or masking.is_unknown(step)
             )
@@ -96,12 +85,9 @@ class Secrecy:
 
         return format_path([shown(step) for step in path]).replace(_HIDDEN_KEY, REDACTED)
 
-    def name(self, found: Object) -> str:
-        """The object's `namespace/name`, unless the templates made the name from a secret."""
-        _, _, namespace, name = identity(found)
-        if not self._is_plain(name) and self.values and ("name", name) in self._derived:
-            return SECRET
-        return f"{namespace}/{name}" if namespace and name else str(name)
+    def derives_name(self, name: str) -> bool:
+        """Whether the templates made an object's name from a secret."""
+        return not self._is_plain(name) and bool(self.values) and ("name", name) in self._derived
 
     def text(self, message: str) -> str:
         """A message can quote a secret, or what a template made of one."""
@@ -169,14 +155,8 @@ class Secrecy:
             or any(key in self._doubts.keys for key in masking.keys(value))
         )
 
-    def _hides(self, value: Any) -> bool:
+    def hides(self, value: Any) -> bool:
         return self._holds(value) or self._is_doubted(value)
-
-    def _foreign(self, value: Any) -> Iterator[Leaf]:
-        return (leaf for leaf in masking.leaves(value) if not self._is_clear(leaf[1]))
-
-    def _is_clear(self, value: Any) -> bool:
-        return self._provenance.is_clear(value)
 
     def _unlike_others(self, message: str) -> str:
         """Hides the words that the same message lacks when the secrets are others."""
@@ -239,18 +219,8 @@ class Secrecy:
     def _with(self, substitutes: Digests) -> Reconciled | Fatal | None:
         steps, state, around, _, _ = self._run
         mask = Mask(substitutes, self._copied, doubted=self._doubts.values)
-        xr = self._provenance.without_inherited(mask.xr(state.xr), substitutes)
-        observed = {key: mask.object(found) for key, found in state.observed.items()}
-        plain, own = Mask(substitutes), [xr, *observed.values()]
-        masked = replace(
-            around,
-            required=Masked(around.required, plain, own),
-            credentials=Masked(around.credentials, plain, own),
-            connection_secrets=Masked(around.connection_secrets, plain, own),
-        )
         try:
-            state = replace(state, xr=xr, observed=observed, memo=Memo())
-            return self._provenance.reconcile(steps, state, masked)
+            return self._provenance.rerun(steps, state, around, mask)
         except UserError as error:
             return error if isinstance(error, Fatal) else None
 
@@ -263,27 +233,25 @@ class Secrecy:
         )
 
     @cached_property
-    def _renders(self) -> list[tuple[Any, Any, Any]]:
+    def _renders(self) -> tuple[Object, Object, Object]:
         """What was rendered from the real secrets and from digests, and what the cluster has."""
         done, state = self._run.done, self._run.state
         if done is None or not self._reads_secrets:
-            return []
+            return {}, {}, {}
         again = self._again if self._is_same_shape(self._again) else self._alike
         real, other = _content(done), _content(again) if isinstance(again, Reconciled) else {}
         stale = {"resources": state.observed, "status": state.xr.get("status")}
         # What the second render lacks, because a secret decides that, is all suspect.
-        return [(real, _or_clear(real, other, self._provenance.inputs), stale)]
+        return real, _or_clear(real, other, self._provenance.inputs), stale
 
     @cached_property
     def _derived(self) -> dict[Leaf, Any]:
-        return dict(leaf for each in self._renders for leaf in masking.derived(*each))
+        return dict(masking.derived(*self._renders))
 
     @cached_property
     def _keys(self) -> _Keys:
         found, mask = _Keys(set(), set(), set()), Mask(self._digests, self._copied)
-        for real, masked, stale in (
-            it for each in self._renders for it in masking.other_keys(*each)
-        ):
+        for real, masked, stale in masking.other_keys(*self._renders):
             secret = self._unpublished(real.keys() - masked.keys())
             for key in secret:
                 (found.copied if mask.key(key) in masked else found.derived).add(key)
@@ -301,6 +269,35 @@ class Secrecy:
     @cached_property
     def _derived_texts(self) -> set[str]:
         return {masking.text_of(value) for _, value in self._derived}
+
+
+class Screen(NamedTuple):
+    """Hides what is secret in any reconcile of a tree, since values travel through all of it."""
+
+    secrecies: Sequence[Secrecy]
+
+    def field(self, difference: Difference, of: Object | None) -> Field | None:
+        own, *others = self.secrecies
+        shown = [own.field(difference, of), *(each.field(difference) for each in others)]
+        known = [each for each in shown if each]
+        if len(known) < len(shown):
+            return None
+        gravest = max(known, key=lambda it: (it.is_secret, it.before is HIDDEN))
+        plain = format_path(difference.path)
+        return gravest._replace(path=next((it.path for it in known if it.path != plain), plain))
+
+    def path(self, path: Sequence[Any]) -> str:
+        plain = format_path(path)
+        return next((it for each in self.secrecies if (it := each.path(path)) != plain), plain)
+
+    def name(self, found: Object) -> str:
+        is_secret = any(each.derives_name(identity(found).name) for each in self.secrecies)
+        return SECRET if is_secret else object_name(found)
+
+    def text(self, message: str) -> str:
+        for each in self.secrecies:
+            message = each.text(message)
+        return message
 
 
 def _content(done: Reconciled) -> Object:

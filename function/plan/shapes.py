@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from function.kube import stored
 from function.kube.fieldpath import format_path
-from function.kube.fieldsets import is_field_name
+from function.kube.fieldsets import is_entry
 from function.kube.objects import Object, identity
 from function.manifests.shapes import Metadata
 from function.plan.errors import PlanError
@@ -21,14 +21,11 @@ class _Manager(BaseModel, defer_build=True):
     @field_validator("fieldsV1")
     @classmethod
     def _holds_only_maps(cls, fields: dict[str, Any] | None) -> dict[str, Any] | None:
-        maps = [fields or {}]
-        for each in maps:
-            if not isinstance(each, dict):
-                raise ValueError("each field in it must be a map, such as {}")
-            maps += each.values()
-            for name in each:
-                if not is_field_name(name):
-                    raise ValueError('"k:" must be followed by a JSON object, and "v:" by JSON')
+        if not is_entry({"fieldsV1": fields}):
+            raise ValueError(
+                'each field in it must be a map, such as {}; "k:" must be followed by a JSON'
+                ' object, and "v:" by JSON'
+            )
         return fields
 
 

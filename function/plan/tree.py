@@ -23,13 +23,13 @@ from function.local.state import State, Surroundings
 from function.local.store import Store, Turn
 from function.local.teardown import Teardown
 from function.plan import wiring
-from function.plan.changes import Changes, Reconcile, Screen, deletion
+from function.plan.changes import Changes, Reconcile, deletion
 from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import Fleet, Target, is_unsynced
 from function.plan.model import CONNECTION_DETAILS, RESOURCES, STATUS, Change, XRPlan
 from function.plan.observing import Live
-from function.plan.provenance import Cluster, Run
-from function.plan.secrecy import Secrecy
+from function.plan.provenance import Before, Provenance, Run
+from function.plan.secrecy import Screen, Secrecy
 from function.plan.sources.base import Address, Source
 from function.plan.sources.saved import Recorder
 from function.schemas import Catalog
@@ -54,7 +54,7 @@ class Shared:
     fleet: Fleet
     functions: Functions
     schemas: Catalog
-    before: Cluster
+    before: Before
 
     opaque: Collection[tuple[str, ...]] = ()
     """The XRs that a saved plan cannot tell of."""
@@ -360,17 +360,20 @@ class TreePlanner:
         """Only an XR's first reconcile has seen what the cluster holds."""
         return {
             it: [
-                Secrecy(
-                    run,
-                    self._shared.before,
-                    self._live.before.get(it) if not n else None,
-                    self._quietly,
-                    cache(partial(self._above, it)),
-                )
+                self._secrecy(it, run, None if n else self._live.before.get(it))
                 for n, run in enumerate(history.runs)
             ]
             for it, history in self._histories.items()
         }
+
+    def _secrecy(self, it: Identity, run: Run, existing: Object | None) -> Secrecy:
+        above = cache(partial(self._above, it))
+
+        def is_secret_above(value: object) -> bool:
+            return any(each.hides(value) for each in above())
+
+        cluster = self._shared.before
+        return Secrecy(Provenance(run, cluster, existing, self._quietly, is_secret_above))
 
     def _above(self, it: Identity) -> list[Secrecy]:
         """A parent that the edit does not reach may still have passed a secret down."""
@@ -380,9 +383,7 @@ class TreePlanner:
         with suppress(Fatal):
             self._store.members(parent)
         state = State(xr, self._live.observed.get(parent, {}))
-        run = Run((), state, self._store.surroundings(xr), (), None)
-        above = cache(partial(self._above, parent))
-        return [Secrecy(run, self._shared.before, xr, self._quietly, above)]
+        return [self._secrecy(parent, Run((), state, self._store.surroundings(xr)), xr)]
 
     def _screen(self, it: Identity) -> Screen:
         own = self._secrecies.get(it, [])
@@ -395,12 +396,8 @@ class TreePlanner:
         return [it for each in self._secrecies.values() for it in each if it.has_secrets]
 
     def is_flat(self) -> bool:
-        return len(self._store.xrs) == 1 and not any(
-            map(
-                self._live.is_xr,
-                (it for each in self._live.observed.values() for it in each.values()),
-            )
-        )
+        observed = (it for each in self._live.observed.values() for it in each.values())
+        return len(self._store.xrs) == 1 and not any(map(self._live.is_xr, observed))
 
     def hide_in(self, recorder: Recorder) -> None:
         """Reads the whole tree into a saved plan, and masks each XR's secrets in all of it."""
@@ -415,7 +412,7 @@ class TreePlanner:
                 self._attempt(it, history)
                 if history.unknown and it in self._live.observed:
                     state = self._store.state(it)
-                    history.runs.append(Run((), state, self._store.surroundings(xr), (), None))
+                    history.runs.append(Run((), state, self._store.surroundings(xr)))
             with suppress(Fatal):
                 xrs += (child for child in self._store.children(it) if child not in xrs)
         for it in xrs:

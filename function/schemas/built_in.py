@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from functools import cache
-from importlib.metadata import distribution
 from typing import Any
 
 from function.kube.stored import is_built_in
@@ -106,6 +105,8 @@ def property_at(definitions: dict[str, Any], name: str) -> Schema:
 
 @cache
 def _definitions() -> dict[str, Any]:
+    from importlib.metadata import distribution  # slow to import
+
     if not (text := distribution("function-ytt").read_text(_DEFINITIONS)):
         raise SchemaError("the built-in kinds' schemas are missing; install function-ytt again")
     definitions: dict[str, Any] = json.loads(text)["$defs"]

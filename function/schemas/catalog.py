@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.kube.definitions import DEFINITIONS, Definition, pruned, with_defaults
-from function.kube.objects import Object, group_of
+from function.kube.objects import Object, field, group_of
 from function.kube.stored import is_built_in
-from function.manifests.reader import Manifest, field
+from function.manifests.reader import Manifest
+from function.schemas.built_in import built_in_kinds, built_in_meant, built_in_schema
 from function.schemas.errors import SchemaError
 from function.schemas.files import Document, SchemaFile
 from function.schemas.index import index
-from function.schemas.openapi import Schema, from_openapi
+from function.schemas.openapi import ANYTHING, Schema, from_openapi
 from function.wording import is_slip
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 Fallback = Callable[[str, str], Schema | None]
 
 _FEW_KINDS = 30
-_ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 
 
 class _Found(NamedTuple):
@@ -83,8 +83,6 @@ class Catalog:
 
     def kinds(self, api_version: str = "") -> list[str]:
         """For an editor to offer. Of a large group, some may lack that version."""
-        from function.schemas.built_in import built_in_kinds  # slow to import
-
         if api_version not in self._kinds:
             group, own = group_of(api_version), not is_built_in(api_version)
             files = {file for each in self._indexes for named in each.values() for file in named}
@@ -102,8 +100,6 @@ class Catalog:
 
     def api_versions(self, kind: str = "") -> list[str]:
         """Those that have the kind. With none, only those that need no search."""
-        from function.schemas.built_in import built_in_kinds  # slow to import
-
         found = {version for version, name in built_in_kinds() if kind in ("", name)}
         for each in (Definition(document) for document, _ in self._documents(".", kind)):
             if field(each.document, "kind") in DEFINITIONS and kind in ("", each.kind):
@@ -114,8 +110,6 @@ class Catalog:
         """The API version and the kind that one with no schema may be a slip for."""
         # The group of a CRD has a dot.
         if is_built_in(api_version) or "." not in api_version:
-            from function.schemas.built_in import built_in_meant  # slow to import
-
             return built_in_meant(api_version, kind)
         names = [name for each in self._indexes for name in each]
         names += (str(field(given, "spec", "names", "kind")) for given in self._objects)
@@ -160,8 +154,6 @@ class Catalog:
         if self._fallback and (schema := self._fallback(api_version, kind)):
             return _Found(schema, "the cluster")
         if is_built_in(api_version):
-            from function.schemas.built_in import built_in_schema  # slow to import
-
             return _Found(built_in_schema(api_version, kind), "Kubernetes")
         return _Found(definition=other_versions)
 
@@ -182,7 +174,7 @@ def _served(definition: Definition, where: str) -> dict[str, Schema]:
     for version in definition.served:
         schema = definition.schema(version)
         if schema is None and definition.is_xrd:  # Such a one can still make a claim's XR.
-            schema = _ANYTHING
+            schema = ANYTHING
         if not isinstance(schema, dict):
             raise SchemaError(
                 f"{where}: the version {version} has no schema.openAPIV3Schema; add one"
@@ -212,6 +204,6 @@ def _composite(schema: Schema, scope: str) -> Schema:
         properties[part] = {
             **given,
             "type": "object",
-            "properties": {**own, **dict.fromkeys(names, _ANYTHING)},
+            "properties": {**own, **dict.fromkeys(names, ANYTHING)},
         }
     return {**schema, "properties": properties}

@@ -13,11 +13,9 @@ from function.compose.findings.validation.fields import Walk, read_kind
 from function.compose.findings.validation.problems import Problem
 from function.kube.definitions import XRD, Definition
 from function.kube.objects import field
+from function.schemas.openapi import ANYTHING, Schema
 from function.ytt.convert import from_plain
 
-Schema = dict[str, Any]
-
-_ANYTHING: Schema = {"x-kubernetes-preserve-unknown-fields": True}
 _IMMUTABLE = {
     "Composition": ("compositeTypeRef",),
     XRD: ("group", "names", "scope", "claimNames", "enforcedCompositionRef"),
@@ -26,7 +24,7 @@ _IMMUTABLE = {
 
 def _map(names: str, /, **known: Schema) -> Schema:
     """The named fields may hold anything, unless `known` says what."""
-    return {"properties": dict.fromkeys(names.split(), _ANYTHING) | known}
+    return {"properties": dict.fromkeys(names.split(), ANYTHING) | known}
 
 
 _NAME = _map("name")

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from function.manifests.reader import field
+from function.kube.objects import field
 
 Schema = dict[str, Any]
 
 KINDS = "x-kubernetes-group-version-kind"
+ANYTHING: Schema = {"x-kubernetes-preserve-unknown-fields": True}
 
 
 def from_openapi(document: Mapping[str, Any], api_version: str, kind: str) -> Schema | None:

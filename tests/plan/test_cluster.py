@@ -37,7 +37,7 @@ ENVIRONMENT_STEP = """\
 
 @pytest.fixture
 def api(serve, monkeypatch):
-    monkeypatch.setattr("function.plan.sources.client.PAGE_SIZE", 4)
+    monkeypatch.setattr("function.plan.sources.cluster.PAGE_SIZE", 4)
     propose(DB + MAP)
     xrs = [app(f"app-{number}", f"team-{number % 2}") for number in range(6)]
     return serve(settled(DB + LOGS + MAP, xrs, rounds=1))
@@ -81,7 +81,7 @@ def test_a_list_that_fails_is_an_error(api, refusal, is_halfway, message):
 
 def test_it_backs_off_when_told_to_and_gives_up_in_the_end(api, monkeypatch):
     waits = []
-    monkeypatch.setattr("function.plan.sources.client.time.sleep", waits.append)
+    monkeypatch.setattr("function.plan.sources.cluster.time.sleep", waits.append)
     refusals = iter([(429, "slow down")] * 4)
     api.interfere = lambda path, query: "continue" in query and next(refusals, None)
     assert planned(source=None)["summary"]["delete"] == 6

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from function.plan.errors import PlanError
-from function.plan.sources.client import Client
+from function.plan.sources.cluster import Client
 from tests.cli.authoring import ROOT, write
 from tests.plan.api_server import TOKEN, kubeconfig
 from tests.plan.kubeconfigs import CASES, check, plugin, run
@@ -13,7 +13,7 @@ from tests.plan.kubeconfigs import CASES, check, plugin, run
 READ = f"""\
 import sys
 sys.path.insert(0, {str(ROOT)!r})
-from function.plan.sources.client import Client
+from function.plan.sources.cluster import Client
 Client(None).read("/version", "read")
 """
 

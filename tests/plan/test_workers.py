@@ -2,7 +2,7 @@
 
 import json
 
-from function.plan.planner import FEWEST_TO_SHARE
+from function.plan.planning import FEWEST_TO_SHARE
 from tests.cli.authoring import folder  # noqa: F401
 from tests.plan.fleets import DB, LOGS, app, document, dump, plan, propose, settled
 

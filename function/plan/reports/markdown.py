@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from function.plan.model import Plan
 from function.plan.reports import outline
 from function.plan.reports.outline import SIGNS, Entry, Section
-from function.wording import count
+from function.wording import count, first
 
 MAX_BYTES = 60_000
 """GitHub takes 65,536 characters. The rest is for what a workflow adds."""
@@ -68,11 +68,9 @@ def _section(section: Section, room: int) -> str:
 def _lines(sign: str, entry: Entry) -> Iterator[str]:
     """GitHub colours a line by its first character."""
     yield _safe(f"{sign} {entry.head}")
-    for line in entry.details[:_DETAILS]:
+    for line in first(entry.details, _DETAILS):
         is_signed = line[:2] in ("+ ", "- ")
         yield _safe(f"{line[0]}     {line[2:]}" if is_signed else f"    {line}")
-    if rest := entry.details[_DETAILS:]:
-        yield f"    and {count(len(rest), 'more line')}"
 
 
 def _safe(line: str) -> str:

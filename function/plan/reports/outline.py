@@ -29,9 +29,8 @@ from function.plan.model import (
     Plan,
     XRPlan,
 )
-from function.wording import count, some
+from function.wording import count, first, some
 
-NAMES_SHOWN = 3
 VARIANTS_SHOWN = 5
 VALUE_WIDTH = 120
 DIFF_LINES = 30
@@ -206,7 +205,7 @@ def _by_text(texts: Iterable[tuple[XRPlan, str]]) -> list[Entry]:
 
 
 def _among(xrs: Sequence[XRPlan]) -> str:
-    names = some([xr.label for xr in xrs], NAMES_SHOWN)
+    names = some([xr.label for xr in xrs])
     return f"in {names}" if len(xrs) == 1 else f"in {count(len(xrs), 'XR')}: {names}"
 
 
@@ -241,9 +240,7 @@ def _diff(before: str, after: str) -> list[str]:
         return []
     lines = list(difflib.unified_diff(old, new, n=1, lineterm=""))[3:]
     lines = ["..." if line[0] == "@" else f"{line[0]} {_cut(line[1:])}" for line in lines]
-    if rest := lines[DIFF_LINES:]:
-        lines[DIFF_LINES:] = [f"and {count(len(rest), 'more line')}"]
-    return lines
+    return first(lines, DIFF_LINES)
 
 
 def _json(value: Any) -> str:

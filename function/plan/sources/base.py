@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from function.kube.objects import Object, identity
+from function.kube.objects import Identity, Object, identity
 
 
 class Address(NamedTuple):
@@ -22,7 +22,7 @@ class Address(NamedTuple):
         return cls(found["apiVersion"], *identity(found)[1:])
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.namespace}/{self.name}".replace(" /", " ", 1)
+        return str(Identity(*self))
 
 
 class Source(Protocol):
@@ -39,21 +39,25 @@ class Source(Protocol):
 
     def single(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         """As `get`, for an object whose kind is not worth listing, such as a credential."""
+        return self.get(api_version, kind, namespace, name)
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
         """Those of one namespace, or of all. For a cluster-scoped kind it is always all."""
 
     def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
         """As `of_kind`, but it need only hold those that use the Composition named `of`."""
+        return self.of_kind(api_version, kind, namespace)
 
     def composed_by(self, xr: Object) -> Sequence[Object]:
         """What names the XR as its owner, for files from which `resourceRefs` were trimmed."""
+        return []
 
     def serves(self, api_version: str, kind: str) -> bool:
         """False only if the kind is known not to be installed."""
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         """The kind's OpenAPI schema, if it is known."""
+        return None
 
 
 class Packed(NamedTuple):

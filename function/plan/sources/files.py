@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from function.kube.definitions import DEFINITIONS, Definition
-from function.kube.objects import Object, controller, group_of, identity
+from function.kube.objects import Object, controller, field, group_of, identity
 from function.local.composed import COMPOSITE, RESOURCE_NAME
-from function.manifests.reader import field
 from function.plan.errors import NotSaved
-from function.plan.sources.base import Address, Store
+from function.plan.sources.base import Address, Source, Store
 
 
-class Files:
+class Files(Source):
     is_partial = True
 
     def __init__(self, origin: str, store: Store) -> None:
@@ -29,16 +28,11 @@ class Files:
                     raise self._wrong_version(api_version, kind, other)
         return found
 
-    single = get
-
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
         if (api_version, kind) not in self._store.kinds:
             for other in self._other_versions(api_version, kind):
                 raise self._wrong_version(api_version, kind, other)
         return self._store.of_kind(api_version, kind, namespace)
-
-    def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
-        return self.of_kind(api_version, kind, namespace)
 
     def composed_by(self, xr: Object) -> Sequence[Object]:
         _, kind, namespace, name = identity(xr)
@@ -67,9 +61,6 @@ class Files:
     def _definitions(self) -> list[Definition]:
         kinds = (kind for kind in self._store.kinds if kind[1] in DEFINITIONS)
         return [Definition(found) for kind in kinds for found in self._store.of_kind(*kind)]
-
-    def schema(self, api_version: str, kind: str) -> Object | None:
-        return None
 
     def _other_versions(self, api_version: str, kind: str) -> list[str]:
         return [

@@ -24,7 +24,8 @@ from lightkube.config.kubeconfig import SERVICE_ACCOUNT
 from lightkube.config.models import User
 
 from function.errors import UserError
-from function.manifests.reader import field, parse, read_bytes
+from function.kube.objects import field
+from function.manifests.reader import parse, read_bytes
 from function.plan.errors import PlanError
 
 _Entry = dict[str, Any]

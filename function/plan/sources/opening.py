@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from function.manifests import reader
+from function.kube.objects import Object, field
+from function.manifests import reader, splitting
 from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest
+from function.plan import shapes
 from function.plan.errors import PlanError
-from function.plan.sources import dumps
-from function.plan.sources.base import Source, Store
+from function.plan.sources.base import Address, Packed, Source, Store, compact
 from function.plan.sources.files import Files
-from function.plan.sources.saved import Saved
+from function.plan.sources.saved import SAVED, SAVED_START, Saved
 
 _EDITED = ("Composition", "CompositeResourceDefinition", "CustomResourceDefinition")
 _NAMES_EDITED = re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_EDITED)})\b""".encode())
+_SIGN = re.compile(r"\s*(\S)\s*")
 
 
 def files_below(path: Path) -> list[Path]:
@@ -60,8 +64,7 @@ def read_edit(path: Path) -> list[Manifest]:
 
 def open_cluster(context: str | None, namespace: str, progress: Callable[[str], None]) -> Source:
     # The client is slow to import, and a plan from files has no use for it.
-    from function.plan.sources.client import Client
-    from function.plan.sources.cluster import Cluster
+    from function.plan.sources.cluster import Client, Cluster
 
     return Cluster(Client(context), bool(namespace), progress)
 
@@ -71,14 +74,91 @@ def open_files(paths: Sequence[Path]) -> Source:
     store = Store()
     files = [file for path in paths for file in reader.files_in(path)]
     for file in files:
-        dump = dumps.read(file)
-        for packed in dump.items:
+        items, header = _read(file)
+        for packed in items:
             store.add(packed)
-        if dump.header and dump.header["kind"] == dumps.SAVED:
+        if header.get("kind") == SAVED:
             if len(files) > 1:
                 raise PlanError(f"{file} is a saved plan, which is whole; give it to --from alone")
-            return Saved(file, dump.header, store)
+            return Saved(file, header, store)
     origin = ", ".join(map(str, paths))
     if not store.kinds:
         raise PlanError(f"{origin} holds no objects; did the command that wrote it fail?")
     return Files(origin, store)
+
+
+def _read(path: Path) -> tuple[list[Packed], Object]:
+    """A file's objects, and the fields beside them if it is one JSON object with `items`.
+
+    All of them as dicts could take gigabytes. The quick readers pack one at a time, but know only
+    kubectl's output, and the reader of manifests judges all else.
+    """
+    content, text = reader.read_bytes(path), ""
+    try:
+        text, content = content.decode("utf-8-sig"), b""  # One copy of a large file is enough.
+        if re.match(r"\s*\{", text):
+            return _json(text)
+        return [Packed(_address(it), compact(it)) for it in _yaml(text, str(path))], {}
+    except (ValueError, RecursionError, ManifestError):
+        content = content or text.encode()
+    if re.match(SAVED_START, content):
+        raise PlanError(f"{path} is a saved plan that was cut short or damaged; save it again")
+    objects = reader.objects(reader.parse(content, str(path)), str(path))
+    for found in objects:
+        if found["kind"] == SAVED:
+            raise PlanError(f"{path} is a saved plan, but no longer the JSON that --save wrote")
+        reader.check(shapes.of(found), found)
+    return [Packed.of(found) for found in objects], {}
+
+
+def _json(text: str) -> tuple[list[Packed], Object]:
+    decode = json.JSONDecoder().raw_decode
+    header: Object = {}
+    items: list[Packed] = []
+    sign, at = _sign(text, 0, "{")
+    while sign != "}":
+        key, at = decode(text, at)
+        _, at = _sign(text, at, ":")
+        if key != "items":
+            header[str(key)], at = decode(text, at)
+        else:
+            header[key] = None
+            sign, at = _sign(text, at, "[")
+            if text.startswith("]", at):
+                sign, at = _sign(text, at, "]")
+            while sign != "]":
+                found, end = decode(text, at)
+                is_compact = text.find("\n", at, end) < 0
+                content = text[at:end].encode() if is_compact else compact(found)
+                items.append(Packed(_address(found), content))
+                sign, at = _sign(text, end, ",]")
+        sign, at = _sign(text, at, ",}")
+    if at < len(text) or "items" not in header or header.get("kind") not in ("List", SAVED):
+        raise ValueError("not one List")
+    del header["items"]
+    return items, header
+
+
+def _sign(text: str, at: int, expected: str) -> tuple[str, int]:
+    """The next punctuation mark, and where what follows it begins."""
+    found = _SIGN.match(text, at)
+    if not found or found[1] not in expected:
+        raise ValueError(f"expected one of {expected}")
+    return found[1], found.end()
+
+
+def _address(found: Any) -> Address:
+    shapes.of(found).model_validate(found)
+    return Address.of(found)
+
+
+def _yaml(text: str, file: str) -> Iterator[Object]:
+    for document in splitting.documents(text):
+        above, items, rest = splitting.list_items(document)
+        for item in items:
+            yield from reader.objects(reader.parse(item, file)[0], file)
+        others = reader.parse(above + rest, file)
+        # kubectl writes `kind: List` last, so a file that was cut short fails here.
+        if above != document and [field(each, "kind") for each in others] != ["List"]:
+            raise ValueError("not a List")
+        yield from reader.objects(others, file)

@@ -16,7 +16,6 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +26,11 @@ from function.local.compositions import COMPOSITIONS
 from function.plan.errors import NotSaved, PlanError
 from function.plan.masking import Digests, Mask
 from function.plan.sources.base import Address, Packed, Source, Store, compact
-from function.plan.sources.dumps import SAVED
 from function.plan.sources.files import Files
 
 API_VERSION = "plan.ytt.fn.crossplane.io/v1"
+SAVED = "SavedPlan"
+SAVED_START = rb'\{"apiVersion":"[^"]*","kind":"SavedPlan"'
 
 
 class Header(pydantic.BaseModel):
@@ -68,7 +68,7 @@ class Header(pydantic.BaseModel):
     """By apiVersion, and then kind."""
 
 
-class Saved:
+class Saved(Files):
     def __init__(self, file: Path, header: Object, store: Store) -> None:
         if header.get("apiVersion") != API_VERSION:
             raise PlanError(
@@ -80,10 +80,9 @@ class Saved:
         except pydantic.ValidationError as error:
             field = error.errors()[0]["loc"][0]
             raise PlanError(f"{file}: the field {field} is damaged; save the plan again") from None
-        self.origin = f"{file}, saved from {self.header.origin} at {self.header.savedAt}"
+        super().__init__(f"{file}, saved from {self.header.origin} at {self.header.savedAt}", store)
         self.is_partial = self.header.partial
         self._file = file
-        self._store = store
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         address = Address(api_version, kind, namespace, name)
@@ -93,8 +92,6 @@ class Saved:
         if found or address in self.header.absent or self._has_list(*address[:3]):
             return found
         raise self._lacks(f"the {address} ({api_version})")
-
-    single = get
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
         if not self._has_list(api_version, kind, namespace):
@@ -108,17 +105,13 @@ class Saved:
         return self._store.of_kind(api_version, kind, namespace)
 
     def composed_by(self, xr: Object) -> Sequence[Object]:
-        return self._files.composed_by(xr) if self.is_partial else []
+        return super().composed_by(xr) if self.is_partial else []
 
     def serves(self, api_version: str, kind: str) -> bool:
         return (api_version, kind) not in self.header.unserved
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         return self.header.schemas.get(api_version, {}).get(kind)
-
-    @cached_property
-    def _files(self) -> Files:
-        return Files(self.origin, self._store)
 
     def _has_list(self, api_version: str, kind: str, namespace: str) -> bool:
         scopes = {(api_version, kind, ""), (api_version, kind, namespace)}
