@@ -48,7 +48,11 @@ class Definition:
         stated = self.spec("scope")
         if stated or not self.is_xrd:
             return str(stated or "Cluster")
-        return default_xr_scope(str(self.document.get("apiVersion")))
+        return (
+            "LegacyCluster"
+            if str(self.document.get("apiVersion")).endswith("/v1")
+            else "Namespaced"
+        )
 
     @property
     def is_namespaced(self) -> bool:
@@ -88,11 +92,6 @@ def find(found: Object, documents: Iterable[Object], names: str = "names") -> De
         if has_version and each.defines(api_version, found["kind"], names):
             return each
     return None
-
-
-def default_xr_scope(xrd_api_version: str) -> str:
-    """The scope of the XRs of an XRD that states none."""
-    return "LegacyCluster" if xrd_api_version.endswith("/v1") else "Namespaced"
 
 
 def with_defaults(found: Object, schema: Mapping[str, Any] | None) -> Object:

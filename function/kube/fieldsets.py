@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from function.kube.objects import Object, field
@@ -13,7 +13,8 @@ FieldSet = dict[str, Any]
 
 Schema = Mapping[str, Any]
 
-_NO_SCHEMA: Schema = {}
+_NOTHING: dict[str, Any] = {}
+_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
 _METADATA: Schema = {
     "properties": {
         "finalizers": {"x-kubernetes-list-type": "set"},
@@ -50,7 +51,7 @@ class Place(NamedTuple):
         return Place(
             _member(self.ours, name),
             _member(self.theirs, name),
-            schema if isinstance(schema, dict) else _NO_SCHEMA,
+            schema if isinstance(schema, dict) else _NOTHING,
             self.is_go or schema is _METADATA,
             (*self.path, step),
         )
@@ -59,30 +60,63 @@ class Place(NamedTuple):
         """By their names in a FieldSet. None for an array that is replaced whole, or a scalar."""
         if isinstance(value, dict):
             return {f"f:{key}": item for key, item in value.items()}
-        if not isinstance(value, list):
+        names = self.names(value) if isinstance(value, list) else None
+        if names is None or "" in names or len(set(names)) < len(names):
             return None
-        names = [*(self.ours or ()), *(self.theirs or ())]
-        known = [json.loads(name[2:]) for name in names if name[:2] == "k:"]
+        return dict(zip(names, value, strict=True))
+
+    def names(self, items: list[Any]) -> list[str] | None:
+        """Each item's name in a FieldSet, or "" if it can have none."""
+        owned = [*(self.ours or ()), *(self.theirs or ())]
+        known = [json.loads(name[2:]) for name in owned if name[:2] == "k:"]
         merges = self.schema.get("x-kubernetes-list-type")
-        keys = known[0] if known else merges == "map" and self.schema["x-kubernetes-list-map-keys"]
-        if keys:
-            found = {self._name(it, keys, known): it for it in value if isinstance(it, dict)}
-        elif merges == "set" or any(name[:2] == "v:" for name in names):
-            found = {f"v:{_json(item)}": item for item in value}
-        else:
-            return None
-        return found if len(found) == len(value) else None
+        keys = {key for each in known for key in each}
+        if keys := keys or (merges == "map" and self.schema["x-kubernetes-list-map-keys"]):
+            return [self._name(it, keys, known) if isinstance(it, dict) else "" for it in items]
+        if merges == "set" or any(name[:2] == "v:" for name in owned):
+            return [f"v:{_json(item)}" for item in items]
+        return None
 
     def _name(self, item: Object, keys: Iterable[str], known: Sequence[Object]) -> str:
         """A key that an item leaves out has a default: the schema's, or that of a known item."""
         given = {key: item[key] for key in keys if item.get(key) is not None}
-        for key in set(keys) - given.keys():
+        missing = set(keys) - given.keys()
+        for key in missing if missing and given not in known else ():
             default = field(self.schema, "items", "properties", key, "default")
             alike = (each.get(key) for each in known if given.items() <= each.items())
             usual = "TCP" if self.is_go and key == "protocol" else next(alike, None)
             if (value := default or usual) is not None:
                 given[key] = value
         return f"k:{_json(given)}"
+
+
+def extracted(value: Any, ours: FieldSet, theirs: FieldSet) -> Any:
+    """What a manager applied. A field with nothing below it is owned whole, or was applied empty.
+
+    The two look alike. But nobody else can own a part of what is owned whole.
+    """
+    if not ours and not theirs.keys() - {"."}:
+        return value
+    if isinstance(value, dict):
+        return {
+            key: extracted(item, ours[name], theirs.get(name, _NOTHING))
+            for key, item in value.items()
+            if (name := f"f:{key}") in ours
+        }
+    return list(_extracted_items(value, ours, theirs)) if isinstance(value, list) else value
+
+
+def _extracted_items(items: list[Any], ours: FieldSet, theirs: FieldSet) -> Iterator[Any]:
+    written = {canonical(name): name for name in ours}
+    names = Place(ours, None, _NOTHING, False).names(items) or [""] * len(items)
+    for index, item in enumerate(items):
+        if name := written.get(f"i:{index}") or written.get(names[index]):
+            below, others = ours[name], theirs.get(name, _NOTHING)
+            if name[0] == "k" and (below or others.keys() - {"."}):
+                # If any of its keys was applied, the others were defaults, and will be again.
+                keys: FieldSet = {f"f:{key}": {} for key in json.loads(name[2:])}
+                below = below if keys.keys() & below.keys() else keys | below
+            yield extracted(item, below, others)
 
 
 def _member(fields: FieldSet | None, name: str) -> FieldSet | None:
@@ -94,10 +128,6 @@ def _member(fields: FieldSet | None, name: str) -> FieldSet | None:
 def canonical(name: str) -> str:
     """Go and Python escape different characters in JSON."""
     return name[:2] + _json(json.loads(name[2:])) if name[:2] in ("k:", "v:") else name
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
 def is_entry(entry: Any) -> bool:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from enum import Enum
 from typing import Any, NamedTuple
 
 Object = dict[str, Any]
 """A Kubernetes object as plain data. Nothing changes one in place."""
+
+_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
 
 
 class Absent(Enum):
@@ -41,6 +45,11 @@ def field(value: Any, *path: str) -> Any:
 
 def group_of(api_version: Any) -> str:
     return str(api_version or "").rpartition("/")[0]
+
+
+def is_subdomain(name: str) -> bool:
+    """By RFC 1123, as most objects' names and the prefixes of labels must be."""
+    return len(name) <= 253 and _SUBDOMAIN.fullmatch(name) is not None
 
 
 def identity(found: Object) -> Identity:

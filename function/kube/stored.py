@@ -7,8 +7,9 @@ Go's types, which drop empty values, respell quantities and have defaults that n
 from __future__ import annotations
 
 import re
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -80,6 +81,15 @@ def with_string_data(secret: Object) -> Object:
         return secret
     encoded = {key: b64encode(str(text).encode()).decode() for key, text in texts.items()}
     return {key: secret[key] for key in secret if key != "stringData"} | {"data": data | encoded}
+
+
+def string_data(secret: Object) -> dict[str, str]:
+    """The `stringData` that could have given a Secret its `data`."""
+    decoded = {}
+    for key, encoded in (secret.get("data") or {}).items():
+        with suppress(ValueError):
+            decoded[key] = b64decode(encoded).decode()
+    return decoded
 
 
 def is_built_in_default(key: str, value: Any) -> bool:

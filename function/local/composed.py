@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 
 from function.compose.config import Excuse
-from function.compose.desired.documents import is_subdomain
 from function.compose.observed import marks
-from function.kube.objects import Object, identity, with_metadata
+from function.kube.objects import Object, identity, is_subdomain, with_metadata
 from function.local.claims import CLAIM_NAME, CLAIM_NAMESPACE
 from function.local.state import Surroundings
 from function.manifests.reader import field

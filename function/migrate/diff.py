@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from function.compose import Outcome
-from function.compose.desired.documents import is_subdomain
 from function.compose.protocol import wire
 from function.compose.protocol.request import ENVIRONMENT
 from function.kube import definitions
-from function.kube.objects import Object, identity
+from function.kube.objects import Object, identity, is_subdomain
 from function.local import cluster, standins
 from function.local.compositions import COMPOSITIONS, Composition, read_composition
 from function.local.errors import ScenarioError

@@ -17,6 +17,7 @@ from grpc_reflection.v1alpha import reflection
 
 from function import __version__, compose
 from function.compose.caching import cache_bytes
+from function.compose.limits import MIB
 from function.server import intake
 from function.server.listen import listen, serve_metrics
 from function.server.log import open_log
@@ -25,7 +26,7 @@ from function.server.metrics import Metrics
 from function.server.pool import Pool
 from function.server.process import Nursery
 from function.server.service import Service
-from function.server.settings import MIB, Settings, StartupError
+from function.server.settings import Settings, StartupError
 
 FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
 

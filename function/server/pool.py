@@ -21,11 +21,12 @@ from crossplane.function import logging
 
 from function.compose import Config, fatal_response
 from function.compose.artifacts import Fetched
+from function.compose.limits import MIB
 from function.server.backlog import Backlog, Call
 from function.server.channel import Kind, Report
 from function.server.metrics import Metrics
 from function.server.process import Nursery, Worker
-from function.server.settings import MIB, Settings, StartupError
+from function.server.settings import Settings, StartupError
 
 SLOW_SECONDS = 1.0
 SPARE_SECONDS = 60.0

@@ -19,9 +19,10 @@ from typing import Any, Literal, Self, get_args
 import durationpy
 
 from function.compose import Mode
+from function.compose.limits import MIB
+from function.kube.objects import is_subdomain
 from function.oci.registries import Registries
 
-MIB = 1024 * 1024
 MAX_DEFAULT_WORKERS = 4
 MIN_RENDER_MEMORY = 64 * MIB
 DEFAULT_METRICS_PORT = 8080
@@ -143,7 +144,7 @@ def _file(path: str) -> str:
 def _namespaces(text: str) -> tuple[str, ...]:
     names = text.replace(",", " ").split()
     for name in names:
-        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        if not is_subdomain(name) or "." in name or len(name) > 63:
             raise ValueError(f"{name!r} is not a namespace's name")
     if text and not names:
         raise ValueError("expected names with commas between them")

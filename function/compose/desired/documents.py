@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +31,7 @@ from function.compose.protocol.encoding import encode, to_text
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Resource
 from function.kube.fieldpath import parse_path
+from function.kube.objects import is_subdomain
 from function.validation import describe_type
 from function.wording import and_more, did_you_mean
 from function.ytt.convert import from_plain
@@ -53,8 +53,6 @@ _MARKS = {
     INHERITED: "to keep a resource, use protect",
 }
 _READINESS = {"true": fnv1.READY_TRUE, "false": fnv1.READY_FALSE, "unspecified": 0}
-_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
 _RBAC = "rbac.authorization.k8s.io/"
 _NAME_LIST = "names with commas between them"
 _APPLIES_ONCE = "an Operation applies its resources once, so ready, depends-on and hold cannot work"
@@ -387,7 +385,7 @@ def _check_name(name: Tree, api_version: str) -> None:
     if not isinstance(name, str):
         raise ComposeError(f"metadata.name must be a string, not {describe_type(name)}; quote it")
     checked = name.replace(":", "") if api_version.startswith(_RBAC) else name
-    if len(name) > 253 or not _SUBDOMAIN.fullmatch(checked):
+    if len(name) > 253 or not is_subdomain(checked):
         raise ComposeError(
             f'metadata.name "{to_text(name)}" is invalid: use at most 253 lower-case letters, '
             'digits, "-" and ".", with a letter or digit at each end; xp.name() makes such a name'
@@ -397,8 +395,3 @@ def _check_name(name: Tree, api_version: str) -> None:
 def _map(tree: dict[Any, Tree], key: str) -> dict[Any, Tree]:
     value = tree.get(key)
     return value if isinstance(value, dict) else _NOTHING
-
-
-def is_subdomain(name: str) -> bool:
-    """By RFC 1123, as most objects' names and the prefixes of labels must be."""
-    return len(name) <= 253 and _SUBDOMAIN.fullmatch(name) is not None

@@ -10,7 +10,7 @@ from typing import Any
 
 from function.compose.desired.documents import Composed
 from function.compose.errors import ComposeError
-from function.compose.observed.managed_fields import held_struct
+from function.compose.observed.managed_fields import held_fields
 from function.compose.protocol import structs
 from function.kube.fieldpath import format_path, lookup
 from function.wording import is_slip
@@ -19,16 +19,13 @@ from function.wording import is_slip
 def check(each: Composed, sent_struct: bytes, observed_struct: bytes | None) -> None:
     """`observed_struct` is None until the object exists."""
     sent = structs.decode(sent_struct)
-    applied = observed = None
-    if observed_struct is not None:
-        applied = structs.decode(held_struct(observed_struct, each.tree, {}))
-        observed = structs.decode(observed_struct)
+    applied = None if observed_struct is None else held_fields(observed_struct, each.tree, {})
     for path in each.immutable:
         new, old = lookup(sent, path), lookup(applied, path)
         if new is None and old is None:
             _check_spelling(sent, path)
-        elif old is None and not isinstance(new, dict):
-            old = lookup(observed, path)  # The provider may have filled it in.
+        elif old is None and observed_struct and not isinstance(new, dict):
+            old = structs.at(structs.fields(observed_struct), path)  # A provider may fill it in.
         if old is not None and not _is_same(old, new, False):
             raise ComposeError(
                 f"{format_path(path)} is immutable, and this render would "

@@ -47,9 +47,6 @@ _NO_REQUIREMENTS: dict[str, Any] = {
 _DEFINITIONS = ("CustomResourceDefinition", "CompositeResourceDefinition")
 _MAY_HOLD = frozenset(("Namespace", "Object", *_DEFINITIONS))
 
-_Object = tuple[GroupKind, str, str]
-"""Its kind, namespace and name."""
-
 
 def drop_copies(names: Names, response: Response) -> None:
     for key in names.copies:
@@ -143,23 +140,15 @@ def _linger(names: Names, keys: Iterable[str], response: Response, ready: int) -
 
 
 def may_linger(names: Names, keys: Iterable[str], response: Response) -> list[str]:
-    """Those of the keys that are left out, and whose objects no new key names."""
+    """Those of the keys that are left out, and whose objects no new key names too."""
     left_out = [key for key in sorted(keys) if _is_left_out(names, key, response)]
-    taken = _new_objects(names, response) if left_out else set()
-    return [key for key in left_out if _object(names, names.header(key)) not in taken]
-
-
-def _new_objects(names: Names, response: Response) -> set[_Object]:
-    """Those that new keys name. A copy of one would put it under two keys."""
+    if not left_out:
+        return left_out
+    namespace = names.request.xr.namespace if names.request.xr else ""
     new = response.resources.keys() - set(names.request.observed)
     headers = (Header.parse(response.resources[key].struct) for key in new)
-    return {_object(names, header) for header in headers if header.name}
-
-
-def _object(names: Names, header: Header) -> _Object:
-    xr = names.request.xr
-    namespace = (xr and xr.namespace) or header.namespace
-    return GroupKind.of(header.api_version, header.kind), namespace, header.name
+    taken = {header.identity(namespace) for header in headers if header.name}
+    return [key for key in left_out if names.header(key).identity(namespace) not in taken]
 
 
 def _keep_needed(names: Names, kept: list[str], response: Response) -> dict[str, str]:

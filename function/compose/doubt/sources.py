@@ -13,8 +13,9 @@ from function.compose.observed.readiness import has_own_rule, is_ready
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode_plain
 from function.compose.protocol.request import Conditions
-from function.compose.step.requirements import Lookups, identity
+from function.compose.step.requirements import Lookups
 from function.kube.fieldpath import lookup
+from function.kube.objects import group_of, identity
 
 AWAITING_STATUS = "AwaitingStatus"
 """The reason of `ResourcesWaiting` in the one reconcile that the XR's status gets to catch up."""
@@ -51,7 +52,7 @@ def doubt_of(subject: str, struct: bytes) -> Doubt | None:
     api_version, kind = structs.type_of(struct)
     can_be_ready = (
         Conditions.of(struct).types.keys() & {"Ready", "Synced"}
-        or has_own_rule(api_version.rpartition("/")[0], kind)
+        or has_own_rule(group_of(api_version), kind)
         or spec.keys() & _SIGNS_OF_CROSSPLANE
     )
     return Doubt(subject, "is not ready") if can_be_ready else None
@@ -111,14 +112,13 @@ class Doubts:
         """For each of its objects."""
         doubts = []
         for found in self._lookups.objects(key) or ():
-            subject = f"{found.get('kind')} {'/'.join(filter(None, identity(found)))}"
             # Its data and its managedFields can be large, and say nothing of its readiness.
             head = {part: found.get(part) for part in ("apiVersion", "kind", "spec", "status")}
             head["metadata"] = {
                 part: lookup(found, ("metadata", part))
                 for part in ("generation", "deletionTimestamp")
             }
-            doubts.append(doubt_of(subject, encode_plain(head)))
+            doubts.append(doubt_of(str(identity(found)), encode_plain(head)))
         return doubts
 
     @cached_property

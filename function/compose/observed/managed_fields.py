@@ -6,16 +6,14 @@ taken from its owner. `managedFields` says which fields Crossplane last applied.
 
 from __future__ import annotations
 
-import json
-from base64 import b64decode
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from function.compose.protocol import structs, wire
 from function.compose.protocol.encoding import encode, to_text, with_nulls
 from function.kube.fieldpath import lookup
-from function.kube.fieldsets import FieldSet, by_manager, canonical, union
+from function.kube.fieldsets import FieldSet, by_manager, extracted, union
+from function.kube.stored import is_secret, string_data
 from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree
 
@@ -30,8 +28,6 @@ _ADDED = (
     ("generateName",),
 )
 
-_NOTHING: FieldSet = {}
-
 # The metadata that a document can give. The rest is the API server's, or a controller's.
 _WRITTEN = ("annotations", "generateName", "labels", "name", "namespace", "ownerReferences")
 _WRITTEN_FIELDS = {".", *(f"f:{key}" for key in _WRITTEN)}
@@ -44,8 +40,14 @@ def held_struct(
     observed_struct: bytes, document: dict[Any, Tree] | None, marks: Mapping[str, str | None]
 ) -> bytes:
     """`marks` are the annotations that do change. None removes one."""
-    fields = _document_fields(document) if document else {}
-    return encode(with_nulls(from_plain(_applied(observed_struct, document, fields, marks))))
+    return encode(with_nulls(from_plain(held_fields(observed_struct, document, marks))))
+
+
+def held_fields(
+    observed_struct: bytes, document: dict[Any, Tree] | None, marks: Mapping[str, str | None]
+) -> dict[str, Any]:
+    """Without `managedFields`, those that the document has."""
+    return _applied(observed_struct, document, _document_fields(document or None), marks)
 
 
 def applied_fields(observed_struct: bytes, document: dict[Any, Tree]) -> Tree:
@@ -113,12 +115,11 @@ def _applied(
     top = structs.fields(observed_struct)
     observed = {key: structs.plain(top[key], 1) for key in sorted(top) if key != "status"}
     ours, theirs = owned_fields(observed)
-    is_secret = (observed.get("apiVersion"), observed.get("kind")) == ("v1", "Secret")
-    if is_secret and (ours or (document and "stringData" in document)):
-        observed["stringData"] = _string_data(observed.get("data"))
+    if is_secret(observed) and (ours or (document and "stringData" in document)):
+        observed["stringData"] = string_data(observed)  # It is applied and owned under that name.
     held: dict[str, Any]
     if ours or otherwise:
-        held = _extract(observed, ours or otherwise, theirs)
+        held = extracted(observed, ours or otherwise, theirs)
     else:
         given = observed.get("metadata") or {}
         held = observed | {"metadata": {key: given[key] for key in _WRITTEN if key in given}}
@@ -152,59 +153,6 @@ def _document_fields(tree: Tree) -> FieldSet:
     return {".": {}} | {f"f:{to_text(str(k))}": _document_fields(v) for k, v in tree.items()}
 
 
-def _extract(value: Any, ours: FieldSet, theirs: FieldSet) -> Any:
-    """With nothing below it, a field is either owned whole, or was applied empty.
-
-    The two look alike. But nobody else can own a part of what is owned whole.
-    """
-    if not ours and not theirs.keys() - {"."}:
-        return value
-    if isinstance(value, dict):
-        return {
-            key: _extract(item, ours[field], theirs.get(field, _NOTHING))
-            for key, item in value.items()
-            if (field := f"f:{key}") in ours
-        }
-    return list(_extract_items(value, ours, theirs)) if isinstance(value, list) else value
-
-
-def _extract_items(items: list[Any], ours: FieldSet, theirs: FieldSet) -> Iterator[Any]:
-    members = {canonical(field): field for field in ours if field[0] in "kvi"}
-    key_names = {tuple(json.loads(field[2:])) for field in ours if field[0] == "k"}
-    for index, item in enumerate(items):
-        field = members.get(f"i:{index}") or members.get(_member("v", item))
-        if field is None and isinstance(item, dict):
-            field = _keyed_member(item, key_names, members)
-        if field is None:
-            continue
-        below, others = ours[field], theirs.get(field, _NOTHING)
-        if field[0] == "k" and (below or others.keys() - {"."}):
-            # If any of its keys was applied, the others were defaults, and will be again.
-            keys: FieldSet = {f"f:{key}": {} for key in json.loads(field[2:])}
-            below = below if keys.keys() & below.keys() else keys | below
-        yield _extract(item, below, others)
-
-
-def _keyed_member(
-    item: dict[str, Any], key_names: set[tuple[str, ...]], members: Mapping[str, str]
-) -> str | None:
-    """An item may lack a key that has a default."""
-    for names in sorted(key_names):
-        if all(name in item for name in names):
-            if field := members.get(_member("k", {name: item[name] for name in names})):
-                return field
-            continue
-        for field in members.values():
-            identity = json.loads(field[2:]) if field[0] == "k" else {}
-            if identity and all(item.get(key, value) == value for key, value in identity.items()):
-                return field
-    return None
-
-
-def _member(form: str, identity: Any) -> str:
-    return canonical(f"{form}:{json.dumps(identity)}")
-
-
 def _drop_additions(metadata: dict[str, Any], written: dict[Any, Tree]) -> None:
     for path in _ADDED:
         parent = lookup(metadata, path[:-1])
@@ -216,12 +164,3 @@ def _drop_additions(metadata: dict[str, Any], written: dict[Any, Tree]) -> None:
     for key in "annotations", "labels", "ownerReferences":
         if not metadata.get(key) and key not in written:
             metadata.pop(key, None)
-
-
-def _string_data(data: Any) -> dict[str, str]:
-    """A Secret's stringData is applied and owned under that name, but stored in data."""
-    decoded = {}
-    for key, encoded in (data or {}).items():
-        with suppress(ValueError):
-            decoded[key] = b64decode(encoded).decode()
-    return decoded

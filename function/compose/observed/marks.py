@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 
 from function.compose.protocol import structs
 from function.compose.protocol.structs import Fields, child, text
+from function.kube.objects import Identity, group_of
 
 PREFIX = "ytt.fn.crossplane.io/"
 
@@ -62,6 +63,12 @@ class Header(NamedTuple):
     def namespace(self) -> str:
         return text(self.metadata, "namespace")
 
+    def identity(self, namespace: str = "") -> Identity:
+        """Crossplane puts every resource of a namespaced XR into that `namespace`."""
+        return Identity(
+            group_of(self.api_version), self.kind, namespace or self.namespace, self.name
+        )
+
     @property
     def is_being_deleted(self) -> bool:
         return bool(text(self.metadata, "deletionTimestamp"))
@@ -70,7 +77,7 @@ class Header(NamedTuple):
         return text(child(self.metadata, "annotations"), key)
 
     def __str__(self) -> str:
-        return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".strip()
+        return str(self.identity()).strip(" /")
 
 
 class GroupKind(NamedTuple):
@@ -81,7 +88,7 @@ class GroupKind(NamedTuple):
 
     @classmethod
     def of(cls, api_version: str, kind: str) -> GroupKind:
-        return cls(api_version.rpartition("/")[0], kind)
+        return cls(group_of(api_version), kind)
 
     @classmethod
     def parse(cls, struct: bytes) -> GroupKind:
@@ -95,7 +102,7 @@ def is_of_another_kind(observed: bytes, wanted: GroupKind) -> bool:
     """A fixture that does not give its kind passes for any."""
     api_version, kind = structs.type_of(observed)
     return kind not in ("", wanted.kind) or (
-        bool(api_version) and api_version.rpartition("/")[0] != wanted.group
+        api_version != "" and group_of(api_version) != wanted.group
     )
 
 

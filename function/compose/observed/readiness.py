@@ -14,6 +14,7 @@ from typing import Any
 from function.compose.protocol import wire
 from function.compose.protocol.request import Conditions
 from function.compose.protocol.structs import raw, raw_at, raw_text
+from function.kube.objects import group_of
 
 
 class _Resource:
@@ -24,7 +25,7 @@ class _Resource:
     def __init__(self, struct: bytes) -> None:
         self._resource = top = wire.RawStruct.FromString(struct).fields
         self._status = raw(top["status"])
-        self.group = raw_text(top["apiVersion"]).rpartition("/")[0]
+        self.group = group_of(raw_text(top["apiVersion"]))
         self.kind = raw_text(top["kind"])
         self.conditions = Conditions(self._status)
 

@@ -15,7 +15,8 @@ from function.compose.errors import ComposeError
 from function.compose.protocol import structs
 from function.compose.protocol.request import Request
 from function.compose.step.input import Requirement, Selection
-from function.kube.fieldpath import lookup, parse_path
+from function.kube.fieldpath import parse_path
+from function.kube.objects import identity
 from function.kube.scopes import is_namespaced
 from function.validation import describe_type
 
@@ -232,7 +233,7 @@ class Lookups:
     def _delivered(self, wire_key: str) -> Objects | None:
         if wire_key not in self._decoded:
             found = self._request.delivered(wire_key)
-            objects = None if found is None else sorted(map(structs.decode, found), key=identity)
+            objects = None if found is None else sorted(map(structs.decode, found), key=_order)
             self._decoded[wire_key] = objects
         return self._decoded[wire_key]
 
@@ -279,12 +280,10 @@ class Lookups:
         return f"the XR's {paths} is not set, so nothing matches; set it"
 
 
-def identity(found: dict[str, Any]) -> tuple[str, str]:
-    """An object's namespace and name."""
-    metadata = found.get("metadata")
-    return str(lookup(metadata, ["namespace"]) or ""), str(lookup(metadata, ["name"]) or "")
+def _order(found: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(map(str, identity(found)[2:]))
 
 
 def _within(namespace: str, objects: Objects) -> Objects:
     """A cluster-scoped object is within reach of every namespace."""
-    return [found for found in objects if identity(found)[0] in ("", namespace)]
+    return [found for found in objects if identity(found).namespace in ("", namespace)]

@@ -13,8 +13,9 @@ from function.compose.outcome import ExplainedValue
 from function.compose.protocol import structs
 from function.compose.protocol.request import Composite, Request
 from function.compose.step.input import Input, ValuesLayer
-from function.compose.step.requirements import Lookups, identity
+from function.compose.step.requirements import Lookups
 from function.kube.fieldpath import format_path, lookup, parse_path
+from function.kube.objects import identity
 from function.validation import describe_type
 
 CROSSPLANE_FIELDS = frozenset(
@@ -192,7 +193,7 @@ def _requirement_fields(
     if objects is None:
         raise ComposeError(f'values: there is no requirement "{key}"; add it to requirements')
     for found in objects:
-        name = f"Requirement {key} {'/'.join(filter(None, identity(found)))}"
+        name = f"Requirement {identity(found)._replace(kind=key)}"
         field = lookup(found, path)
         documents = [field]
         if isinstance(field, str):

@@ -23,6 +23,10 @@ PORT = 'k:{"port":80}'
             {PORT: {"f:tags": {"f:added": {}}}},
             [{"port": 80, "tags": {}}],
         ),
+        # Go escapes a <, a key may be left to its default, and a key may repeat.
+        (["a<b", "added"], {'v:"a\\u003cb"': {}}, None, ["a<b"]),
+        ([{"port": 80}, {"port": 81}], {'k:{"port":80,"via":"TCP"}': {}}, None, [{"port": 80}]),
+        ([{"port": 80}, {"port": 81}, {"port": 80}], {PORT: {}}, None, [{"port": 80}] * 2),
         # Owned whole, as a selector is: by us alone, and by both.
         ({"app": "a"}, {}, None, {"app": "a"}),
         ({"app": "a"}, {}, {}, {"app": "a"}),
