@@ -12,15 +12,13 @@ from functools import partial
 from google.protobuf.message import DecodeError
 
 from function.compose import passes
-from function.compose.admission import check_scope
 from function.compose.artifacts import NOTHING, Fetched, NotFetched, Wanted
 from function.compose.config import POD, Config, Inspection, Workspace
 from function.compose.desired import keeping
 from function.compose.desired.documents import describe
 from function.compose.desired.state import DesiredState, Sorted
-from function.compose.doubt.blurring import Job
 from function.compose.doubt.holding import hold
-from function.compose.doubt.worlds import Worlds
+from function.compose.doubt.worlds import Job, Worlds
 from function.compose.engines.base import InvalidValues, Program, Rendering
 from function.compose.engines.cache import Programs
 from function.compose.errors import ComposeError, Stop
@@ -35,10 +33,10 @@ from function.compose.outcome import (
     Trace,
     Unchecked,
 )
-from function.compose.protocol.request import Request
+from function.compose.protocol.request import Composite, Request
 from function.compose.protocol.response import Response, fatal_response, fatal_result
 from function.compose.redaction import Redactor
-from function.compose.sources.catalog import Templates
+from function.compose.sources.catalog import Sources, Templates
 from function.compose.step.requirements import Lookups
 from function.compose.values.layers import (
     Layer,
@@ -89,7 +87,8 @@ class Composer:
     def __init__(self, config: Config, workspace: Workspace = POD) -> None:
         self._config = config
         self._guards = workspace.guards
-        self._programs = Programs(config, workspace)
+        self._sources = Sources(config, workspace)
+        self._programs = Programs(config, workspace.engine)
         self._checker = Checker(workspace.guards, is_official=bool(config.ytt_binary))
         self._waiting = keeping.Waiting()
 
@@ -116,7 +115,7 @@ class Composer:
 
     def _compose(self, call: _Call) -> None:
         request, lookups = call.request, call.lookups
-        check_scope(request.xr, self._config)
+        _check_scope(request.xr, self._config)
         step, key = self._programs.input(request)
         check_layers(step, request)
         passes.undo(request)
@@ -133,8 +132,9 @@ class Composer:
             return
         lookups.check_matches(step.requirements)
 
-        call.templates = templates = self._programs.templates(step, key, request, call.fetched)
-        program = self._compile(templates, call)
+        call.templates = templates = self._sources.read(step, key, request, call.fetched)
+        program, call.was_compiled = self._programs.compiled(templates)
+        call.warning, call.files = self._programs.warning(), program.files
         state = DesiredState(request, step, call.sorted, self._guards)
         schema = program.schema(Facts(state.names, lookups))
         layers = gather_layers(step, request, lookups, schema)
@@ -161,12 +161,6 @@ class Composer:
         if lookups.has_stale_answers():
             passes.keep_undo(request, response)
 
-    def _compile(self, templates: Templates, call: _Call) -> Program:
-        program, call.was_compiled = self._programs.compiled(templates)
-        call.warning = self._programs.warning()
-        call.files = program.files
-        return program
-
     def _render(
         self,
         program: Program,
@@ -192,6 +186,25 @@ class Composer:
         except InvalidValues as error:
             raise refusal(error.failures, layers) from None
         return rendering
+
+
+def _check_scope(xr: Composite | None, config: Config) -> None:
+    """The operator may let this function serve only some requests."""
+    if config.mode == ("operation" if xr else "composition"):
+        raise ComposeError(
+            f"this function runs with --mode={config.mode}, so it does not serve "
+            + ("Compositions" if xr else "Operations")
+        )
+    if xr and config.target_namespaces:
+        namespace = xr.namespace or xr.claim_namespace
+        if namespace not in config.target_namespaces:
+            where = (
+                f'is in the namespace "{namespace}"' if namespace else "has no namespace or claim"
+            )
+            raise ComposeError(
+                f"{xr} {where}, and this function serves only "
+                f"--target-namespaces={','.join(config.target_namespaces)}"
+            )
 
 
 def _conclude(call: _Call, is_traced: bool) -> Outcome:
@@ -272,10 +285,14 @@ def _explain_error(error: Exception) -> str:
     """Even a bug's text can hold a secret, so it too goes out as a Fatal result, redacted."""
     text = str(error)
     if not isinstance(error, ComposeError):
-        frame = traceback.extract_tb(error.__traceback__, limit=-1)[0]
-        where = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-        text = f"internal error, please report it: {type(error).__name__} at {where}: {text}"
+        text = f"internal error, please report it: {locate(error)}: {text}"
     return text.encode(errors="replace").decode()
+
+
+def locate(bug: Exception) -> str:
+    """Its type and place, which quote no secret."""
+    frame = traceback.extract_tb(bug.__traceback__, limit=-1)[0]
+    return f"{type(bug).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
 
 
 def _explain_size(size: int, call: _Call) -> str:

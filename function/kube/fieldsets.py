@@ -70,8 +70,8 @@ class Place(NamedTuple):
         owned = [*(self.ours or ()), *(self.theirs or ())]
         known = [json.loads(name[2:]) for name in owned if name[:2] == "k:"]
         merges = self.schema.get("x-kubernetes-list-type")
-        keys = {key for each in known for key in each}
-        if keys := keys or (merges == "map" and self.schema["x-kubernetes-list-map-keys"]):
+        if known or merges == "map":
+            keys = set().union(*known) or self.schema.get("x-kubernetes-list-map-keys", ())
             return [self._name(it, keys, known) if isinstance(it, dict) else "" for it in items]
         if merges == "set" or any(name[:2] == "v:" for name in owned):
             return [f"v:{_json(item)}" for item in items]

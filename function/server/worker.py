@@ -12,11 +12,11 @@ import select
 import signal
 import socket
 import sys
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
 from function import compose
+from function.compose.composer import locate
 from function.gc_pause import GC_THRESHOLD
 from function.server.channel import Channel, Kind
 
@@ -53,12 +53,6 @@ def growth_meter() -> Callable[[], int]:
 
     start = size()
     return lambda: size() - start
-
-
-def locate(error: Exception) -> str:
-    """An exception's type and place. Its text is left out, since that can quote a secret."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
 
 
 def answer(channel: Channel, composer: compose.Composer, debug: bool) -> None:

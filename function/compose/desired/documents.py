@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -31,7 +30,7 @@ from function.compose.protocol.encoding import encode, to_text
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Resource
 from function.kube.fieldpath import parse_path
-from function.kube.objects import is_subdomain
+from function.kube.objects import field, is_subdomain
 from function.validation import describe_type
 from function.wording import and_more, did_you_mean
 from function.ytt.convert import from_plain
@@ -52,10 +51,21 @@ _MARKS = {
     KEPT: "to keep one, use protect",
     INHERITED: "to keep a resource, use protect",
 }
+_OURS = frozenset((*ANNOTATIONS, UNMET, *_MARKS))
 _READINESS = {"true": fnv1.READY_TRUE, "false": fnv1.READY_FALSE, "unspecified": 0}
 _RBAC = "rbac.authorization.k8s.io/"
 _NAME_LIST = "names with commas between them"
-_APPLIES_ONCE = "an Operation applies its resources once, so ready, depends-on and hold cannot work"
+_PATH_LIST = "field paths with commas between them"
+_NOT_IN_AN_OPERATION = {
+    **dict.fromkeys(
+        (READY, DEPENDS_ON, HOLD),
+        "applies its resources once, so ready, depends-on and hold cannot work",
+    ),
+    PROTECT: "deletes nothing, so protect has no meaning; remove it",
+    TRANSIENT: "deletes nothing, so transient has no meaning; remove it",
+    PREVIOUSLY: "has no earlier resources, so previously has no meaning; remove it",
+    IMMUTABLE: "observes nothing, so immutable cannot work; remove it",
+}
 _SHOWN_MISTAKES = 20
 _NOTHING: dict[Any, Tree] = {}
 
@@ -133,7 +143,7 @@ def describe(document: Document) -> str:
 def _label(document: Document) -> str:
     tree = document.tree if isinstance(document.tree, dict) else _NOTHING
     kind = tree.get("kind")
-    name = annotations_of(tree).get(NAME) or _map(tree, "metadata").get("name")
+    name = annotations_of(tree).get(NAME) or field(tree, "metadata", "name")
     kind = to_text(kind) if kind and isinstance(kind, str) else "document"
     quoted = f' "{to_text(name)}"' if name and isinstance(name, str) else ""
     return kind + quoted
@@ -188,8 +198,8 @@ def read_composed(document: Document, names: Names) -> Composed:
     for key, value in annotations.items():
         if key == NAME or value is None:
             continue
-        if key in _READERS:
-            _READERS[key](composed, value, names)
+        if key in _OURS:
+            _read_annotation(composed, key, value, names)
         else:
             others[key] = value
     if others:
@@ -208,16 +218,16 @@ def to_struct(composed: Composed, xr: Composite | None) -> bytes:
         _check_name(name, composed.tree["apiVersion"])
     elif xr is None:
         raise ComposeError("it has no metadata.name, and in an Operation Crossplane generates none")
-    for field in "labels", "annotations":
-        strings = metadata.get(field)
+    for part in "labels", "annotations":
+        strings = metadata.get(part)
         if strings is None:
             continue
         if not isinstance(strings, dict):
-            raise ComposeError(f"metadata.{field} must be a map, not {describe_type(strings)}")
+            raise ComposeError(f"metadata.{part} must be a map, not {describe_type(strings)}")
         for key, value in strings.items():
             if type(value) is not str and value is not None and type(key) is str:
                 raise ComposeError(
-                    f'the {field[:-1]} "{to_text(key)}" must be a string, '
+                    f'the {part[:-1]} "{to_text(key)}" must be a string, '
                     f"not {describe_type(value)}; quote it, or use str()"
                 )
     return encode(with_kept_nulls(composed))
@@ -263,114 +273,69 @@ def read_ready(value: Tree) -> int:
     return _READINESS[str(value).lower()]
 
 
-def _ready(composed: Composed, value: Tree, names: Names) -> None:
-    composed.ready = read_ready(value)
-    _check_has_xr(names, _APPLIES_ONCE)
+def _read_annotation(composed: Composed, key: str, value: Tree, names: Names) -> None:
+    """One of ours, other than the name."""
+    xr = names.request.xr
+    is_in_force: object = None
+    if key == DEPENDS_ON:
+        is_in_force = composed.depends_on = split_names(_text(key, value, _NAME_LIST))
+    elif key in (PROTECT, TRANSIENT):
+        if is_in_force := _is_on(key, value):
+            composed.mark(key, "true")
+            names.may_be_protected |= key == PROTECT
+    elif key == HOLD:
+        is_in_force = composed.hold = _text(key, value, 'a reason, or None for "not held"').strip()
+    elif key == READY:
+        is_in_force, composed.ready = True, read_ready(value)
+    elif key == UNMET:
+        composed.unmet = value if isinstance(value, dict) else None
+    elif key == PREVIOUSLY:  # `Renames` has read it, before the documents were sorted.
+        is_in_force = _check_previously(composed.name, split_names(_text(key, value, _NAME_LIST)))
+    elif key == KEEP_NULLS:
+        composed.keep_nulls = nulls.parse_paths(_text(key, value, _PATH_LIST))
+    elif key == IMMUTABLE:
+        is_in_force = composed.immutable = _immutable_paths(_text(key, value, _PATH_LIST))
+    # A document that was made from an earlier step's resource brings that one's marks along.
+    elif key == INHERITED and _earlier_has(key, composed.name, names):
+        composed.mark(key, "true")
+    elif key != NAMES or not _is_earlier_history(value, composed.name, names):
+        check_ours(less_xr_marks({key: value}, xr), ())
+    if is_in_force and xr is None:
+        raise ComposeError(f"an Operation {_NOT_IN_AN_OPERATION[key]}")
 
 
-def _depends_on(composed: Composed, value: Tree, names: Names) -> None:
-    composed.depends_on = split_names(_text(DEPENDS_ON, value, _NAME_LIST))
-    if composed.depends_on:
-        _check_has_xr(names, _APPLIES_ONCE)
-
-
-def _hold(composed: Composed, value: Tree, names: Names) -> None:
-    composed.hold = _text(HOLD, value, 'a reason, or None for "not held"').strip()
-    if composed.hold:
-        _check_has_xr(names, _APPLIES_ONCE)
-
-
-def _switch(mark: str, composed: Composed, value: Tree, names: Names) -> None:
-    """One that stays on the object while it is on."""
+def _is_on(mark: str, value: Tree) -> bool:
     word = str(value).lower() if isinstance(value, (str, bool)) else ""
-    if word == "true":
-        if names.request.xr is None:
-            raise ComposeError(
-                f"an Operation deletes nothing, so {mark.removeprefix(PREFIX)} has no meaning; "
-                "remove it"
-            )
-        composed.mark(mark, "true")
-        names.may_be_protected |= mark == PROTECT
-    elif word != "false":
+    if word not in ("true", "false"):
         raise ComposeError(f"the annotation {mark} must be True or False")
+    return word == "true"
 
 
-def _unmet(composed: Composed, value: Tree, names: Names) -> None:
-    composed.unmet = value if isinstance(value, dict) else None
-
-
-def _previously(composed: Composed, value: Tree, names: Names) -> None:
-    """Only checks it. `Renames` reads it before the documents are sorted."""
-    earlier_names = split_names(_text(PREVIOUSLY, value, _NAME_LIST))
-    if not earlier_names:
-        return
-    _check_has_xr(
-        names, "an Operation has no earlier resources, so previously has no meaning; remove it"
-    )
-    if composed.name in earlier_names:
+def _check_previously(name: str, earlier_names: tuple[str, ...]) -> tuple[str, ...]:
+    if name in earlier_names:
         raise ComposeError("previously lists its present name; list only the names that it had")
-    if split_names(composed.name) != (composed.name,):
+    if earlier_names and split_names(name) != (name,):
         raise ComposeError("with previously, a name can have no comma, and no space at either end")
+    return earlier_names
 
 
-def _keep_nulls(composed: Composed, value: Tree, names: Names) -> None:
-    paths = _text(KEEP_NULLS, value, "field paths with commas between them")
-    composed.keep_nulls = nulls.parse_paths(paths)
-
-
-def _immutable(composed: Composed, value: Tree, names: Names) -> None:
-    paths = split_names(_text(IMMUTABLE, value, "field paths with commas between them"))
+def _immutable_paths(listed: str) -> tuple[nulls.Path, ...]:
     try:
-        composed.immutable = tuple(map(parse_path, paths))
+        paths = tuple(map(parse_path, split_names(listed)))
     except ValueError as error:
         raise ComposeError(f"in immutable, {error}") from None
-    if any("*" in path for path in composed.immutable):
+    if any("*" in path for path in paths):
         raise ComposeError("a path in immutable can have no *; name the whole map or array")
-    if paths:
-        _check_has_xr(names, "an Operation observes nothing, so immutable cannot work; remove it")
+    return paths
 
 
-def _names_mark(composed: Composed, value: Tree, names: Names) -> None:
-    """A document that was made from an earlier step's resource brings that one's mark along."""
-    history = names.desired_histories.get(names.desired_key(composed.name), ())
-    if not history or value != from_plain(",".join(history)):
-        check_ours(less_xr_marks({NAMES: value}, names.request.xr), ())
-
-
-def _kept_mark(composed: Composed, value: Tree, names: Names) -> None:
-    check_ours(less_xr_marks({KEPT: value}, names.request.xr), ())
-
-
-def _inherited_mark(composed: Composed, value: Tree, names: Names) -> None:
-    """A document that was made from an earlier step's resource brings that one's mark along."""
-    if not _earlier_has(INHERITED, composed.name, names):
-        check_ours({INHERITED: value}, ())
-    composed.mark(INHERITED, "true")
+def _is_earlier_history(value: Tree, name: str, names: Names) -> bool:
+    history = names.desired_histories.get(names.desired_key(name), ())
+    return bool(history) and value == from_plain(",".join(history))
 
 
 def _earlier_has(mark: str, name: str, names: Names) -> bool:
     return name in names.desired and is_marked(names.desired[name].resource, mark)
-
-
-_READERS: dict[Any, Callable[[Composed, Tree, Names], None]] = {
-    READY: _ready,
-    DEPENDS_ON: _depends_on,
-    HOLD: _hold,
-    UNMET: _unmet,
-    PROTECT: partial(_switch, PROTECT),
-    TRANSIENT: partial(_switch, TRANSIENT),
-    PREVIOUSLY: _previously,
-    KEEP_NULLS: _keep_nulls,
-    IMMUTABLE: _immutable,
-    NAMES: _names_mark,
-    KEPT: _kept_mark,
-    INHERITED: _inherited_mark,
-}
-
-
-def _check_has_xr(names: Names, otherwise: str) -> None:
-    if names.request.xr is None:
-        raise ComposeError(otherwise)
 
 
 def _text(key: str, value: Tree, expected: str) -> str:
@@ -390,8 +355,3 @@ def _check_name(name: Tree, api_version: str) -> None:
             f'metadata.name "{to_text(name)}" is invalid: use at most 253 lower-case letters, '
             'digits, "-" and ".", with a letter or digit at each end; xp.name() makes such a name'
         )
-
-
-def _map(tree: dict[Any, Tree], key: str) -> dict[Any, Tree]:
-    value = tree.get(key)
-    return value if isinstance(value, dict) else _NOTHING

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import binascii
 from base64 import b64decode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -37,6 +36,7 @@ from function.ytt.nodes import Tree
 GROUP = "meta.ytt.fn.crossplane.io/"
 API_VERSION = GROUP + "v1alpha1"
 
+_KINDS = "CompositeConnectionDetails, ClaimConditions, Context, ExtraResources, Results, Output"
 _Target = Literal["Composite", "CompositeAndClaim"]
 _TARGETS = {
     "Composite": fnv1.TARGET_COMPOSITE,
@@ -108,6 +108,15 @@ class _Condition(Model):
             raise ValueError(f"{given} is reserved; for readiness use the ready annotation")
         return given
 
+    def sent(self) -> fnv1.Condition:
+        return fnv1.Condition(
+            type=self.type,
+            status=f"STATUS_CONDITION_{self.status.upper()}",
+            reason=self.reason,
+            message=self.message,
+            target=_TARGETS[self.target],
+        )
+
 
 class _Conditions(_Meta):
     conditions: list[_Condition] = Field(default_factory=list)
@@ -118,6 +127,14 @@ class _Result(Model):
     message: Name
     reason: str | None = None
     target: _Target = "Composite"
+
+    def sent(self) -> fnv1.Result:
+        return fnv1.Result(
+            severity=f"SEVERITY_{self.severity.upper()}",
+            message=self.message,
+            reason=self.reason,
+            target=_TARGETS[self.target],
+        )
 
 
 class _Results(_Meta):
@@ -148,10 +165,23 @@ def add_lookups(documents: Sequence[Document], lookups: Lookups) -> None:
 def apply_meta(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
     check_ours(annotations_of(tree), ())
     kind = to_text(tree["kind"])
-    if kind not in _HANDLERS:
-        advice = did_you_mean(kind, _HANDLERS) or f" (the kinds are {', '.join(_HANDLERS)})"
-        raise ComposeError(f"{API_VERSION} has no such kind{advice}")
-    _HANDLERS[kind](tree, request, parts)
+    match kind:
+        case "CompositeConnectionDetails":
+            _connection_details(_read(_ConnectionDetails, tree), request, parts)
+        case "ClaimConditions":
+            parts.response.conditions += (it.sent() for it in _read(_Conditions, tree).conditions)
+        case "Results":
+            parts.response.results += (it.sent() for it in _read(_Results, tree).results)
+        case "Context" | "Output":
+            _read(_Data, tree)
+            (parts.context if kind == "Context" else parts.output).append(
+                encode(tree.get("data") or {})
+            )
+        case "ExtraResources":  # `add_lookups` has taken it, unless it is of another version.
+            _read(_ExtraResources, tree)
+        case _:
+            advice = did_you_mean(kind, _KINDS.split(", ")) or f" (the kinds are {_KINDS})"
+            raise ComposeError(f"{API_VERSION} has no such kind{advice}")
 
 
 def apply_composite(tree: dict[Any, Tree], xr: Composite, parts: Parts) -> None:
@@ -166,8 +196,7 @@ def apply_composite(tree: dict[Any, Tree], xr: Composite, parts: Parts) -> None:
         parts.status.append(encode({"status": status}))
 
 
-def _connection_details(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
-    body = _read(_ConnectionDetails, tree)
+def _connection_details(body: _ConnectionDetails, request: Request, parts: Parts) -> None:
     if request.xr is None:
         raise ComposeError("an Operation has no XR to publish them; compose a Secret")
     if parts.details is None:
@@ -178,66 +207,13 @@ def _connection_details(tree: dict[Any, Tree], request: Request, parts: Parts) -
     for key, encoded in body.data.items():
         try:
             details[key] = b64decode("".join(encoded.split()), validate=True)
-        except (binascii.Error, ValueError):
+        except ValueError:
             raise ComposeError(f"data.{key} is not base64; put plain text in stringData") from None
     details |= {key: text.encode() for key, text in body.string_data.items()}
 
 
-def _conditions(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
-    parts.response.conditions += [
-        fnv1.Condition(
-            type=condition.type,
-            status=f"STATUS_CONDITION_{condition.status.upper()}",
-            reason=condition.reason,
-            message=condition.message,
-            target=_TARGETS[condition.target],
-        )
-        for condition in _read(_Conditions, tree).conditions
-    ]
-
-
-def _context(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
-    parts.context.append(_data(tree))
-
-
-def _extra_resources(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
-    """`add_lookups` has taken them, unless they are of another version."""
-    _read(_ExtraResources, tree)
-
-
-def _results(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
-    parts.response.results += [
-        fnv1.Result(
-            severity=f"SEVERITY_{result.severity.upper()}",
-            message=result.message,
-            reason=result.reason,
-            target=_TARGETS[result.target],
-        )
-        for result in _read(_Results, tree).results
-    ]
-
-
-def _output(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
-    parts.output.append(_data(tree))
-
-
-_HANDLERS: dict[str, Callable[[dict[Any, Tree], Request, Parts], None]] = {
-    "CompositeConnectionDetails": _connection_details,
-    "ClaimConditions": _conditions,
-    "Context": _context,
-    "ExtraResources": _extra_resources,
-    "Results": _results,
-    "Output": _output,
-}
-
-
 def _read(model: type[M], tree: dict[Any, Tree]) -> M:
     return validate(model, structs.decode(encode(tree)))
-
-
-def _data(tree: dict[Any, Tree]) -> bytes:
-    _read(_Data, tree)
-    return encode(tree.get("data") or {})
 
 
 def _check_no_label_was_dropped(tree: dict[Any, Tree], key: str) -> None:

@@ -12,6 +12,6 @@ itself. The templates then run again with unknowns in the place of what is in do
 `ytt.what_if`), and what differs from the real render depends on it. An edit's own deletions differ
 in no such run, so they go through. If those runs cannot tell, everything stays as it is.
 
-`sources` says what is in doubt, `blurring` hides it, `worlds` runs the templates, `fields` compares
-the results, and `holding` decides. Nothing is remembered from one reconcile to the next.
+`sources` says what is in doubt, `worlds` hides it and runs the templates, `fields` compares the
+results, and `holding` decides. Nothing is remembered from one reconcile to the next.
 """

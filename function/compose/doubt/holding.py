@@ -18,9 +18,8 @@ from function.compose.desired.documents import (
 from function.compose.desired.keeping import copy_of
 from function.compose.desired.lifecycle import Lifecycle
 from function.compose.doubt import fields
-from function.compose.doubt.blurring import Question, requirements_behind
 from function.compose.doubt.sources import AWAITING_STATUS, CATCHING_UP, Doubt
-from function.compose.doubt.worlds import Parts, Worlds
+from function.compose.doubt.worlds import Parts, Question, Worlds, requirements_behind
 from function.compose.engines.base import Document, Rendering
 from function.compose.observed import marks
 from function.compose.observed.managed_fields import applied_fields, is_surely_applied

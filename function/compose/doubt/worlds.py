@@ -2,28 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 from function.compose.desired import meta
 from function.compose.desired.documents import annotations_of
-from function.compose.doubt.blurring import Blurred, Job, Question
 from function.compose.doubt.fields import differences, merged
 from function.compose.doubt.sources import Doubt, Doubts, Path
 from function.compose.engines.base import Document, Program, Rendering
 from function.compose.engines.embedded import WhatIfProgram
 from function.compose.errors import ComposeError
 from function.compose.observed.marks import NAME
+from function.compose.observed.names import Names
 from function.compose.protocol.encoding import to_text
+from function.compose.protocol.request import ENVIRONMENT
+from function.compose.step.input import Input
+from function.compose.step.requirements import Lookups
+from function.compose.values.layers import Layer
 from function.compose.xp.facts import Facts
-from function.ytt.convert import to_plain
+from function.kube.fieldpath import lookup, parse_path
+from function.ytt.convert import from_plain, to_plain
 from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
-from function.ytt.what_if import Origin, Turn, Undecided, is_unknown
+from function.ytt.what_if import Origin, Turn, Undecided, Unknowns, is_unknown
 
 _MAX_RESTARTS = 16
+
+Question = Literal["deletion", "fields", "needs", "names"]
+"""What is unknown depends on what is asked.
+
+For `deletion` it is all of a status that is in doubt, and for `fields` only what that lacks. For
+`needs` it is also each False of `xp.ready`, and each empty `xp.connection`. For `names` it is each
+resource that is not observed, and nothing else.
+"""
+
+
+class Job(NamedTuple):
+    """What a step's templates are run with."""
+
+    step: Input
+    names: Names
+    lookups: Lookups
+    layers: Sequence[Layer]
+    earlier: Mapping[str, Any]
+
+    has_schema: bool
+
+    @property
+    def takes_environment(self) -> bool:
+        """Whether it is among the layers, or would be if it were not empty."""
+        given = self.step.values
+        return self.has_schema and (not given or any(e.source == "Environment" for e in given))
 
 
 class Parts:
@@ -170,3 +202,161 @@ class Worlds:
 
 def _of_turns(turns: Iterable[Turn]) -> frozenset[Origin]:
     return frozenset().union(*(each.origins for each in turns))
+
+
+class Blurred(Facts):
+    """The request, with unknowns in it."""
+
+    def __init__(
+        self, job: Job, doubts: Doubts, unknowns: Unknowns, question: Question, believed: str
+    ) -> None:
+        super().__init__(job.names, job.lookups)
+        self._job, self._doubts, self._unknowns = job, doubts, unknowns
+        self._question, self._believed = question, believed
+
+    def names(self, section: str) -> list[str]:
+        known = super().names(section)
+        is_doubted = section == "observed" and self._question != "names"
+        return sorted({*known, *self._doubts.desired}) if is_doubted else known
+
+    def read(self, section: str, name: str, key: str | None = None) -> Any:
+        if is_unknown(name):
+            return self._open({}, name, encoded=True) if section == "connection" else name
+        value = super().read(section, name, key)
+        if section in ("observed", "ready", "connection"):
+            doubt = self._of_resource(section, name, value)
+            return self._of_doubted(section, name, key, value, doubt) if doubt else value
+        if self._question == "names":
+            return value
+        if section == "required":
+            if doubt := self._doubts.of_selectors.get(name):
+                return value if value and self._question != "deletion" else self._new(doubt, ())
+            doubts = self._doubts.of_required(name)
+            return value and [self._within(*each) for each in zip(value, doubts, strict=True)]
+        if section == "request" and name == "xr" and key is None:
+            return self._xr(value)
+        if section == "request" and name in ("context", "environment"):
+            context = {ENVIRONMENT: value} if name == "environment" else value
+            for doubt in self._doubts.of_context:
+                context = self._within(context, doubt)
+            return self._member(context, [ENVIRONMENT]) if name == "environment" else context
+        return value
+
+    def values(self, final: Tree) -> Tree:
+        """The data values, of which layers may come from the environment or from a status."""
+        layers = list(self._job.layers)
+        if self._job.takes_environment and all(each.source != "Environment" for each in layers):
+            layers.insert(0, Layer("Environment", "", (), {}))
+        return self._with_unknowns(final, from_plain(merged(map(self._layer, layers))))
+
+    def _of_resource(self, section: str, name: str, value: Any) -> Doubt | None:
+        exists = name in self._job.names.observed
+        if self._question == "names":
+            return None if exists else Doubt(name, "does not exist", ())
+        if self._question == "needs" and section != "observed" and not value:
+            return Doubt(name, "is not ready", ())
+        if name == self._believed:
+            return None
+        if section == "connection":
+            return self._doubts.of_connection(name)
+        doubt = self._doubts.of_resource(name)
+        if self._question == "needs" and not exists:
+            return doubt or Doubt(name, "does not exist", ())
+        return doubt
+
+    def _of_doubted(
+        self, section: str, name: str, key: str | None, value: Any, doubt: Doubt
+    ) -> Any:
+        if section == "connection":
+            return self._open(value or {}, self._new(doubt, ("connection",)), encoded=True)
+        if section == "ready":
+            status = super().read("observed", name, "status")
+            says_so = doubt.path and self._question == "fields" and _has_conditions(status)
+            return value if value or says_so else self._new(doubt, ())
+        if key is None:
+            return self._within(value, doubt)
+        return self._member(self._within({key: value} if doubt.path else None, doubt), [key])
+
+    def _xr(self, xr: Any) -> Any:
+        doubts = self._doubts
+        if doubt := doubts.of_xr:
+            status = xr.get("status") or {}
+            written = {key: status.get(key) for key in doubts.written_status}
+            xr = xr | {"status": self._blur(status, doubt, doubt.path, always_map=True) | written}
+        for doubt in doubts.of_status:
+            xr = self._within(xr, doubt)
+        return xr
+
+    def _layer(self, layer: Layer) -> Any:
+        if layer.source == "Environment":
+            return self.read("request", "environment") if self._doubts.of_context else layer.data
+        if layer.origin[:1] != ("status",):
+            return layer.data
+        if layer.source == "Composite":
+            return self._member(self.read("request", "xr"), layer.origin)
+        for key in requirements_behind(layer, self._job.step):
+            for doubt in filter(None, self._doubts.of_required(key)):
+                return self._blur(layer.data, doubt, layer.origin)
+        return layer.data
+
+    def _with_unknowns(self, final: Tree, blurred: Tree) -> Tree:
+        if is_unknown(blurred):
+            return blurred
+        if not (isinstance(final, dict) and isinstance(blurred, dict)):
+            return blurred if self._unknowns.origins(blurred) else final
+        rest = {key: blurred[key] for key in blurred if is_unknown(key)}
+        result = rest | {key: each for key, each in blurred.items() if self._unknowns.origins(each)}
+        for key, value in final.items():
+            given = blurred.get(key, next(iter(rest.values()), None))
+            result[key] = self._with_unknowns(value, given)
+        return result
+
+    def _within(self, value: Any, doubt: Doubt | None, depth: int = 0) -> Any:
+        """A copy that is blurred at the doubt's path."""
+        if doubt is None or is_unknown(value):
+            return value
+        if depth == len(doubt.path):
+            return self._blur(None if doubt.is_missing else value, doubt, doubt.path)
+        level, key = value if isinstance(value, dict) else {}, doubt.path[depth]
+        return level | {key: self._within(level.get(key), doubt, depth + 1)}
+
+    def _blur(self, value: Any, doubt: Doubt, path: Path, always_map: bool = False) -> Any:
+        unknown = partial(self._new, doubt, path)
+        if isinstance(value, dict) and (value or always_map):
+            level = {key: self._blur(item, doubt, (*path, key)) for key, item in value.items()}
+            if path == ("status",) and not _has_conditions(value):
+                level.pop("conditions", None)
+            return self._open(level, unknown())
+        if self._question == "deletion" or value in (None, "", [], {}):
+            return unknown()
+        if isinstance(value, list):
+            return [self._blur(item, doubt, (*path, str(n))) for n, item in enumerate(value)]
+        return value
+
+    def _open(self, level: dict[str, Any], unknown: str, encoded: bool = False) -> dict[str, Any]:
+        value = b64encode(unknown.encode()).decode() if encoded else unknown
+        return {self._unknowns.tokens.rest(unknown): value} | level
+
+    def _member(self, value: Any, path: Iterable[str]) -> Any:
+        for key in path:
+            if is_unknown(value):
+                value = self._unknowns.tokens.below(value, key)
+            elif isinstance(value, dict):
+                value = value.get(key, next((value[k] for k in value if is_unknown(k)), None))
+        return value
+
+    def _new(self, doubt: Doubt, path: Path) -> str:
+        return self._unknowns.new(doubt, *path)
+
+
+def requirements_behind(layer: Layer, step: Input) -> Iterator[str]:
+    for settings in step.values or ():
+        if settings.requirement and parse_path(str(settings.field_path)) == layer.origin:
+            yield settings.requirement
+
+
+def _has_conditions(status: Any) -> bool:
+    """Whether it says how ready it is. One that lost its status may have only `Synced` again."""
+    conditions = lookup(status, ["conditions"])
+    types = {lookup(each, ["type"]) for each in conditions} if isinstance(conditions, list) else ()
+    return bool(types) and types != {"Synced"}

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
+import math
 import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -14,8 +16,11 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
 from function.compose.engines.base import (
     EARLIER,
+    Failure,
     InvalidValues,
     Print,
     Program,
@@ -23,13 +28,15 @@ from function.compose.engines.base import (
     Schema,
     values_schema,
 )
-from function.compose.engines.binary_io import read_failures, read_positions, read_trees, write_data
 from function.compose.errors import ComposeError
 from function.compose.sources.assemble import XP_LIBRARY, Directory, is_yaml
 from function.compose.xp.facts import SECTIONS, Facts
+from function.kube.fieldpath import parse_path
 from function.ytt.convert import to_plain
 from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
+from function.ytt.yaml.reader import load
+from function.ytt.yaml.syntax import YamlError
 
 _REQUEST_MODULE = (
     package_files("function.compose.xp").joinpath("crossplane-request.star").read_bytes()
@@ -52,6 +59,20 @@ unused: 0
 _ERROR = b"ytt: Error: "
 _EARLIER_FILE = "earlier-step-resource-{:05}.yml"
 _LAYER_FILE = "values-layer-{}.yml"
+# What JSON leaves as it is, but YAML refuses or takes for a line break.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_TYPE_FAILURE = re.compile(
+    r"^(?:(?P<title>Given data value is not declared in schema)\n)?(?P<file>\S+):\n"
+    r" +\|\n *(?P<line>\d+) \|.*\n +\|\n\n +=(?P<facts>.*(?:\n +=.*)*)",
+    re.MULTILINE,
+)
+_RULE_FAILURE = re.compile(
+    r"^  (?P<path>\S.*)\n    from: (?P<file>.*?)(?::(?P<line>\d+))?(?P<rules>(?:\n    .*)+)",
+    re.MULTILINE,
+)
+_POSITION = re.compile(r"^(?: *(\S.*?):(\d+|\?) \| | +\| )?\[doc\]$", re.MULTILINE)
+
+_Keys = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -96,13 +117,13 @@ class BinaryProgram(Program):
     def schema(self, facts: Facts) -> Schema | None:
         if not self._schemas or self._schema_may_vary:
             flags = "--data-values-schema-inspect", "--output=openapi-v3"
-            [openapi] = read_trees(self._run(_Job(self._files(facts)), *flags).stdout)
+            [openapi] = _read_trees(self._run(_Job(self._files(facts)), *flags).stdout)
             self._schemas = [values_schema(to_plain(openapi))]
         return self._schemas[0]
 
     def values(self, layers: Sequence[Values], facts: Facts) -> Any:
         output = self._run(_Job(self._files(facts), layers), "--data-values-inspect")
-        return next(map(to_plain, read_trees(output.stdout)), {})
+        return next(map(to_plain, _read_trees(output.stdout)), {})
 
     def render(
         self, layers: Sequence[Values], facts: Facts, earlier: Mapping[str, Any], print: Print
@@ -122,7 +143,7 @@ class BinaryProgram(Program):
         overlaid: dict[str, list[_Document]] = {name: [] for name in earlier}
         index = 0
         for file, content in (output.files if earlier else {"ytt's output": output.stdout}).items():
-            for tree in read_trees(content):
+            for tree in _read_trees(content):
                 group = overlaid[names[file]] if file in names else documents
                 group.append(_Document(tree, partial(locate, index, file)))
                 index += 1
@@ -141,7 +162,7 @@ class BinaryProgram(Program):
     def _positions(self, job: _Job) -> dict[int, tuple[str, int]]:
         for files in job.files, {**job.files, **_IDLE_OVERLAY}:
             with suppress(ComposeError):
-                return read_positions(self._run(job._replace(files=files), "--output=pos").stdout)
+                return _read_positions(self._run(job._replace(files=files), "--output=pos").stdout)
         return {}
 
     def _files(self, facts: Facts) -> Mapping[str, bytes]:
@@ -160,8 +181,8 @@ class BinaryProgram(Program):
         layers = {_LAYER_FILE.format(index): layer for index, layer in enumerate(job.layers)}
         earlier = {_EARLIER_FILE.format(index): data for index, data in enumerate(job.earlier)}
         files = {f"templates/{path}": content for path, content in job.files.items()}
-        files |= {f"earlier/{name}": write_data(data)[0] for name, data in earlier.items()}
-        files |= {name: write_data(layer.data)[0] for name, layer in layers.items()}
+        files |= {f"earlier/{name}": _write_data(data)[0] for name, data in earlier.items()}
+        files |= {name: _write_data(layer.data)[0] for name, layer in layers.items()}
         command = [self._executable, *(["--file=earlier"] if earlier else []), "--file=templates"]
         command += [f"--file-mark={p}:type=yaml-template" for p in job.files if p.endswith(".tmpl")]
         command += [f"--data-values-file={name}" for name in layers]
@@ -214,7 +235,7 @@ class BinaryProgram(Program):
                 f"ytt crashed ({cause[0] if cause else 'it was killed'}); look for endless "
                 "recursion, or a value too large for the memory limit"
             )
-        failures = read_failures(text, layers)
+        failures = _read_failures(text, layers)
         if not failures:
             return ComposeError(text)
         # ytt stops at the first layer with a value of the wrong type.
@@ -242,6 +263,99 @@ def _objects(facts: Facts) -> dict[str, bytes]:
             index[section][name] = value
     files = {}
     for name, value in (objects | {"index": index}).items():
-        files[f"{name}.json"] = write_data(value)[0]
+        files[f"{name}.json"] = _write_data(value)[0]
         files[f"{name}.star"] = _OBJECT_MODULE % name.encode()
     return files
+
+
+def _write_data(data: Any) -> tuple[bytes, list[_Keys]]:
+    """YAML in JSON's syntax, where no text can be taken for code, and the path of each line."""
+    lines, paths = zip(*_lines(data, (), ""), strict=True)
+    text = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", "\n".join(lines))
+    return text.encode(errors="replace") + b"\n", list(paths)
+
+
+def _read_trees(output: bytes) -> list[Tree]:
+    try:
+        trees = load(_pad_lines(_quote_merge_keys(output)), "ytt's output")
+        return [tree for tree in trees if tree is not None]
+    except (YamlError, yaml.YAMLError) as error:
+        raise ComposeError(f"cannot read what --ytt-binary printed: {error}") from None
+
+
+def _read_positions(output: bytes) -> dict[int, tuple[str, int]]:
+    """Where each document was written, by its index, from the output of `-o pos`."""
+    found = enumerate(_POSITION.findall(output.decode(errors="replace")))
+    return {index: (file, int(line)) for index, (file, line) in found if line.isdigit()}
+
+
+def _read_failures(error: str, layers: Mapping[str, Values]) -> list[Failure]:
+    """The failures in an error of ytt's, if it is about the values. `layers` is by file name."""
+
+    def failure(found: re.Match[str], message: str) -> Failure:
+        layer = layers[found["file"]]
+        return Failure(_write_data(layer.data)[1][int(found["line"]) - 1], message, layer.name)
+
+    failures = []
+    if error.startswith("Overlaying data values"):
+        for found in _TYPE_FAILURE.finditer(error):
+            if found["file"] not in layers:
+                return []
+            facts = re.sub(r"\n +=", ",", found["facts"]).strip()
+            failures.append(
+                failure(found, f"not declared in the schema: {facts}" if found["title"] else facts)
+            )
+    elif error.startswith("Validating final data values"):
+        for found in _RULE_FAILURE.finditer(error):
+            rules = " ".join(found["rules"].split()).removeprefix("- ")
+            if found["file"] in layers and found["line"]:
+                failures.append(failure(found, rules))
+            else:
+                failures.append(Failure(_path(found["path"]), rules, None))
+    return failures
+
+
+def _path(text: str) -> _Keys:
+    try:
+        return tuple(int(key) if key.isdecimal() else key for key in parse_path(text))
+    except ValueError:
+        return (text,)
+
+
+def _lines(value: Any, path: _Keys, head: str, tail: str = "") -> Iterator[tuple[str, _Keys]]:
+    if isinstance(value, dict):
+        yield head + "{", path
+        for key, item in value.items():
+            # Without the "?", YAML refuses a key of over 1,024 characters.
+            yield from _lines(item, (*path, key), f"? {_scalar(key)} : ", ",")
+        yield "}" + tail, path
+    elif isinstance(value, list):
+        yield head + "[", path
+        for index, item in enumerate(value):
+            yield from _lines(item, (*path, index), "", ",")
+        yield "]" + tail, path
+    else:
+        yield head + _scalar(value) + tail, path
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value).replace("inf", ".inf").replace("nan", ".nan")
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _pad_lines(output: bytes) -> bytes:
+    """ytt prints U+2028 and U+2029 as line breaks, but refuses more lines than line feeds."""
+    return output + b"#\n" * sum(output.count(each.encode()) for each in "\u2028\u2029")
+
+
+def _quote_merge_keys(output: bytes) -> bytes:
+    """ytt prints the key "<<" bare, and reading that back would merge its value into the map."""
+    if b"<<:" not in output:
+        return output
+    text = output.decode()
+    tokens = yaml.scan(text, Loader=yaml.CSafeLoader)
+    bare = [t for t in tokens if isinstance(t, yaml.ScalarToken) and t.plain and t.value == "<<"]
+    for token in reversed(bare):
+        text = f'{text[: token.start_mark.index]}"<<"{text[token.end_mark.index :]}'
+    return text.encode()

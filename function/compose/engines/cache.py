@@ -7,20 +7,19 @@ import hashlib
 import sys
 from collections.abc import Callable, Hashable
 from time import monotonic
-from typing import NamedTuple
 
-from function.compose.artifacts import Fetched
 from function.compose.caching import Cache
-from function.compose.config import Config, Workspace
+from function.compose.config import Config
 from function.compose.engines.base import Program
 from function.compose.engines.embedded import EmbeddedProgram, WhatIfProgram
 from function.compose.limits import MIB
 from function.compose.protocol.request import Request
 from function.compose.protocol.structs import canonical
 from function.compose.sources.assemble import Directory, is_yaml
-from function.compose.sources.catalog import Sources, Templates
+from function.compose.sources.catalog import Templates
 from function.compose.step.input import Input, parse_input
 from function.wording import count
+from function.ytt import Options
 
 _OBJECT = 100
 """The bytes that one of a program's objects takes, with the gaps around it."""
@@ -31,32 +30,23 @@ _COPIES, _MOST = 3, 80
 _WARNING_SECONDS = 60
 
 
-class _Unweighed(NamedTuple):
-    """A program in its first call, in which it compiles the files that it needs."""
-
-    key: Hashable
-    program: Program
-    source_bytes: int
-    objects_before: int
-
-
 class Programs:
     """A byte of source takes from 3 to over 30 once it is compiled, so programs are weighed.
 
     A program's weight includes its source's copies in the caches of inputs, folders and artifacts.
     """
 
-    def __init__(self, config: Config, workspace: Workspace) -> None:
+    def __init__(self, config: Config, engine: Options | None) -> None:
         self._config = config
-        self._engine = workspace.engine
-        self._sources = Sources(config, workspace)
+        self._engine = engine
         self._inputs: Cache[bytes, tuple[Input, bytes]] = Cache(config.cache_bytes // 8)
         self._programs: Cache[Hashable, Program] = Cache(config.cache_bytes)
-        self._unweighed: _Unweighed | None = None
+        self._unweighed: tuple[Hashable, Program, int, int] | None = None
+        """A program in its first call, in which it compiles the files that it needs."""
         self._warned = -float(_WARNING_SECONDS)
 
     def input(self, request: Request) -> tuple[Input, bytes]:
-        """The step's input, and the key for `templates`."""
+        """The step's input, and the key for `Sources.read`."""
         if self._unweighed:
             self._weigh(*self._unweighed)
         content = canonical(request.message.input)
@@ -65,10 +55,6 @@ class Programs:
             entry = parse_input(content), hashlib.sha256(content).digest()
             self._inputs.put(content, entry, 2 * len(content))
         return entry
-
-    def templates(self, step: Input, key: bytes, request: Request, fetched: Fetched) -> Templates:
-        """The step's templates as they are now."""
-        return self._sources.read(step, key, request, fetched)
 
     def compiled(self, templates: Templates) -> tuple[Program, bool]:
         """Also whether it was already compiled. Steps with the same templates share one."""
@@ -98,7 +84,7 @@ class Programs:
         objects = sys.getallocatedblocks()
         program = compile(directory)
         source = sum(map(len, directory.files.values()))
-        self._unweighed = _Unweighed(key, program, source, objects)
+        self._unweighed = key, program, source, objects
         return program, False
 
     def warning(self) -> str:

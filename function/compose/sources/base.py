@@ -1,4 +1,4 @@
-"""The one interface behind which every source of templates stands."""
+"""What every source of templates gives: all its files, or an error, and never a part of them."""
 
 from __future__ import annotations
 
@@ -6,14 +6,9 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
-
-from function.compose.protocol.request import Request
 
 Files = Mapping[str, bytes]
 """Contents, by relative path."""
-
-Place_contra = TypeVar("Place_contra", contravariant=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +22,6 @@ class Snapshot:
 
     restless: float = 0
     """The seconds until a folder that may be half rewritten is believed."""
-
-
-class Source(Protocol[Place_contra]):
-    def read(self, place: Place_contra, request: Request) -> Snapshot:
-        """All the files at a place that the input names, or a ComposeError. Never a part of them.
-
-        This runs in every call, so a source remembers what was slow to get.
-        """
 
 
 def digest(files: Files) -> str:

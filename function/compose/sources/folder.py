@@ -30,7 +30,6 @@ from function.compose.caching import Cache
 from function.compose.config import POD, Config, Mounts, Workspace
 from function.compose.errors import ComposeError
 from function.compose.limits import MAX_FILES, MAX_FOLDER_DEPTH, MAX_TEMPLATE_BYTES, MIB
-from function.compose.protocol.request import Request
 from function.compose.sources.base import Snapshot, digest
 
 # In seconds.
@@ -73,7 +72,7 @@ class Folders:
         self._workspace = workspace
         self._readings: Cache[str, _Reading] = Cache(config.cache_bytes // 8)
 
-    def read(self, folder: str, request: Request | None = None) -> Snapshot:
+    def read(self, folder: str) -> Snapshot:
         reading = self._readings.get(folder)
         if not (reading and reading.settled and unchanged(reading.stamps)):
             reading = self._read_steadily(folder, reading)

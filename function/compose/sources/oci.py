@@ -26,8 +26,7 @@ class Artifacts:
     def __init__(self, config: Config) -> None:
         self._unpacked: Cache[Hashable, Snapshot | str] = Cache(config.cache_bytes // 8)
 
-    def read(self, place: tuple[Oci, Fetched], request: Request) -> Snapshot:
-        oci, fetched = place
+    def read(self, oci: Oci, fetched: Fetched, request: Request) -> Snapshot:
         # With the credentials in the key, a step gets only what they have been shown to open.
         key = oci.ref, oci.path, oci.credentials and _secret(oci.credentials, request)
         found = self._unpacked.get(key)
