@@ -52,8 +52,8 @@ class Templates(Protocol):
 
     def may_lack_an_object(self) -> bool: ...
 
-    def had_they_found_it(self) -> Iterable[Document]:
-        """The documents that such resources would then have."""
+    def had_they_found_it(self, rendered: Iterable[str]) -> Iterable[Document]:
+        """The documents that such resources would then have, unless they have one now."""
 
 
 class _Claim(NamedTuple):
@@ -107,7 +107,7 @@ class Renames:
         left_out = set(names.observed).difference(rendered, names.desired)
         if not left_out:
             return False
-        claims = self._claims(templates.had_they_found_it(), names.desired)
+        claims = self._claims(templates.had_they_found_it(rendered), names.desired)
         new_names = {
             key: name
             for name, (aliases, _) in claims.items()

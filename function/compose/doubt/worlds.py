@@ -134,10 +134,9 @@ class Worlds:
     def may_lack_an_object(self) -> bool:
         return not self.program.tells_reads or bool(self._facts.absent())
 
-    def had_they_found_it(self) -> Iterator[Document]:
-        """The documents of the resources that were asked for and not found."""
-        may_rename = self.job.names.histories or self.program.spells("previously")
-        if may_rename and (absent := self.reads().absent()):
+    def had_they_found_it(self, rendered: Iterable[str]) -> Iterator[Document]:
+        """The documents of the resources that were asked for, and neither found nor rendered."""
+        if absent := self.reads().absent().difference(rendered):
             with suppress(Undecided):
                 for world in self.explore("names"):
                     yield from (world.named[name] for name in sorted(absent & world.named.keys()))

@@ -6,13 +6,20 @@ from tests.compose.desired.model import part, step
 from tests.compose.doubt.stories import Platform, gated
 
 
-@pytest.mark.parametrize("test", ['xp.observed("{}")', 'xp.observed("{}", "status.id")'])
-def test_a_condition_on_the_resource_itself_needs_only_its_new_name(run, test):
+@pytest.mark.parametrize(
+    ("test", "previously"),
+    [
+        ('xp.observed("{}")', 'previously="db"'),
+        ('xp.observed("{}", "status.id")', 'previously="db"'),
+        ('xp.observed("{}")', '[], {}, None, False, "db"'),
+    ],
+)
+def test_a_condition_on_the_resource_itself_needs_only_its_new_name(run, test, previously):
     def revision(name, arguments=""):
         return step(gated(test.format(name), part(name, arguments, f'{{"as": "{name}"}}')))
 
     platform = Platform(run).compose(step(part("db")))
-    platform.compose(revision("database", 'previously="db"'))
+    platform.compose(revision("database", previously))
     assert (platform.specs(), platform.deleted) == ({"db": {"as": "database"}}, [])
     platform.compose(revision("db"))
     assert (platform.specs(), platform.deleted) == ({"db": {"as": "db"}}, [])

@@ -79,10 +79,10 @@ def test_a_source_and_a_library_in_one_configmap_come_from_one_version(
         (tmp_path / name).symlink_to(f"..data/{name}")
     read, updates = folders.Folders.read, [2]
 
-    def read_after_update(self, folder, request):
+    def read_after_update(self, folder):
         if folder.endswith("lib") and updates:
             version(updates.pop())
-        return read(self, folder, request)
+        return read(self, folder)
 
     monkeypatch.setattr(folders.Folders, "read", read_after_update)
     answer = embedded(**source(tmp_path / "app"), libraries={"lib": str(tmp_path / "lib")})
