@@ -1,11 +1,18 @@
-"""Decides what a doubt holds: resources that would go, fields that would change, and `needs`."""
+"""Decides what a doubt holds. Each of these is looked into only if the render gives a cause:
+
+a `needs` that is False or empty      is unmet, if only a missing status makes it so
+an object that is not rendered        is held, if some status would have it rendered
+an object that would change           keeps the fields that some status would make differ
+the context                           gets a note, for later steps, of what is in doubt in it
+an earlier step's note                has its fields put back, after this step's overlays
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from function.compose.desired.documents import (
     PREVIOUSLY,
@@ -51,19 +58,24 @@ def hold(
     response: Response,
 ) -> None:
     """Before the resources are placed. It changes them, and tells `lifecycle` of others."""
-    job, request = worlds.job, worlds.job.names.request
+    step, request = worlds.job.step, worlds.job.names.request
     if request.xr is None:
         return
     if not request.observed and not any(each.unmet for each in composed.values()):
         return
     facts = worlds.reads()
-    if (
-        facts.asked
-        or job.step.values
-        or job.step.requirements
-        or DOUBTS.encode() in request.context
-    ):
-        _Holding(worlds, Parts(rendering, job), composed, lifecycle, response).run(facts)
+    if facts.asked or step.values or step.requirements or DOUBTS.encode() in request.context:
+        _Holding(worlds, Parts(rendering, worlds.job), composed, lifecycle, response).run(facts)
+
+
+class _Change(NamedTuple):
+    """A resource that would change, as it is to be sent, and the fields that keep their values."""
+
+    resource: Composed
+    applied: dict[Any, Tree]
+    tree: dict[Any, Tree]
+    paths: tuple[fields.Path, ...] = ()
+    origins: tuple[Origin, ...] = ()
 
 
 class _Holding:
@@ -99,7 +111,8 @@ class _Holding:
             self._hold_dropped(doubt)
         if doubt := met(facts.gaps):
             self._keep_fields(doubt)
-        if self._worlds.program.spells("Context") and (doubt := met(facts.asked)):
+        may_write = self._worlds.program.names_context or self._real.context
+        if may_write and (doubt := met(facts.asked)):
             self._note_context(doubt)
         if doubts.note:
             self._follow_earlier_steps()
@@ -150,9 +163,6 @@ class _Holding:
             if not (names.is_marked(key, TRANSIENT) or names.is_marked(key, KEPT))
         }
 
-    def _explore(self, question: Question, believed: str = "") -> Iterator[Parts]:
-        return self._worlds.explore(question, self._real, believed)
-
     def _hold_for_needs(self) -> None:
         """A need is unmet if it is False or empty only for want of a status."""
         pending = {name: each for name, each in self._composed.items() if each.unmet}
@@ -163,7 +173,7 @@ class _Holding:
                 each.hold = f"{each.hold + ',' if each.hold else 'waiting for'} {', '.join(unmet)}"
 
         with suppress(Undecided):
-            for world in self._explore("needs"):
+            for world in self._worlds.explore("needs", self._real):
                 for name in pending.keys() & world.named.keys():
                     hold(pending.pop(name), annotations_of(world.named[name].tree).get(UNMET))
                 if not pending:
@@ -174,7 +184,7 @@ class _Holding:
     def _hold_dropped(self, doubt: Doubt) -> None:
         dropped = dict(self._dropped)
         try:
-            for world in self._explore("deletion"):
+            for world in self._worlds.explore("deletion", self._real):
                 for document, name in self._matches(world, dropped):
                     named = annotations_of(document.tree).get(NAME, document.tree)
                     origins = self._worlds.origins(named, world, document)
@@ -211,10 +221,8 @@ class _Holding:
         self._note_fields(name, [()], because)
 
     def _note_fields(self, name: str, paths: Iterable[fields.Path], because: str) -> None:
-        paths = sorted({fields.before_lists(path) for path in paths})
-        self._note["fields"] = self._note.get("fields", {}) | {
-            name: to_plain(list(map(list, paths)))
-        }
+        noted = to_plain([list(path) for path in sorted(set(map(fields.before_lists, paths)))])
+        self._note["fields"] = self._note.get("fields", {}) | {name: noted}
         self._lifecycle.advise(_WAYS_OUT, AWAITING_STATUS if CATCHING_UP.why in because else "")
 
     def _applied(self, each: Composed) -> dict[Any, Tree] | None:
@@ -230,7 +238,7 @@ class _Holding:
     def _keep_fields(self, doubt: Doubt) -> None:
         observed = self._request.observed
         changed = {
-            name: (each, applied)
+            name: _Change(each, applied, each.tree)
             for name, each in self._composed.items()
             if each.key in observed
             and not is_surely_applied(observed[each.key].resource, each.tree)
@@ -247,52 +255,47 @@ class _Holding:
             kept = self._restore(changed, details)
             own = [
                 name
-                for name, (_, _, origins) in kept.items()
-                if any(getattr(source, "subject", "") == name for source, _ in origins)
-                and not self._has_only_lost_its_status(changed[name][0])
+                for name, change in kept.items()
+                if any(getattr(source, "subject", "") == name for source, _ in change.origins)
+                and not self._has_only_lost_its_status(change.resource)
             ]
             for name in own[:_MAX_OWN_DOUBTS]:
                 del kept[name]
                 kept |= self._restore({name: changed[name]}, {}, believed=name)
         except Undecided:
             self._keep_details(details, list(details))
-            for name, (each, _) in changed.items():
+            for name, (each, *_) in changed.items():
                 each.hold = f"it would change {_cannot_tell(doubt)}"
                 self._note_fields(name, [()], each.hold)
             return
-        for name, (tree, paths, origins) in kept.items():
-            each, because = changed[name][0], _because(origins, doubt)
-            each.tree = tree
-            each.keeps = (
-                f"keeps its {some([format_path(to_plain(list(p))) for p in paths])} {because}"
-            )
+        for name, (each, _, tree, paths, origins) in kept.items():
+            shown, because = some(list(map(_path_text, paths))), _because(origins, doubt)
+            each.tree, each.keeps = tree, f"keeps its {shown} {because}"
             self._note_fields(name, paths, because)
 
     def _restore(
-        self,
-        changed: Mapping[str, tuple[Composed, dict[Any, Tree]]],
-        details: Mapping[str, bytes],
-        believed: str = "",
-    ) -> dict[str, tuple[Tree, list[fields.Path], list[Origin]]]:
-        """The resources of which a field keeps its value, each with those fields and the causes."""
-        kept: dict[str, tuple[Tree, list[fields.Path], list[Origin]]] = {}
+        self, changed: Mapping[str, _Change], details: Mapping[str, bytes], believed: str = ""
+    ) -> dict[str, _Change]:
+        """Those of which a field keeps its value."""
+        kept: dict[str, _Change] = {}
         pending = dict(changed)
-        for world in self._explore("fields", believed):
+        for world in self._worlds.explore("fields", self._real, believed):
             for name, document in _counterparts(world, changed, self._worlds.program.tells_reads):
                 if name not in pending:
                     continue
-                each, applied = pending[name]
-                tree, paths, origins = kept.get(name) or (each.tree, [], [])
+                each, applied, tree, paths, origins = kept.get(name) or pending[name]
                 found: dict[fields.Path, Any] = {}
                 tree = fields.restored(tree, _as_sent(document.tree, tree), applied, found)
                 if found:
-                    more = [o for each in found.values() for o in self._worlds.origins(each, world)]
-                    kept[name] = tree, [*paths, *found], [*origins, *more]
+                    more = [
+                        o for value in found.values() for o in self._worlds.origins(value, world)
+                    ]
+                    kept[name] = _Change(each, applied, tree, (*paths, *found), (*origins, *more))
                     if not _alters(tree, applied):
                         del pending[name]
             if details:
-                paths = [path for path, _ in fields.differences(self._real.details, world.details)]
-                self._keep_details(details, [k for k in details if (k,) in paths or () in paths])
+                differ = dict(fields.differences(self._real.details, world.details))
+                self._keep_details(details, [k for k in details if (k,) in differ or () in differ])
             elif not pending:
                 break
         return dict(sorted(kept.items()))
@@ -313,7 +316,7 @@ class _Holding:
         question: Question
         for question in "deletion", "fields":
             try:
-                for world in self._explore(question):
+                for world in self._worlds.explore(question, self._real):
                     for each in self._worlds.dependent(self._real.context, world.context, world):
                         found[each.path] = each._replace(is_missing=question == "fields")
             except Undecided:
@@ -369,14 +372,14 @@ def _name(tree: Tree) -> str | None:
 
 
 def _counterparts(
-    world: Parts, resources: Mapping[str, tuple[Composed, Any]], knows_lines: bool
+    world: Parts, resources: Mapping[str, _Change], knows_lines: bool
 ) -> Iterator[tuple[str, Document]]:
     """A document whose name is unknown may be any that the same lines rendered."""
     for name, document in world.named.items():
         if name in resources:
             yield name, document
         elif is_unknown(name):
-            for other, (each, _) in resources.items():
+            for other, (each, *_) in resources.items():
                 if (
                     position(each.document) == position(document)
                     if knows_lines
@@ -416,8 +419,12 @@ def _because(origins: Iterable[Origin], otherwise: Doubt) -> str:
     """Such as `while vpc has no status (the templates read its status.id)`."""
     source, path = next(iter(origins), Origin(otherwise))
     assert isinstance(source, Doubt)
-    read = f" (the templates read {format_path(to_plain(list(path)))})" if path else ""
+    read = f" (the templates read {_path_text(path)})" if path else ""
     return f"while {source.subject} {source.why}{read}"
+
+
+def _path_text(path: fields.Path) -> str:
+    return format_path(to_plain(list(path)))
 
 
 def _cannot_tell(doubt: Doubt) -> str:

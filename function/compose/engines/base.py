@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from function.compose.errors import ComposeError
-from function.compose.sources.assemble import XP_LIBRARY
 from function.compose.xp.facts import Facts
 from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
@@ -69,14 +69,15 @@ class Program(ABC):
 
     def __init__(self, files: dict[str, bytes]) -> None:
         self.files = files
-        self._words: dict[str, bool] = {}
 
-    def spells(self, word: str) -> bool:
-        """If not, no run can use it, and none is needed to find out. It never decides more."""
-        if word not in self._words:
-            texts = (text for path, text in self.files.items() if not path.endswith(XP_LIBRARY))
-            self._words[word] = any(map(re.compile(rb"\b%b\b" % word.encode()).search, texts))
-        return self._words[word]
+    @cached_property
+    def names_context(self) -> bool:
+        """Whether a run may give a Context document though another run gave none.
+
+        Nothing short of running tells that of `--- #@ f()`, and to run with unknowns whenever a
+        resource is unready would make those calls five times as slow.
+        """
+        return any(re.search(rb"\bContext\b", text) for text in self.files.values())
 
     @abstractmethod
     def schema(self, facts: Facts) -> Schema | None:

@@ -269,6 +269,7 @@ ENVIRONMENT = "apiextensions.crossplane.io/environment"
     [
         (meta("Context", f"data:\n  id: #@ {ID}"), 'xp.context.get("id")'),
         (meta("Context", f"data:\n  s: #@ {STATE}"), 'xp.context.get("s") == "available"'),
+        (meta('#@ "context".title()', f"data:\n  id: #@ {ID}"), 'xp.context.get("id")'),
         (gated(ID, meta("Context", "data: {a: {b: 1}}")), 'xp.get(xp.context, "a.b")'),
         (meta("Context", f'data:\n  {ENVIRONMENT}:\n    up: #@ xp.ready("vpc")'), "data.values.up"),
         (gated(ID, meta("Context", f"data: {{{ENVIRONMENT}: {{up: true}}}}")), "data.values.up"),
