@@ -1,36 +1,35 @@
 """Tells a resource that a case does not compose from a name that is misspelt.
 
-`absent: [nat]` is about a resource that this XR never gets, so no render can confirm the name. It
-is taken if the templates or the XR have a string that it fits, unless it is a slip of another name:
+`absent: [nat]` is about a resource that this XR never gets, so no render can confirm the name. The
+compiler tells each place where a template names a resource, and the name must fit one of them:
 
-    "nat"                       nat
-    "subnet-" + zone            subnet-a, but not subnet-privte beside a subnet-private
-    "{}-logs".format(name)      audit-logs
+    xp.annotations("nat")               nat
+    xp.annotations("subnet-" + zone)    subnet-a, but not subnet-privte beside a subnet-private
+    xp.annotations(name)                what fits any string in the templates or in the XR
 """
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from function.local import places
 from function.local.simulation.providers import matches
+from function.testing.running import Ending
 from function.wording import did_you_mean, is_slip
+from function.ytt import File
+from function.ytt.strings import HOLE, KEY, strings
 
-_STRING = re.compile(
-    r"""(?P<before>\+\s*)?(?P<quote>["'])(?P<text>[\w.{}%/-]+)(?P=quote)(?P<after>\s*\+)?"""
-)
-_ANNOTATION = re.compile(r"""(?:composition-resource-name|previously)["']?: +([\w./, -]+)""")
-_HOLE = re.compile(r"\{\w*\}|%[sd]")
-_WORD = re.compile("[A-Za-z]{3,}")
+_NAME = "composition-resource-name"
+_NAMING = ("annotations()", "annotations(name)", "annotations(previously)")
+_QUOTED = re.compile(r"""["']([\w./-]+)["']""")
 
 
 class Names:
-    """`rendered` are the paths that the case saw, and `texts` its templates and its XR."""
-
-    def __init__(self, rendered: Collection[str], texts: Iterable[str]) -> None:
-        self._rendered = rendered
-        self._texts = texts
+    def __init__(self, runs: Sequence[Ending]) -> None:
+        self._runs, self._rendered = runs, runs[-1].known
 
     def doubt(self, path: str, *, is_glob: bool = False, may_be_made: bool = True) -> str | None:
         """Why a path is taken for a mistake, if it is.
@@ -41,42 +40,74 @@ class Names:
             return None
         above, _, name = path.rpartition("/")
         name = name if above in self._rendered else path
-        if name in self._forms or (is_glob and any(matches(it, name) for it in self._forms)):
+        if name in self._written or (is_glob and any(matches(it, name) for it in self._forms)):
             return None
         if may_be_made and (is_glob or not re.search(r"[*?[]", name)) and self._could_be_made(name):
             return None
-        advice = did_you_mean(
-            path,
-            [*self._rendered, *(it for it in self._written if is_slip(path, it) and it.islower())],
-        )
+        near = (each for each in self._written if is_slip(path, each) and each.islower())
+        advice = did_you_mean(path, [*self._rendered, *near])
         if not advice and may_be_made:
             advice = "; if only another XR gets it, start from that XR and change it under `then`"
         return f'no template composes a resource named "{path}"{advice}'
 
     def _could_be_made(self, name: str) -> bool:
-        known = {word for text in (*self._rendered, *self._forms) for word in _WORD.findall(text)}
-        new = set(_WORD.findall(name)) - known
-        if any(is_slip(word, other) for word in new for other in known):
+        known = {*(path.rpartition("/")[2] for path in self._rendered), *self._written}
+        stem = re.split("[._-]", name)[0]
+        kin = _words([*self._rendered, *(each for each in known if each.startswith(stem))])
+        new = _words([name]) - _words(known | self._forms)
+        if any(is_slip(word, other) for word in new for other in kin):
             return False
-        doubled = re.sub(r"([a-z])\1", r"\1", name)
-        return doubled not in self._rendered and any(self._fits(name, form) for form in self._forms)
+        if name != name.strip("._-") or _letters(name) in map(_letters, known - {name}):
+            return False
+        return any(self._fits(name, form) for form in self._forms)
 
     def _fits(self, name: str, form: str) -> bool:
         """A form such as {}-{} would fit anything, so it takes only strings that are there."""
-        has_letters = any(map(str.isalpha, form))
-        hole = ".+" if has_letters else f"({'|'.join(map(re.escape, self._written))})"
-        return bool(re.fullmatch(hole.join(map(re.escape, form.split("{}"))), name))
+        parts = form.split(HOLE)
+        hole = ".*" if _has_letters(form) else f"({'|'.join(map(re.escape, self._written))})"
+        return name != "".join(parts) and bool(re.fullmatch(hole.join(map(re.escape, parts)), name))
 
     @cached_property
     def _written(self) -> set[str]:
-        return {form for form in self._forms if "{}" not in form}
+        return {form for form in self._forms if form and HOLE not in form}
 
     @cached_property
     def _forms(self) -> set[str]:
-        """With {} for any text."""
-        text = "\n".join(self._texts)
-        forms = {name.strip() for names in _ANNOTATION.findall(text) for name in names.split(",")}
-        for found in _STRING.finditer(text):
-            before, after = ("{}" * bool(found[side]) for side in ("before", "after"))
-            forms.add(before + _HOLE.sub("{}", found["text"]) + after)
-        return forms
+        found = {
+            each
+            for run in self._runs
+            for answers in (run.answers, *run.beneath.values())
+            for answer in answers
+            for path, content in answer.outcome.trace.files.items()
+            if places.is_users(path)
+            for each in strings(
+                File(path, content, "yaml-template" if path.endswith(".tmpl") else None)
+            )
+        }
+        forms = set()
+        for form, role in found:
+            if role in _NAMING or role.endswith(_NAME):
+                forms.add(form)
+            elif role.endswith("/previously"):
+                forms.update(map(str.strip, form.split(",")))
+            elif form.endswith(_NAME) and role != KEY:
+                forms.add(HOLE)  # The annotation's key is in a variable.
+        if forms and all(map(_has_letters, forms)):
+            return forms
+        # A string may hold JSON, as a file that a template reads does.
+        texts = [form for form, _ in found] + [json.dumps(run.xr.get("spec")) for run in self._runs]
+        return forms.union(texts, *map(_QUOTED.findall, texts))
+
+
+def _has_letters(form: str) -> bool:
+    return any(map(str.isalpha, form))
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    """Shorter ones, such as the zones a and b, are all one slip apart."""
+    return {word for text in texts for word in re.findall("[A-Za-z]{3,}", text)}
+
+
+def _letters(text: str) -> str:
+    """What is left of a name without its separators, its capitals and its doubled letters."""
+    return re.sub(r"([a-z])\1+", r"\1", re.sub("[._-]", "", text).lower())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from typing import Any, Literal
 from function.compose import Finding
 from function.errors import UserError
 from function.kube.fieldpath import format_path
-from function.local import places
 from function.manifests.reader import Manifest
 from function.schemas import Catalog
 from function.testing import cases, diff, expectations, fatal, running
@@ -117,16 +115,7 @@ def _compare_engines(ours: Ending, official: Ending, verdict: Verdict) -> None:
 
 def _doubts(case: Case, runs: Sequence[Ending]) -> Iterator[str]:
     """The names in the case that seem misspelt. Under such a name, `absent` would always hold."""
-
-    def texts() -> Iterator[str]:
-        for run in runs:
-            yield json.dumps(run.xr.get("spec"))
-            for answer in (it for each in (run.answers, *run.beneath.values()) for it in each):
-                for path, content in answer.outcome.trace.files.items():
-                    if places.is_users(path):
-                        yield content.decode(errors="replace")
-
-    names = Names(runs[-1].known, texts())
+    names = Names(runs)
     is_whole = not any(stage.get("rounds") or stage.error is not None for stage in case.stages)
     for stage in case.stages:
         for name, where in expectations.named(stage.get("expect") or Manifest()):

@@ -7,6 +7,8 @@ import pytest
 from tests.cli.authoring import NAME, XR, composition, config_map, folder, step, write  # noqa: F401
 from tests.testing.writing import NETWORK, compose, fails, line_of, network, passes  # noqa: F401
 
+TEMPLATED, PREVIOUSLY = "#@yaml/text-templated-strings", "ytt.fn.crossplane.io/previously"
+
 
 def test_a_case_is_about_the_settled_state():
     passes("""\
@@ -145,6 +147,7 @@ def test_a_resource_that_waits_says_why():
         ("expect: {absent: [subnet]}", "subnet", "subnet-a"),
         ("expect: {absent: [vpc2]}", "vpc2", "vpc"),
         ("expect: {absent: [subnet-]}", "subnet-", "subnet-a"),
+        ("expect: {absent: [subnet-b-]}", "subnet-b-", "subnet-a"),
         ("expect: {absent: [subnet-aa]}", "subnet-aa", "subnet-a"),
         ("expect: {order: [vpc, subnets-a]}", "subnets-a", "subnet-a"),
         ("expect: {deleted: [vcp]}", "vcp", "vpc"),
@@ -177,6 +180,12 @@ def test_a_name_that_only_another_xr_gets_is_no_mistake():
     [
         (f"{{{NAME}: nat}}", "nat", "nat-gateway"),
         (f'{{"{NAME}": "nat"}}', "nat", "nats"),
+        (f'{{"{NAME}": "nat"}}', "nat", "large"),
+        (f'\n    {NAME}: #@ "nat-" + size', "nat-a", "large"),
+        (f"\n    {TEMPLATED}\n    {NAME}: nat-(@= size @)", "nat-a", "large"),
+        (f'{{{NAME}: nat, {PREVIOUSLY}: "old, older"}}', "older", "oldest"),
+        ('#@ xp.annotations("nat", previously=["gateway"])', "gateway", "size"),
+        ('#@ xp.annotations("nat-" + size + "-a")', "nat-huge-a", "nat-huge"),
         (f'#@ {{"{NAME}": "nat-%s" % size}}', "nat-large", "nat"),
         ('#@ xp.annotations("nat", previously=["gateway"])', "gateway", "gatway"),
         ('#@ xp.annotations(name="nat-{}-a".format(size))', "nat-huge-a", "nat-huge"),
@@ -194,12 +203,41 @@ def test_the_names_of_a_resource_that_is_never_rendered(naming, right, wrong):
     assert f'a resource named "{wrong}"' in fails(f"expect: {{absent: [{wrong}]}}")
 
 
+@pytest.mark.parametrize(
+    ("head", "naming"),
+    [
+        ('#@ name = "nat"', "xp.annotations(name)"),
+        ("#@ def names():\n- nat\n#@ end", "xp.annotations(names()[0])"),
+        ("#@ names = '[\"nat\"]'", "xp.annotations(names[2:5])"),
+        ("#@ mark = xp.annotations", 'mark("nat")'),
+        ('#@ given = {"name": "nat"}', "xp.annotations(**given)"),
+        (f'#@ key = "{NAME}"', '{key: "nat"}'),
+    ],
+)
+def test_where_a_variable_gives_a_name_any_string_counts_but_no_comment(head, naming):
+    never = f"#@ if/end False:\n---\nmetadata:\n  annotations: #@ {naming}\n"
+    compose(f'{config_map()}---\n#! It was "gateway".\n{head}\n{never}')
+    passes("expect: {absent: [nat]}")
+    assert 'a resource named "gateway"' in fails("expect: {absent: [gateway]}")
+
+
+def test_a_library_that_nothing_loads_need_not_parse():
+    files = {"a.star": "def (", "b.yml": "b: [", "c.yml": "#@ if"}
+    compose(NETWORK, f"files: { {f'_ytt_lib/old/{name}': text for name, text in files.items()} }")
+    passes("expect: {absent: [nat]}")
+
+
 def test_a_slip_in_the_computed_part_of_a_name_is_a_mistake():
     write("xr.yaml", XR + "  zones: [private, west]\n")
     assert 'did you mean "subnet-private"' in fails("expect: {absent: [subnet-privte]}")
     for slip in "wset", "wesy", "wet":
         assert 'did you mean "subnet-west"' in fails(f"expect: {{absent: [subnet-{slip}]}}")
     passes("expect: {absent: [subnet-public, subnet-east]}")
+
+
+def test_a_word_elsewhere_in_the_templates_makes_no_name_a_slip():
+    compose('#@ stage = "test"\n' + NETWORK)
+    passes("expect: {absent: [subnet-west]}")
 
 
 def test_only_a_file_that_cases_extend_may_provide_for_another_xrs_resource():

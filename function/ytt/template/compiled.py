@@ -22,7 +22,13 @@ from function.ytt.template.builder import RUNTIME, Builder, FileRun
 from function.ytt.template.codegen import CodeGenerator
 from function.ytt.template.literals import Literals
 from function.ytt.template.open_functions import COLLECTORS, early_return
-from function.ytt.template.outline import TEMPLATED_STRINGS, Outliner, annotation_name, comments
+from function.ytt.template.outline import (
+    TEMPLATED_STRINGS,
+    Branch,
+    Outliner,
+    annotation_name,
+    comments,
+)
 from function.ytt.template.replace_calls import ReplaceCalls, find_replace_calls
 from function.ytt.template.starlark_source import SourceWriter
 from function.ytt.utf8 import decode
@@ -121,6 +127,12 @@ class Compiled:
         """Raises what a run would raise before its first statement."""
         if not self.language.endswith("plain"):
             self._module(marked=self._has_annotations or not self._is_yaml)
+
+    def parsed(self) -> tuple[list[Stmt], Branch | None]:
+        """Its code and its YAML, for a host that reads a file and does not run it."""
+        code = [] if self.language.endswith("plain") else self._program(marked=False)[0]
+        outliner = Outliner(self.path, self.content, allow_comments=True)
+        return code, outliner.outline(self._syntax()) if self._is_yaml else None
 
     def expect_coverage(self) -> None:
         """Has the file's lines count as missed, should an error in another keep it from running."""

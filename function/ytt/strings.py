@@ -1,0 +1,100 @@
+"""The strings that a file writes or puts together, whether or not their code runs.
+
+kind: Subnet                   "kind" is a KEY, and "Subnet" has the role "kind"
+label("subnet-" + zone)        "subnet-{}" has the role "label()"
+label(zone, also=["old"])      "{}" has the role "label()", and "old" the role "label(also)"
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from function import starlark
+from function.starlark import nodes
+from function.ytt.folders import Folder, Source
+from function.ytt.inputs import File, Options
+from function.ytt.template.outline import Branch, Code
+from function.ytt.utf8 import decode
+from function.ytt.yaml.syntax import YamlError
+
+HOLE = "{}"
+KEY = ":"
+_FIELD = re.compile(r"\{\w*\}|%[sd]")
+
+
+class String(NamedTuple):
+    form: str
+    """With a HOLE for each part that is computed, and for each field of a format."""
+
+    role: str = ""
+
+
+@lru_cache(maxsize=256)
+def strings(file: File) -> frozenset[String]:
+    """A file that is neither YAML nor Starlark, or that does not parse, is one string."""
+    source, found = Source(file, Folder(), 0), [(file.content.decode("latin-1"), "")]
+    if source.is_yaml or source.type == "starlark":
+        with suppress(YamlError, starlark.CompileError, starlark.LimitError):
+            found = list(_walk(source.compiled(Options(ignore_unknown_comments=True)).parsed()))
+    return frozenset(String(_FIELD.sub(HOLE, decode(form)), decode(role)) for form, role in found)
+
+
+def _walk(tree: Any) -> Iterator[tuple[str, str]]:
+    pending = [(tree, "")]
+    for node, role in pending:
+        match node:
+            case Code(text, line):
+                [statement] = starlark.parse([(f"({text})", line)], "")
+                pending.append((getattr(statement, "value", None), role))
+            case list() | tuple():
+                pending += ((item, role) for item in node)
+            case nodes.ListExpr() | nodes.TupleExpr():
+                pending.append((node.items, role))
+            case Branch():
+                for part in node.parts:
+                    if isinstance(key := part.key, str):
+                        yield key, KEY
+                    value, below = part.value, key if isinstance(key, str) else role
+                    if isinstance(value, list):
+                        value = "".join(it.content if it.kind == "text" else HOLE for it in value)
+                    if isinstance(value, str):
+                        yield value, below
+                    pending.append((value, below))
+            case nodes.Node():
+                form, within = _expression(node)
+                pending += within
+                yield form, role
+
+
+def _expression(node: nodes.Node) -> tuple[str, list[tuple[Any, str]]]:
+    """Its form, and the nodes within it that the form leaves out, each with its role."""
+    match node:
+        case nodes.Literal(value=str(text)):
+            return text, []
+        case nodes.Binary(op="+"):
+            operands = []
+            while isinstance(node, nodes.Binary) and node.op == "+":
+                operands.append(_expression(node.right))
+                node = node.left
+            forms, withins = zip(_expression(node), *reversed(operands), strict=True)
+            form = "".join(forms) if set(forms) != {HOLE} else HOLE
+            return form, [each for within in withins for each in within]
+        case nodes.Binary(op="%", left=nodes.Literal(value=str(text))):
+            return text, [(node.right, "")]
+        case nodes.Call(function=nodes.Dot(name="format", value=nodes.Literal(value=str(text)))):
+            return text, [((node.args, node.keywords), "")]
+        case nodes.Call(function=nodes.Dot(name=name) | nodes.Name(name=name)):
+            firsts = node.args[:1], node.star, node.star_star
+            others = getattr(node.function, "value", None), node.args[1:]
+            keywords = ((value, f"{name}({key})") for key, value in node.keywords)
+            return HOLE, [(firsts, f"{name}()"), (others, ""), *keywords]
+        case nodes.Dot():  # Under another name, it may be called with anything.
+            return HOLE, [(node.value, ""), (nodes.Name(0, ""), f"{node.name}()")]
+        case nodes.DictExpr():
+            values = [(value, _expression(key)[0]) for key, value in node.entries]
+            return HOLE, [*values, *((key, KEY) for key, _ in node.entries)]
+    return HOLE, [(getattr(node, slot, None), "") for slot in type(node).__slots__]
