@@ -1,9 +1,54 @@
 """The base of the errors that the packages below the command line raise."""
 
+from typing import NamedTuple, Self
+
+
+class Place(NamedTuple):
+    """In a file on this machine. The line is 0 for the whole file."""
+
+    file: str
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class Mistake(NamedTuple):
+    text: str
+    where: Place | None = None
+
+    advice: str = ""
+    """An `Advice`, if one word is at fault."""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.text}" if self.where else self.text
+
 
 class UserError(Exception):
-    """A mistake in what a user gave. Its text says where, and what to do."""
+    """A mistake in what a user gave, or several. Its message says where, and what to do."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.message = message
+    def __init__(self, text: str, where: Place | str = "", advice: str = "") -> None:
+        """A string as `where` names something that lies in no file here."""
+        super().__init__(text)
+        if isinstance(where, Place):
+            self.mistakes = [Mistake(text, where, advice)]
+        else:
+            self.mistakes = [Mistake(f"{where}: {text}" if where else text, None, advice)]
+
+    @classmethod
+    def of(cls, *mistakes: Mistake) -> Self:
+        error = cls("")
+        error.mistakes = list(mistakes)
+        return error
+
+    def followed_by(self, more: str) -> list[Mistake]:
+        """Its mistakes, with more lines after the last."""
+        *others, last = self.mistakes
+        return [*others, last._replace(text=f"{last.text}\n{more}")]
+
+    @property
+    def message(self) -> str:
+        return "\n".join(map(str, self.mistakes))
+
+    def __str__(self) -> str:
+        return self.message

@@ -16,10 +16,14 @@ DEFAULT_LIMIT = 512 * 2**20
 
 class OutOfMemory(UserError):
     def __init__(self, limit: int) -> None:
-        super().__init__(
-            f"the render passed its memory limit of {limit // 2**20}Mi (--render-memory); "
-            "look for a string or list that grows without end"
-        )
+        super().__init__(passed(limit, " (--render-memory)"))
+
+
+def passed(limit: int, setting: str = "") -> str:
+    return (
+        f"the render passed its memory limit of {limit // 2**20}Mi{setting}; "
+        "look for a string or list that grows without end"
+    )
 
 
 @contextlib.contextmanager

@@ -56,13 +56,14 @@ def _describe(model: type[BaseModel], error: ErrorDetails, where: str) -> str:
         *parents, name = error["loc"]
         known = _field_names(model, parents)
         listed = f" (the fields are {', '.join(known)})" if known else ""
-        return f"unknown field {where}{did_you_mean(str(name), known) or listed}"
+        advice = did_you_mean(str(name), known)
+        return advice.within(f"unknown field {where}{advice or listed}")
     if kind == "missing":
         return f"{where} is required"
     if kind == "literal_error":
         expected = error["ctx"]["expected"]
         advice = did_you_mean(str(found), expected.split("'")[1::2])
-        return f"{where} must be {expected}{advice}"
+        return advice.within(f"{where} must be {expected}{advice}")
     if kind == "string_too_short":
         return f"{where} must not be empty"
     if kind in _EXPECTED:

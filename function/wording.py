@@ -6,11 +6,28 @@ Templates can read some of the engine's suggestions, so `starlark.spelling` keep
 import difflib
 import re
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 # What a CI system obeys in a log: GitHub's `::error::` at the start of a line, and its `##[error]`
 # or Azure's `##vso[` anywhere. Each match is the first character.
 _WORDS = r"\w+-[\w-]+|debug|echo|error|(?:end)?group|notice|warning"
 CI_COMMAND = re.compile(rf"(?<!\S):(?=:(?i:{_WORDS})(?:::|\s))|#(?=#\w*\[)")
+
+
+class Advice(str):
+    """A phrase about one word, which an editor marks, and replaces if another is `meant`."""
+
+    word: str
+    meant: str
+
+    def __new__(cls, text: str, word: str = "", meant: str | None = None) -> Self:
+        advice = super().__new__(cls, text)
+        advice.word, advice.meant = word, meant or ""
+        return advice
+
+    def within(self, text: str) -> "Advice":
+        """A longer phrase about the same word."""
+        return Advice(text, self.word, self.meant)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
@@ -30,10 +47,15 @@ def is_slip(word: str, meant: str) -> bool:
     return max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def question(word: str, meant: str | None, otherwise: str = "") -> Advice:
+    """Such as `did you mean "size"?`, to stand as a finding's remedy."""
+    return Advice(f'did you mean "{meant}"?' if meant else otherwise, word, meant)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> Advice:
     """A suggestion to append to a message, or nothing if no choice is close."""
-    found = nearest(word, choices)
-    return "" if found is None else f' (did you mean "{found}"?)'
+    meant = nearest(word, choices)
+    return Advice(f" ({question(word, meant)})" if meant else "", word, meant)
 
 
 def plural(noun: str) -> str:

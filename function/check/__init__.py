@@ -21,7 +21,7 @@ from function.local.scenario import Scenario
 from function.manifests.reader import Manifest
 from function.project import Problem, Project, packages, scenarios
 from function.testing.running import Settings
-from function.wording import count, did_you_mean
+from function.wording import count, did_you_mean, question
 
 Progress = Callable[[str], None]
 _Task = tuple[Any, ...]
@@ -83,7 +83,7 @@ def _unpaired(project: Project, total: Result) -> list[int]:
     for index, sample in enumerate(project.contents.samples):
         if not project.apis.knows(sample):
             if meant := project.apis.meant(sample):
-                text = f'no XRD defines the kind {sample["kind"]} (did you mean "{meant}"?)'
+                text = f"no XRD defines the kind {sample['kind']} ({question('', meant)})"
                 total.add(Problem.at(sample.where("kind"), text))
         elif id(sample) not in paired:
             alone.append(index)
@@ -153,7 +153,7 @@ def _caught(about: Manifest, work: Callable[..., Result], *arguments: Any) -> Re
         return work(*arguments)
     except UserError as error:
         result = Result()
-        for problem in Problem.all_of(error, about):
+        for problem in Problem.all_of(error, about.where()):
             result.add(problem)
         return result
 

@@ -12,6 +12,7 @@ from function.compose import ComposeError
 from function.compose.artifacts import NotFetched
 from function.compose.engines.schemas import step_schema
 from function.compose.step.input import check_input
+from function.errors import Place
 from function.kube.definitions import Definition
 from function.kube.objects import field, identity
 from function.local import findings
@@ -49,7 +50,7 @@ def of_xrd(xrd: Manifest) -> Result:
     return result
 
 
-def _xrd_faults(xrd: Manifest) -> Iterator[tuple[str, str]]:
+def _xrd_faults(xrd: Manifest) -> Iterator[tuple[Place, str]]:
     definition = Definition(xrd)
     if identity(xrd).name != (name := f"{definition.spec('names', 'plural')}.{definition.group}"):
         yield xrd.where("metadata", "name"), f"its name must be {name}, of its plural and its group"
@@ -68,7 +69,7 @@ def _xrd_faults(xrd: Manifest) -> Iterator[tuple[str, str]]:
         yield from _slips(definition.schema(name))
 
 
-def _slips(schema: Any) -> Iterator[tuple[str, str]]:
+def _slips(schema: Any) -> Iterator[tuple[Place, str]]:
     """Kubernetes takes these, but they do not do what their author meant."""
     if not isinstance(schema, Manifest):
         return
@@ -109,8 +110,8 @@ def of_composition(project: Project, composition: Manifest, is_fed: bool) -> Res
     for step in pipeline.steps:
         if step.is_ytt and step.input:
             is_wanted = "xrd-drift" not in findings.allowed([step])
-            place = drift.Place(step.step, pipeline.kind, is_fed, settings)
-            _of_step(step.input, root if is_wanted else None, place, result)
+            standing = drift.Standing(step.step, pipeline.kind, is_fed, settings)
+            _of_step(step.input, root if is_wanted else None, standing, result)
         is_fed = True  # Any step can fill the environment.
     return result
 
@@ -128,15 +129,17 @@ def _wrong_version(composition: Manifest, xrd: Manifest) -> Problem | None:
     )
 
 
-def _of_step(written: Manifest, root: Any, place: drift.Place, result: Result) -> None:
+def _of_step(written: Manifest, root: Any, standing: drift.Standing, result: Result) -> None:
     try:
         step = check_input(written)
-        schema = None if step.source == "Environment" else step_schema(step, place.settings.mounts)
+        schema = (
+            None if step.source == "Environment" else step_schema(step, standing.settings.mounts)
+        )
     except NotFetched:
         text = "xrd-drift is looked for only in templates that are here; mount this artifact"
         result.unchecked += [Problem.at(written.where(), text)] * bool(root)
     except ComposeError as error:
         result.latent.append(Problem.at(written.where(), str(error)))
     else:
-        for problem in drift.problems(root, schema, step, place) if schema else ():
+        for problem in drift.problems(root, schema, step, standing) if schema else ():
             result.add(problem)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from function.compose.engines.base import Schema
 from function.compose.step.input import Input
 from function.compose.values.layers import CROSSPLANE_FIELDS
+from function.errors import Place
 from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import field
 from function.local.scenario import Scenario
@@ -25,7 +26,7 @@ from function.xrd.openapi import BOUNDS, is_free
 Path = tuple[str, ...]
 
 
-class Place(NamedTuple):
+class Standing(NamedTuple):
     """Where a step stands, which decides who else may give it values."""
 
     step: str
@@ -35,39 +36,41 @@ class Place(NamedTuple):
     """It has the mounts and the overrides."""
 
 
-def problems(root: Any, schema: Schema, step: Input, place: Place) -> Iterator[Problem]:
+def problems(root: Any, schema: Schema, step: Input, standing: Standing) -> Iterator[Problem]:
     """`root` is the XRD's schema of a whole XR, and `schema` that of the step's templates."""
     layers = [each for each in step.values or () if each.source == "Composite"]
     origin = parse_path(layers[0].field_path or "spec") if layers else ("spec",)
     for name in origin:
         root = field(root, "properties", name)
     if isinstance(root, Manifest) and len(layers) < 2:
-        for where, text in _Comparison(origin, step, place).differences(root, schema, ()):
+        for where, text in _Comparison(origin, step, standing).differences(root, schema, ()):
             yield Problem.at(where, text, "xrd-drift")
 
 
 class _Comparison:
-    def __init__(self, origin: Sequence[str], step: Input, place: Place) -> None:
-        self._origin, self._place = origin, place
+    def __init__(self, origin: Sequence[str], step: Input, standing: Standing) -> None:
+        self._origin, self._standing = origin, standing
         self._layers = step.values or ()
         self._ignores_undeclared = any(
             each.source == "Composite" and each.ignore_undeclared for each in self._layers
         )
-        self._them = f'the templates of step "{place.step}"'
+        self._them = f'the templates of step "{standing.step}"'
 
     def _is_supplied(self, path: Path) -> bool:
         """Whether a layer other than the XR may set a value."""
         sources = {each.source for each in self._layers} or {"Environment"}
-        overrides = (it for it in self._place.settings.overrides if it.kind == self._place.kind)
+        overrides = (
+            it for it in self._standing.settings.overrides if it.kind == self._standing.kind
+        )
         forced = (each for it in overrides for each, _ in it.values)
         return (
             "Requirement" in sources
-            or ("Environment" in sources and bool(self._layers or self._place.has_environment))
+            or ("Environment" in sources and bool(self._layers or self._standing.has_environment))
             or any(lookup(each.inline, path) is not None for each in self._layers)
             or any(each[: len(path)] == path[: len(each)] for each in forced)
         )
 
-    def differences(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[str, str]]:
+    def differences(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Place, str]]:
         ours, theirs = xrd.get("type"), ytt.get("type")
         if ours and theirs and ours != theirs and (ours, theirs) != ("integer", "number"):
             yield self._differ(xrd, "type", theirs, path)
@@ -78,7 +81,7 @@ class _Comparison:
             if theirs == "array" and isinstance(xrd.get("items"), Manifest):
                 yield from self.differences(xrd["items"], ytt["items"], (*path, "[]"))
 
-    def _fields(self, xrd: Manifest, theirs: Schema, path: Path) -> Iterator[tuple[str, str]]:
+    def _fields(self, xrd: Manifest, theirs: Schema, path: Path) -> Iterator[tuple[Place, str]]:
         ours = xrd["properties"] if isinstance(xrd.get("properties"), Manifest) else {}
         only_theirs = [str(key) for key in theirs if key not in ours]
         for key, child in ours.items():
@@ -101,7 +104,7 @@ class _Comparison:
                     " the XRD, or list the layer that sets it under the input's values",
                 )
 
-    def _rules(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[str, str]]:
+    def _rules(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Place, str]]:
         for keyword in "enum", *BOUNDS:
             ours, theirs = xrd.get(keyword), ytt.get(keyword)
             if ours is not None and theirs is not None and _meaning(ours) != _meaning(theirs):
@@ -111,7 +114,7 @@ class _Comparison:
         if has_defaults and ytt["type"] != "array" and not same(xrd["default"], ytt["default"]):
             yield self._differ(xrd, "default", ytt["default"], path)
 
-    def _differ(self, xrd: Manifest, keyword: str, theirs: Any, path: Path) -> tuple[str, str]:
+    def _differ(self, xrd: Manifest, keyword: str, theirs: Any, path: Path) -> tuple[Place, str]:
         return (
             xrd.where(keyword),
             f"{self._name(path)} has the {keyword} {flow(xrd[keyword])} here, and {flow(theirs)} in"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function.compose import Finding
+from function.errors import Place
 from function.local import places
 from function.local.pipeline import Fatal
 from function.manifests.reader import Manifest
@@ -49,11 +50,14 @@ class Result:
     lenders: dict[Key, Lender] = field(default_factory=dict)
 
     def add(self, problem: Problem, gist: str | None = None) -> None:
-        self.problems.setdefault(problem._replace(message=gist or problem.message), problem)
+        """Of like ones the shortest stays: beneath another XR, a message only gets longer."""
+        key = problem._replace(message=gist or problem.message)
+        known = self.problems.get(key, problem)
+        self.problems[key] = min(known, problem, key=lambda each: len(each.message))
 
     def update(self, other: Result) -> None:
         for gist, problem in other.problems.items():
-            self.problems.setdefault(gist, problem)
+            self.add(problem, gist.message)
         self.unchecked += other.unchecked
         self.kinds |= other.kinds
         self.rules |= other.rules
@@ -63,19 +67,14 @@ class Result:
             self.lenders[key] = min(lender, self.lenders.get(key, lender))
 
     def distinct(self) -> list[Problem]:
-        """In the order of their places. Beneath another XR, a message only gets a longer start."""
-        by_place: dict[tuple[str, int, str], dict[str, Problem]] = {}
-        for gist in sorted(self.problems, key=lambda each: len(each.message)):
-            known = by_place.setdefault((gist.file, gist.line, gist.name), {})
-            if not gist.message.endswith(tuple(known)):
-                known[gist.message] = self.problems[gist]
-        return sorted(problem for known in by_place.values() for problem in known.values())
+        """In the order of their places."""
+        return sorted(self.problems.values())
 
 
 def of_finding(finding: Finding, *about: Manifest) -> tuple[Problem, str]:
     """The problem and its gist. The last object is blamed if its line is in no file here."""
-    own, text = f"{finding.file}:{finding.line}", finding.text
-    gist = text.rpartition(f' "{finding.resource.rpartition("/")[2]}": ')[2]
+    own, text = Place(finding.file, finding.line), finding.text
+    gist = f"{finding.gist or finding.message}; {finding.remedy}"
     if finding.place or finding.file in (each.file for each in about):
         return Problem.at(finding.place or own, text, finding.name), gist
     text = f"{own}: {text}" if finding.file else text
@@ -90,7 +89,6 @@ def of_fatal(fatal: Fatal, xr: Manifest) -> tuple[Problem, str]:
     where, text = step.input.where(), "\n".join([fatal.reason, *fatal.hints])
     for file, line in fatal.causes[0].places:
         if written := places.find(step, mounts, file):
-            where = f"{written.file}:{line + written.offset}"
-            text = text.removeprefix(f"{file}:{line}: ")
+            where, text = written.at(line), text.removeprefix(f"{Place(file, line)}: ")
             break
     return Problem.at(where, f"{text}\nwith the XR at {xr.where()}", "fatal"), fatal.reason

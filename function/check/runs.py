@@ -10,7 +10,7 @@ from pathlib import Path
 
 from function.check.results import Key, Lender, Result, of_fatal, of_finding
 from function.compose.protocol.request import ENVIRONMENT
-from function.errors import UserError
+from function.errors import Place, UserError
 from function.kube.definitions import Definition, apply_defaults
 from function.kube.objects import identity
 from function.local import standins
@@ -31,7 +31,7 @@ def key_of(xr: Manifest, composition: str) -> Key:
 
 
 def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
-    result, told, where = Result(), set(), f"{path}:1"
+    result, told, where = Result(), set(), Place(str(path), 1)
 
     def listen(case: Case, endings: Sequence[Ending]) -> None:
         nonlocal where
@@ -60,10 +60,10 @@ def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
     verdict = run_case(path, settings, listen)
     lines = ["".join(piece.text for piece in line) for line in verdict.reasons]
     lines = [line for line in lines if line not in told]
-    if not result.lenders:
-        for problem in Problem.all_of(UserError("\n".join(lines)), str(path)):
+    if verdict.error and not result.lenders:
+        for problem in Problem.all_of(verdict.error, Place(str(path))):
             result.add(problem)
-    elif not all(line.startswith("After the change at ") for line in lines):
+    elif len(lines) > verdict.headings:
         result.add(Problem.at(where, "\n".join(lines), "test"))
     return verdict, result
 

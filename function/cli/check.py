@@ -9,7 +9,7 @@ from function import project
 from function.check import Report, check
 from function.cli import console, flags, problems
 from function.cli.console import say, styled
-from function.errors import UserError
+from function.errors import Place, UserError
 from function.oci.registries import Registries
 from function.project import Problem
 from function.testing.running import Settings
@@ -46,7 +46,7 @@ def command(
     except UserError as error:
         if output == "text":
             raise
-        report = Report(Problem.all_of(error, project.settings.NAME))
+        report = Report(Problem.all_of(error, Place(project.settings.NAME)))
     has_failed = bool(report.problems or (strict and report.unchecked))
     if output == "json":
         _print_json(report, has_failed)

@@ -261,7 +261,8 @@ def _trace(call: _Call, redactor: Redactor) -> Trace:
         for name, each in call.sorted.composed.items()
     }
     if stop := call.stop:
-        causes = (each._replace(text=redactor.text(each.text)) for each in stop.causes)
+        hide = redactor.text
+        causes = (it._replace(text=hide(it.text), advice=hide(it.advice)) for it in stop.causes)
         stop = stop._replace(causes=tuple(causes))
     return Trace(resources, distinct(call.reads or []), call.files, call.sorted.documents, stop)
 

@@ -17,6 +17,9 @@ class Cause(NamedTuple):
     value: tuple[str | int, ...] | None = None
     """The path of a value that was refused, from the top of the object that gave it."""
 
+    advice: str = ""
+    """An `Advice`, if one word is at fault."""
+
 
 class Stop(NamedTuple):
     """Where and how a render failed, as far as that is known."""
@@ -30,6 +33,14 @@ class ComposeError(Exception):
     """A mistake in a request, a template or a setting. Its text says where, and what to do."""
 
     stop = Stop()
+    advice = ""
+
+    field: tuple[str | int, ...] = ()
+    """The path of what is wrong in the step's input, if something is."""
+
+    def __init__(self, message: str, advice: str = "", field: tuple[str | int, ...] = ()) -> None:
+        super().__init__(message)
+        self.advice, self.field = advice, field
 
     def at(self, stop: Stop) -> "ComposeError":
         self.stop = stop

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from function.compose.artifacts import Wanted
 from function.compose.errors import Cause, Stop
+from function.errors import Place
 
 Label = Literal["success", "waiting", "fatal"]
 
@@ -60,8 +61,11 @@ class Finding(NamedTuple):
     incomplete: bool = False
     """Whether a later step could still supply what is missing."""
 
-    place: str = ""
-    """`file:line` on the user's machine, if a command knows where the template lies."""
+    gist: str = ""
+    """The message without the names of the resource and the XR, if it has them."""
+
+    place: Place | None = None
+    """On the user's machine, if a command knows where the template lies."""
 
     is_inline: bool = False
     """Whether `place` is in the Composition itself."""
@@ -80,10 +84,14 @@ class Finding(NamedTuple):
 
     @property
     def cause(self) -> Cause:
-        return Cause(self.text, ((self.file, self.line),), self.name)
+        return Cause(self.text, ((self.file, self.line),), self.name, advice=self.remedy)
+
+    def redacted(self, hide: Callable[[str], str]) -> Finding:
+        message, remedy, gist = map(hide, (self.message, self.remedy, self.gist))
+        return self._replace(message=message, remedy=remedy, gist=gist)
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else self.file
+        place = str(Place(self.file, self.line))
         return ": ".join(filter(None, (place, self.name, self.text + self.aside)))
 
 

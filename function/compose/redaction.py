@@ -19,6 +19,7 @@ from function.compose.limits import MAX_MESSAGE_LENGTH
 from function.compose.protocol import structs, wire
 from function.compose.protocol.request import Request
 from function.compose.protocol.response import Response
+from function.wording import Advice
 
 REDACTED = "[redacted]"
 _SECRET = b"\x06Secret"
@@ -99,7 +100,10 @@ class Redactor:
         margin = 16 * self._secrets.longest
         shown = self._secrets.text(text[: _SEARCHED + margin], _SEARCHED)
         whole = len(shown) <= MAX_MESSAGE_LENGTH and len(text) <= _SEARCHED
-        return shown if whole else shown[:MAX_MESSAGE_LENGTH] + "..."
+        shown = shown if whole else shown[:MAX_MESSAGE_LENGTH] + "..."
+        if isinstance(text, Advice) and all(self.text(it) == it for it in (text.word, text.meant)):
+            return text.within(shown)
+        return shown
 
     def data(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 from pydantic import BaseModel, InstanceOf
 
+from function.errors import Place
 from function.kube.definitions import Definition
 from function.kube.objects import Object, identity
 from function.local.errors import ScenarioError
@@ -57,10 +58,10 @@ class Step(BaseModel, defer_build=True):
     credentials: list[Credential] = []
     requirements: Requirements = Requirements()
 
-    _where: str = ""
+    _where: Place = Place("")
 
     @property
-    def where(self) -> str:
+    def where(self) -> Place:
         """`file:line` of its pipeline."""
         return self._where
 
@@ -133,7 +134,7 @@ def pipeline_of(composition: Manifest) -> Pipeline:
     if legacy.has_resources(composition.get("spec")):
         composition = legacy.as_pipeline(composition)
     if field(composition, "spec", "mode") not in (None, "Pipeline"):
-        raise ScenarioError(f"{composition.where('spec', 'mode')}: functions need mode: Pipeline")
+        raise ScenarioError("functions need mode: Pipeline", composition.where("spec", "mode"))
     spec = check(_Composition, composition).spec
     wanted = spec.compositeTypeRef
     return Pipeline(wanted.apiVersion, wanted.kind, _distinct(spec.pipeline, composition))
@@ -154,7 +155,7 @@ def _distinct(steps: list[Step], owner: Manifest) -> list[Step]:
     for index, step in enumerate(steps):
         if step.step in names:
             where = owner.where("spec", "pipeline", index)
-            raise ScenarioError(f"{where}: two steps are named {step.step!r}; rename one")
+            raise ScenarioError(f"two steps are named {step.step!r}; rename one", where)
         names.add(step.step)
         step._where = owner.where("spec", "pipeline")
     return steps

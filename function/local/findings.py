@@ -31,7 +31,7 @@ def of_steps(answers: Sequence[Answer]) -> Iterator[Finding]:
             if finding.incomplete and _is_changed_later(finding.resource, answer, answers[-1]):
                 continue
             # A step reports a missing field for each resource of a loop, for the test above.
-            text = finding.message.replace(f'"{finding.resource}"', "", 1)
+            text = finding.gist or finding.message
             if (slip := (finding.name, finding.file, finding.line, text)) in slips:
                 continue
             slips.add(slip)
@@ -44,13 +44,14 @@ def beneath(finding: Finding, paths: Sequence[str]) -> Finding:
         return finding
     finding = on_this_machine(finding)
     resource = finding.resource and f"{paths[0]}/{finding.resource}"
-    return finding._replace(message=f"in {some(paths)}, {finding.message}", resource=resource)
+    message, gist = f"in {some(paths)}, {finding.message}", finding.gist or finding.message
+    return finding._replace(message=message, resource=resource, gist=gist)
 
 
 def on_this_machine(finding: Finding) -> Finding:
     """With the local file in the place of the template's name."""
-    file, _, line = finding.place.rpartition(":")
-    return finding._replace(file=file, line=int(line), is_inline=False) if file else finding
+    place = finding.place
+    return finding._replace(file=place.file, line=place.line, is_inline=False) if place else finding
 
 
 def at(document: Traced | None, name: str, resource: str, message: str, remedy: str) -> Finding:

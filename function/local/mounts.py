@@ -32,10 +32,11 @@ def check_mounts(inputs: Iterable[Manifest], mounts: Mounts) -> None:
         first, other = firsts.setdefault(place, (reference, oci))
         if first != reference:
             raise ScenarioError(
-                f"{oci.where('ref')}: the mount of {reference.host}/{reference.repository} would "
+                f"the mount of {reference.host}/{reference.repository} would "
                 f"put one folder in the place of both this artifact and the one at "
                 f"{other.where('ref')}; name the artifact that the folder is for by its whole ref, "
-                f"as in --mount {other['ref']}=FOLDER"
+                f"as in --mount {other['ref']}=FOLDER",
+                oci.where("ref"),
             )
 
 

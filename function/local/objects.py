@@ -96,10 +96,9 @@ def secret_data(secret: Object) -> dict[str, bytes]:
         try:
             data[key] = base64.b64decode("".join(str(text).split()), validate=True)
         except (binascii.Error, ValueError):
-            where = secret.where("data", key) if isinstance(secret, Manifest) else identity(secret)
-            raise ScenarioError(
-                f"{where}: data.{key} is not base64; plain text goes under stringData"
-            ) from None
+            text = f"data.{key} is not base64; plain text goes under stringData"
+            where = secret.where("data", key) if isinstance(secret, Manifest) else ""
+            raise ScenarioError(text, where or str(identity(secret))) from None
     return data | {key: text.encode() for key, text in (secret.get("stringData") or {}).items()}
 
 

@@ -69,9 +69,10 @@ class Functions:
         if not any(how and (how != "stand-in" or standins.composes(step)) for how, step in hows):
             other = next((step for step in steps if not self.how(step)), steps[0])
             raise NotAtHand(
-                f"{other.where}: no step has an input of kind YTT, so there is nothing to run;"
+                f"no step has an input of kind YTT, so there is nothing to run;"
                 " start the function with --insecure, and give"
-                f" --function {other.functionRef.name}=HOST:PORT"
+                f" --function {other.functionRef.name}=HOST:PORT",
+                other.where,
             )
 
     def runner(self, step: Step, context: Mapping[str, Any]) -> Runner:
@@ -113,22 +114,28 @@ class Fatal(ScenarioError):
         reason: str,
         answers: Sequence[Answer] = (),
         causes: Sequence[Cause] = (),
+        within: str = "",
+        advice: str = "",
     ) -> None:
-        self.step, self.reason, self.answers = step, reason, answers
+        """`within` names a nested XR, and `advice` is about a simulation's placeholders."""
+        self.step, self.reason, self.answers, self.advice = step, reason, answers, advice
         self.causes = causes or (Cause(reason),)
 
         self.hints: list[str] = []
         """The lines of the message that follow the reason."""
 
-        self.advice = ""
-        """The one of them that is about a simulation's placeholders."""
-
         head = "Crossplane would refuse this"
         if step is not None:
             head = f'pipeline step "{step.step}" returned a fatal result'
             mounts = answers[-1].mounts if answers and answers[-1].how == "ytt" else None
-            self.hints = places.hints(step.input, reason, mounts)
-        super().__init__("\n".join([f"{head}: {reason}", *self.hints]))
+            self.hints = places.hints(step.input, reason, mounts) + [advice] * bool(advice)
+        super().__init__("\n".join([f"{within}{head}: {reason}", *self.hints]))
+
+    @property
+    def headline(self) -> str:
+        """The reason on one line. It may come from any function."""
+        first, *rest = self.reason.split("\n", 2)
+        return f"{first} {rest[0].lstrip('- ')}" if rest and first.endswith(":") else first
 
     @property
     def refuses_values(self) -> bool:

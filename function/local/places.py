@@ -12,6 +12,7 @@ from function.compose.config import Mounts
 from function.compose.sources.assemble import LAST_OVERLAY, XP_LIBRARY
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
+from function.errors import Place
 from function.local.compositions import Step
 from function.manifests.reader import Manifest, field
 
@@ -21,6 +22,9 @@ class Written(NamedTuple):
 
     offset: int = 0
     """The lines of the file that come before the template's first."""
+
+    def at(self, line: int) -> Place:
+        return Place(self.file, self.offset + line)
 
 
 def is_users(path: str) -> bool:
@@ -38,8 +42,7 @@ def find(step: Step, mounts: Mounts, path: str, unsaved: Container[str] = ()) ->
             source, path = libraries[names[at + 1]], "/".join(names[at + 2 :])
             break
     if isinstance(source, Manifest) and (place := in_composition(source, path, 0)):
-        file, _, line = place.rpartition(":")
-        return Written(file, int(line))
+        return Written(*place)
     if (folder := _folder(source, mounts)) and path not in (field(source, "files") or ()):
         file = os.path.join(folder, path)
         is_there = os.path.isfile(file) or os.path.realpath(file) in unsaved
@@ -59,8 +62,8 @@ def _folder(source: Any, mounts: Mounts) -> str | None:
     return None
 
 
-def in_composition(step_input: Manifest | None, file: str, line: int) -> str | None:
-    """`file:line` in the Composition's own file, for a line of a template that is written in it."""
+def in_composition(step_input: Manifest | None, file: str, line: int) -> Place | None:
+    """In the Composition's own file, for a line of a template that is written in it."""
     if step_input is None:
         return None
     node = None
@@ -71,18 +74,18 @@ def in_composition(step_input: Manifest | None, file: str, line: int) -> str | N
     # Only a literal block keeps the template's lines as the file's lines.
     if node is None or getattr(node, "style", None) != "|":
         return None
-    return f"{step_input.file}:{node.start_mark.line + 1 + line}"
+    return Place(step_input.file, node.start_mark.line + 1 + line)
 
 
 def describe(step_input: Manifest | None, file: str, line: int) -> str:
     """The place that an editor can open."""
-    return in_composition(step_input, file, line) or f"{file}:{line}"
+    return str(in_composition(step_input, file, line) or Place(file, line))
 
 
 def located(finding: Finding, step: Step, mounts: Mounts) -> Finding:
     """With its local file and line."""
     if written := step.input and finding.file and find(step, mounts, finding.file):
-        finding = finding._replace(place=f"{written.file}:{finding.line + written.offset}")
+        finding = finding._replace(place=written.at(finding.line))
     if place := in_composition(step.input, finding.file, finding.line):
         return finding._replace(place=place, is_inline=True)
     return finding

@@ -150,8 +150,8 @@ class Scenario:
         """What the XR has composed already, by key."""
         if self.subject.is_operation and self.observed_resources:
             raise ScenarioError(
-                f"{self.observed_resources[0].where()}: an Operation observes nothing;"
-                " give this object as a required resource"
+                "an Operation observes nothing; give this object as a required resource",
+                self.observed_resources[0].where(),
             )
         own = [it for it in self._by_controller.get(None, []) if not self._is_elsewhere(it)]
         for found in own:
@@ -185,9 +185,9 @@ class Scenario:
     def surroundings(self, xr: Object) -> Surroundings:
         root, watched = self.subject.resource, self.watched_resource
         if watched and not self.subject.is_operation:
-            raise ScenarioError(f"{watched[0].where()}: only an Operation watches an object")
+            raise ScenarioError("only an Operation watches an object", watched[0].where())
         if len(watched) > 1:
-            raise ScenarioError(f"{watched[1].where()}: an Operation watches only one object")
+            raise ScenarioError("an Operation watches only one object", watched[1].where())
         desired = self.desired_resources if self._is_root(xr) else ()
         definition = self.definition(xr)
         return Surroundings(
@@ -322,14 +322,14 @@ def pair(xrs: Objects, compositions: Objects, xrds: Objects = ()) -> tuple[Manif
         raise ScenarioError(f"there is more than one thing to render; keep one: {'; '.join(both)}")
     xr, composition, document = pairs[0]
     if not field(xr, "metadata", "name"):
-        raise ScenarioError(f"{xr.where('metadata')}: the XR needs a metadata.name")
+        raise ScenarioError("the XR needs a metadata.name", xr.where("metadata"))
     if xr["apiVersion"] != composition.pipeline.api_version:
         xr = copy.copy(xr)
         xr["apiVersion"] = composition.pipeline.api_version
     definition = definitions.find(xr, xrds)
     if definition and definition.referenceable not in (None, xr["apiVersion"]):
         raise ScenarioError(
-            f"{document.where('spec', 'compositeTypeRef')}: {incompatible(composition, definition)}"
+            incompatible(composition, definition), document.where("spec", "compositeTypeRef")
         )
     return xr, composition
 
@@ -351,12 +351,12 @@ def _operation(documents: Objects) -> Subject:
     if not found:
         raise _absent("an Operation", documents, "; to render an XR, give its Composition too")
     if len(found) > 1:
-        raise ScenarioError(f"{found[1].where()}: a second Operation; keep one in the file")
+        raise ScenarioError("a second Operation; keep one in the file", found[1].where())
     template = owner = found[0]
     if owner["kind"] != "Operation":
         template = field(owner, "spec", "operationTemplate")
         if not isinstance(template, Manifest):
-            raise ScenarioError(f"{owner.where('spec')}: spec.operationTemplate is missing")
+            raise ScenarioError("spec.operationTemplate is missing", owner.where("spec"))
     pipeline = Pipeline(owner["apiVersion"], "Operation", operation_steps(template))
     metadata = {**(template.get("metadata") or {}), "name": field(owner, "metadata", "name")}
     operation = {"apiVersion": owner["apiVersion"], "kind": "Operation", "metadata": metadata}
@@ -380,9 +380,10 @@ def _check_controller(found: Manifest, xr: Object) -> None:
     if len(uids) > 1 or (kind, name) != (xr["kind"], xr["metadata"]["name"]):
         uid = f" with the uid {owner['uid']}" if len(uids) > 1 else ""
         raise ScenarioError(
-            f"{found.where('metadata', 'ownerReferences')}: this {found['kind']} is controlled"
+            f"this {found['kind']} is controlled"
             f" by the {kind} {name}{uid}, so Crossplane would not show it to the {xr['kind']}"
-            f" {xr['metadata']['name']}; remove the object, or correct its ownerReferences"
+            f" {xr['metadata']['name']}; remove the object, or correct its ownerReferences",
+            found.where("metadata", "ownerReferences"),
         )
 
 
@@ -390,7 +391,7 @@ def _absent(wanted: str, found: Sequence[Manifest], advice: str = "") -> Scenari
     if not found:
         return ScenarioError(f"expected {wanted}, but its file is empty")
     kinds = ", ".join(dict.fromkeys(f"{o['kind']} ({o['apiVersion']})" for o in found))
-    return ScenarioError(f"{found[0].where()}: expected {wanted}, but found {kinds}{advice}")
+    return ScenarioError(f"expected {wanted}, but found {kinds}{advice}", found[0].where())
 
 
 def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
@@ -400,13 +401,14 @@ def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
         name = field(resource, "metadata", "annotations", RESOURCE_NAME)
         if not name:
             raise ScenarioError(
-                f"{resource.where('metadata')}: this {resource['kind']} needs the annotation"
-                f" {RESOURCE_NAME}, which says which composed resource it is"
+                f"this {resource['kind']} needs the annotation"
+                f" {RESOURCE_NAME}, which says which composed resource it is",
+                resource.where("metadata"),
             )
         if name in named:
             raise ScenarioError(
-                f"{resource.where()}: the composed resource {name!r} is already given"
-                f" at {named[name].where()}"
+                f"the composed resource {name!r} is already given at {named[name].where()}",
+                resource.where(),
             )
         named[name] = resource
     return named

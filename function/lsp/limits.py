@@ -60,8 +60,8 @@ def bounded(is_outdated: Callable[[], bool]) -> Iterator[None]:
             except MemoryError as error:
                 stack = frames(error)
                 raise
-    except memory.OutOfMemory as error:
-        raise Stopped(error.message.replace(" (--render-memory)", ""), stack) from None
+    except memory.OutOfMemory:
+        raise Stopped(memory.passed(memory.DEFAULT_LIMIT), stack) from None
     finally:
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function import ytt
-from function.compose import ComposeError, Config
+from function.compose import Cause, ComposeError, Config
 from function.compose.engines.embedded import cause_of
 from function.compose.sources.assemble import clean_text, is_test_case
 from function.compose.sources.folder import Folders
@@ -127,6 +127,5 @@ class _Attempt(NamedTuple):
 
 def _failures(error: ytt.ValuesError, placer: Placer) -> Iterator[Problem]:
     for path, message, _, position in error.failures:
-        said = f"data.values.{'.'.join(map(str, path))}: {message}"
-        problem = placer.at(*position, said) if position else placer.at("", 0, said)
-        yield problem._replace(severity="Warning")
+        cause = Cause(f"data.values.{'.'.join(map(str, path))}: {message}")
+        yield placer.at(*(position or ("", 0)), cause)._replace(severity="Warning")

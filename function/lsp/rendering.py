@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from function import ytt
-from function.compose import Finding, Workspace
+from function.compose import Workspace
 from function.compose.engines.base import values_schema
+from function.compose.engines.embedded import cause_of
 from function.compose.findings.templates import Templates
 from function.compose.sources.assemble import MODULES, XP_LIBRARY
 from function.local import places
@@ -60,7 +61,7 @@ class Rendering:
                     ytt.compile([input_file(path.rpartition("_ytt_lib/")[2], files[path])]).check()
                 except ytt.Error as error:
                     line = error.position.line if error.position else 1
-                    yield placer.at(path, line, "\n".join((error.message, *error.notes)))
+                    yield placer.at(path, line, cause_of(error))
         yield from unknown_annotations(files, placer)
 
     def _schema(self, files: Files) -> dict[str, Any] | None:
@@ -99,5 +100,4 @@ def _schema_of(value: Any) -> dict[str, Any]:
 def unknown_annotations(files: Files, placer: Placer) -> Iterator[Problem]:
     own = {path: files[path] for path in files if not path.endswith(XP_LIBRARY)}
     for flaw in Templates(own).unknown_annotations:
-        place = flaw.place
-        yield placer.finding(Finding(flaw.name, flaw.text, flaw.remedy, place.file, place.line))
+        yield placer.finding(flaw.finding(flaw.place))

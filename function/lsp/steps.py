@@ -14,13 +14,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from function.compose import ComposeError, Composer, Config, Finding, Inspection, Outcome
+from function.compose import Cause, ComposeError, Composer, Config, Finding, Inspection, Outcome
 from function.compose.artifacts import NOTHING, NotFetched
 from function.compose.protocol import wire
 from function.compose.protocol.request import Request
 from function.compose.redaction import secrets_in
 from function.compose.sources.catalog import local_directory
 from function.compose.step.input import parse_input
+from function.errors import Place
 from function.kube.objects import copied, field
 from function.local import findings, places
 from function.local.compositions import OPERATIONS, Step
@@ -119,7 +120,7 @@ class Steps:
     def _read(self, step: Step) -> bool:
         rendering = self._rendering
         where = step.input.where() if step.input else step.where
-        blamed = problems.at_place(where, "", self._documents) if self._owner.file else None
+        blamed = problems.at_place(where, Cause(""), self._documents) if self._owner.file else None
         try:
             files = local_directory(parse_input(step.input_struct), self._workspace).files
         except ComposeError as error:
@@ -142,7 +143,8 @@ class Steps:
             text += f"; name their folder under mounts in {settings.NAME}"
             yield blamed._replace(message=text, severity="Information")
         elif given.get("source") != "Environment":
-            yield problems.of_input(given, str(error), self._documents)
+            cause = Cause(str(error), advice=error.advice)
+            yield problems.at_place(given.where(*error.field), cause, self._documents)
 
     def _home(self, step: Step, path: str) -> Home | None:
         if not places.is_users(path):
@@ -234,13 +236,13 @@ class Steps:
         """Several steps may have a template of its name, and `place` tells which it is in."""
         for placer in self._placers.values():
             if template := placer.template(finding.file):
-                file, _, line = finding.place.rpartition(":")
-                here = template.home[0], str(template.first + finding.line)
+                file, line = finding.place or ("", 0)
+                here = template.home[0], template.first + finding.line
                 if not file or here == (os.path.realpath(file), line):
                     return placer.finding(finding)
         is_local = os.path.isabs(finding.file)  # as the XR's file is
-        where = f"{finding.file}:{finding.line}" if is_local else self._owner.where()
-        problem = problems.at_place(where, finding.text, self._documents, finding.name)
+        where = Place(finding.file, finding.line) if is_local else self._owner.where()
+        problem = problems.at_place(where, finding.cause, self._documents)
         return problem._replace(severity="Warning")
 
     def _fatal(self, fatal: Fatal) -> Iterator[Problem]:
@@ -258,8 +260,8 @@ class Steps:
                 for each in placer.error(cause._replace(text=text)):
                     yield problems.guess(each, "credentials") if is_guess else each
         else:
-            where = fatal.step.input.where() if fatal.step and fatal.step.input else None
-            yield problems.at_place(where or self._owner.where(), fatal.reason, self._documents)
+            blamed = (fatal.step and fatal.step.input) or self._owner
+            yield problems.at_place(blamed.where(), Cause(fatal.reason), self._documents)
 
 
 def _blank_credentials(owner: Manifest) -> Iterator[Manifest]:

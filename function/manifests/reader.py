@@ -13,6 +13,7 @@ import pydantic
 import yaml
 
 from function.decoding import Decoded, decode
+from function.errors import Mistake, Place
 from function.kube.objects import field as field
 from function.manifests import shapes
 from function.manifests.errors import ManifestError
@@ -34,8 +35,8 @@ class Manifest(dict[str, Any]):
     line: int
     nodes: dict[str, tuple[yaml.Node, yaml.Node]]
 
-    def where(self, *path: str | int) -> str:
-        """`file:line` of a field, or of the nearest parent that it has."""
+    def where(self, *path: str | int) -> Place:
+        """That of a field, or of the nearest parent that it has."""
         line = self.line
         value: Any = self
         node = None
@@ -51,7 +52,7 @@ class Manifest(dict[str, Any]):
             value = value[step]
             if isinstance(step, int) and isinstance(value, Manifest):
                 line = value.line
-        return f"{self.file}:{line}"
+        return Place(self.file, line)
 
 
 def located_copy(value: Any) -> Any:
@@ -72,7 +73,7 @@ class _Builder:
         self.nodes_left = size + MAX_ALIASED_NODES
 
     def error(self, node: yaml.Node, message: str) -> ManifestError:
-        return ManifestError(f"{self.file}:{node.start_mark.line + 1}: {message}")
+        return ManifestError(message, Place(self.file, node.start_mark.line + 1))
 
     def value(self, node: yaml.Node, depth: int = 0) -> Any:
         self.nodes_left -= 1
@@ -144,7 +145,7 @@ def parse(content: bytes | str, file: str) -> list[Any]:
     try:
         documents = [builder.value(node) for node in compose(text)]
     except yaml.MarkedYAMLError as error:
-        raise ManifestError(_syntax_message(error, text, file)) from None
+        raise _not_yaml(error, text, file) from None
     except yaml.reader.ReaderError as error:
         raise _not_text(error, text.encode(), file) from None
     return [document for document in documents if document is not None]
@@ -152,15 +153,15 @@ def parse(content: bytes | str, file: str) -> list[Any]:
 
 def _not_text(error: yaml.reader.ReaderError, content: bytes, file: str) -> ManifestError:
     line = content.count(b"\n", 0, error.position) + 1
-    return ManifestError(f"{file}:{line}: {error.reason}; save the file as UTF-8 text")
+    return ManifestError(f"{error.reason}; save the file as UTF-8 text", Place(file, line))
 
 
-def _syntax_message(error: yaml.MarkedYAMLError, text: str, file: str) -> str:
+def _not_yaml(error: yaml.MarkedYAMLError, text: str, file: str) -> ManifestError:
     assert error.problem_mark
     lines = text.splitlines() or [""]
     line = min(error.problem_mark.line, len(lines) - 1)
     column = error.problem_mark.column
-    message = f"{file}:{line + 1}: not valid YAML: {error.problem}"
+    message = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
     start = max(0, column - 80)
@@ -175,7 +176,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, file: str) -> str:
         message += "\nhint: a comment begins with #, and JSON has none"
     elif pasted := [n for n, each in enumerate(lines[: line + 1], 1) if ":\xa0" in each]:
         message += f"\nhint: line {pasted[-1]} has a no-break space after a colon"
-    return message
+    return ManifestError(message, Place(file, line + 1))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -193,7 +194,7 @@ def parse_value(content: bytes | str, file: str) -> Any:
     """The one value of any type that a text holds."""
     documents = parse(content, file)
     if len(documents) > 1:
-        raise ManifestError(f"{file}: expected one YAML document, found {len(documents)}")
+        raise ManifestError(f"expected one YAML document, found {len(documents)}", Place(file))
     return documents[0] if documents else None
 
 
@@ -217,14 +218,15 @@ def files_in(path: Path) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-def objects(documents: Iterable[Any], file: str) -> list[Manifest]:
+def objects(documents: Iterable[Any], file: str | Place) -> list[Manifest]:
     """Check that each document is an object. A List, as `kubectl get` prints, gives its items."""
     found: list[Manifest] = []
     for document in documents:
         if not isinstance(document, Manifest):
             raise ManifestError(
-                f"{file}: expected a Kubernetes object, a map with apiVersion and kind,"
-                f" but found {'a list' if isinstance(document, list) else 'a single value'}"
+                "expected a Kubernetes object, a map with apiVersion and kind,"
+                f" but found {'a list' if isinstance(document, list) else 'a single value'}",
+                file if isinstance(file, Place) else Place(file),
             )
         kind = check(shapes.Object, document).kind
         if shapes.is_definition(document):
@@ -247,11 +249,13 @@ def check(model: type[Model], manifest: Manifest) -> Model:
     try:
         return model.model_validate(manifest)
     except pydantic.ValidationError as error:
-        lines = (
-            f"{manifest.where(*location)}: {text}{'; put the value in quotes' * needs_quotes}"
+        found = (
+            Mistake(
+                text + "; put the value in quotes" * needs_quotes, manifest.where(*location), text
+            )
             for location, text, needs_quotes in mistakes(model, error, _dotted)
         )
-        raise ManifestError("\n".join(lines)) from None
+        raise ManifestError.of(*found) from None
 
 
 def _dotted(path: Sequence[str | int]) -> str:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from function.errors import Mistake
 from function.patches.code import XP, Names, literal, use
 from function.patches.model import Path
 from function.patches.tree import ANY, Constant, Map, Node, Trees, Write, at, function, walk
@@ -22,7 +23,7 @@ class Change:
     """A patch to a composed resource."""
 
     write: Write
-    where: str
+    where: Mistake
 
     origin: tuple[str, int] | None = None
     """The set that it is from, and its place there."""

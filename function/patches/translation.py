@@ -18,6 +18,7 @@ from typing import Any
 from function.compose.observed.marks import EXTERNAL_NAME, NAME
 from function.compose.observed.readiness import has_own_rule
 from function.compose.protocol.request import ENVIRONMENT
+from function.errors import Mistake
 from function.kube import objects
 from function.kube.fieldpath import format_path
 from function.manifests.reader import Manifest, check
@@ -111,7 +112,7 @@ class _Translator:
         self.checks: dict[str, None] = {}
         self.has_auto_ready = False
         self.notices: dict[str, None] = {}
-        self.mistakes: dict[str, None] = {}
+        self.mistakes: dict[Mistake, None] = {}
 
     def run(self) -> Translation:
         given = self.given
@@ -120,7 +121,7 @@ class _Translator:
         checks = self._take_checks()
         composed = {}
         for resource in given.resources:
-            with self._at(f"{resource.written.where()}: {_called(resource)}"):
+            with self._at(Mistake(_called(resource), resource.written.where())):
                 if resource.name in composed or not resource.name:
                     raise Untranslatable("each resource needs a name of its own")
                 composed[resource.name] = self._read(resource)
@@ -136,7 +137,7 @@ class _Translator:
                 sections.append(found.lines(self.names, comments, is_for_all=is_for_all))
         sections += [self._status(), details, self._environment()]
         if self.mistakes:
-            raise PatchError("\n".join(self.mistakes))
+            raise PatchError.of(*self.mistakes)
         parts = [*given.patchSets, *filter(None, [given.environment])]
         heading = [line for part in parts for line in self.comments.within(part.written)]
         texts = ["".join(f"{line}\n" for line in lines) for lines in (heading, checks, *sections)]
@@ -149,12 +150,12 @@ class _Translator:
         return checks
 
     @contextmanager
-    def _at(self, where: str) -> Iterator[None]:
+    def _at(self, where: Mistake) -> Iterator[None]:
         """So that one run names every mistake."""
         try:
             yield
         except Untranslatable as error:
-            self.mistakes[f"{where}: {error}"] = None
+            self.mistakes[where._replace(text=f"{where.text}: {error}")] = None
 
     # Patches
 
@@ -174,14 +175,16 @@ class _Translator:
                     change = replace(change, origin=(patch_set.name, place))
                 composed.draft.changes.append(change)
         for detail in resource.connectionDetails:
-            with self._at(f'{detail.written.where()}: the connection detail "{detail.name}"'):
+            with self._at(
+                Mistake(f'the connection detail "{detail.name}"', detail.written.where())
+            ):
                 self._detail(detail, resource.name)
         return composed
 
     def _patch(self, patch: Patch, composed: _Composed | None, owner: str) -> Change | None:
         """A patch to the XR or the environment is applied, and one to the resource is returned."""
         to = f" to {patch.target}" if patch.target else ""
-        where = f"{patch.written.where()}: the patch of {owner}{to}"
+        where = Mistake(f"the patch of {owner}{to}", patch.written.where())
         with self._at(where):
             if patch.type == "PatchSet":
                 name, known = patch.patchSetName or "", [s.name for s in self.given.patchSets]
@@ -209,7 +212,9 @@ class _Translator:
                 self.sources.written(path[:1])
         return None
 
-    def _value(self, patch: Patch, target: Path, composed: _Composed | None, where: str) -> Value:
+    def _value(
+        self, patch: Patch, target: Path, composed: _Composed | None, where: Mistake
+    ) -> Value:
         source, side = patch.direction(has_resource=composed is not None)
         values = []
         for written in needed(patch.sources or None, "fromFieldPath"):
@@ -243,7 +248,7 @@ class _Translator:
             value = transforms.apply(value, transform)
         return value
 
-    def _to_xr(self, write: Write, where: str) -> None:
+    def _to_xr(self, write: Write, where: Mistake) -> None:
         if write.path[0] == "status":
             self._check_against_earlier(write)
             Trees(self.names, "status").put(self.status, write)
@@ -327,7 +332,9 @@ class _Translator:
         is_true = f'{XP}.condition({name}, "Ready")["status"] == "True"'
         tests = []
         for each in resource.readinessChecks:
-            with self._at(f"{each.written.where()}: a readiness check of {_called(resource)}"):
+            with self._at(
+                Mistake(f"a readiness check of {_called(resource)}", each.written.where())
+            ):
                 tests.append(self._readiness(each, resource.name))
         tests = list(dict.fromkeys(filter(None, tests))) if tests else [is_true]
         kind = objects.group_of(base.get("apiVersion")), str(base.get("kind"))
@@ -401,11 +408,12 @@ class _Translator:
         if is_v2 is False:
             return [*meta, *trees.lines(Map({"stringData": self.details}))]
         if "onnectionDetails" in self.setting.earlier:
-            self.mistakes[
-                f"{self.given.written.where()}: for an XR of Crossplane 2 this step's Secret also"
+            text = (
+                "for an XR of Crossplane 2 this step's Secret also"
                 " has an earlier step's connection details, which a template cannot read; list"
                 " them in one step, or give --xrd if the XR is of Crossplane 1"
-            ] = None
+            )
+            self.mistakes[Mistake(text, self.given.written.where())] = None
         function = self.names.reserve(["connection details"])
         lines = tree.function(function, trees.lines(self.details))
         details = self.names.reserve(["details"])
@@ -438,7 +446,7 @@ class _Translator:
                 field_of = own.giving(f"{XP}.get({own.code}, {literal(key)})", "string")
                 trees.put(metadata, Write((key,), field_of))
         for patch in given.patches if given else ():
-            where = f"{patch.written.where()}: the patch of the connection secret"
+            where = Mistake("the patch of the connection secret", patch.written.where())
             with self._at(where):
                 if patch.target not in keys or "FromComposite" not in patch.type:
                     raise Untranslatable("it must go from the XR to name or namespace")

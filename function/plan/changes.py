@@ -288,7 +288,7 @@ class Changes:
         source = location = ""
         if traced := self.done.traced.get(key):
             source = f"{traced.file}:{traced.line}" if traced.line else traced.file
-            location = places.in_composition(traced.step.input, traced.file, traced.line) or ""
+            location = str(places.in_composition(traced.step.input, traced.file, traced.line) or "")
         kind = str(found.get("apiVersion") or ""), str(found.get("kind") or "")
         name = self.secrecy.name(found)
         note = self.secrecy.text(note)

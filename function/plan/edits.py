@@ -31,7 +31,7 @@ _MACHINERY = (
 def edited(given: Manifest, fleet: Fleet, namespace: str) -> Target:
     if not identity(given).name:
         raise PlanError(f"{given.where('metadata')}: the {given['kind']} needs a metadata.name")
-    shapes.check_xr(given, given.where())
+    shapes.check_xr(given, str(given.where()))
     kinds = fleet.kinds()
     for (api_version, kind), of in kinds.items():
         if pair := _place(given, (api_version, kind, of), fleet, namespace):

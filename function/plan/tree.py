@@ -429,11 +429,11 @@ class TreePlanner:
             self._keep(finding, histories[it].plan, self._screen(it))
 
     def _keep(self, finding: Finding, plan: XRPlan, secrecy: Screen) -> None:
-        key = finding._replace(message="")
+        key = finding._replace(message="", gist="")
         if key not in self._shared.findings:
-            self._shared.findings[key] = finding._replace(
-                message=f"{secrecy.text(finding.message)} (in {plan.label})",
-                remedy=secrecy.text(finding.remedy),
+            shown = finding.redacted(secrecy.text)
+            self._shared.findings[key] = shown._replace(
+                message=f"{shown.message} (in {plan.label})"
             )
 
     def _gather(self, plan: XRPlan, each: Reconcile, secrecy: Screen) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from function.compose.config import Mounts
 from function.compose.sources.folder import unmount
+from function.errors import Place
 from function.kube.objects import field, identity
 from function.local.compositions import written_steps
 from function.manifests.reader import Manifest
@@ -64,8 +65,9 @@ class Project:
             for name, folder in templates.nearby(each, stated, self.settings.root).items():
                 if not os.path.samefile(found.setdefault(name, folder), folder):
                     raise ProjectError(
-                        f"{each.where()}: {name} stands for {folder} here, and for {found[name]} in"
-                        " another Composition of this run; give each dirPath a name of its own"
+                        f"{name} stands for {folder} here, and for {found[name]} in"
+                        " another Composition of this run; give each dirPath a name of its own",
+                        each.where(),
                     )
         return found | stated
 
@@ -167,7 +169,7 @@ class Project:
         if not (missing := self._packages.missing):
             return None
         names = list(dict.fromkeys(each.package for each in missing))
-        place = next((each.where for each in missing if each in self.dependencies), None)
+        place = next((each.where for each in missing if isinstance(each.where, Place)), None)
         return Problem.at(
             place or self.settings.written.where(),
             f"the schemas of {some(names)} are not on this machine at the version that is asked"

@@ -65,7 +65,7 @@ def fetch(
         except _Conflict:
             raise
         except UserError as error:
-            raise ProjectError(f"{first.where}: cannot fetch {first}: {error.message}") from None
+            raise ProjectError(f"cannot fetch {first}: {error.message}", first.where) from None
     lock = project.settings.path(packages.LOCK)
     if closure.found or lock.exists():
         _save(lock, packages.lock_text(closure.found).encode())

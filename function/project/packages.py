@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from function.errors import Place
 from function.kube.objects import field as get
 from function.kube.objects import group_of
 from function.manifests import writer
@@ -37,7 +38,7 @@ class Dependency(NamedTuple):
     package: str
     """HOST/REPOSITORY."""
 
-    where: str
+    where: Place | str
 
     version: str
     """As it is written."""
@@ -101,7 +102,7 @@ def declared(settings: Settings, files: Iterable[Path]) -> list[Dependency]:
     return found + [each for document in _package_files(files) for each in _listed(document)]
 
 
-def unfetched(files: Iterable[Path]) -> Iterator[str]:
+def unfetched(files: Iterable[Path]) -> Iterator[Place]:
     """The places of the dependencies that are no packages, such as CRDs in a git repository."""
     for document in _package_files(files):
         for name in "dependencies", "apiDependencies":
@@ -117,12 +118,11 @@ def read_lock(settings: Settings) -> dict[str, Pin]:
     try:
         written = parse_value(read_bytes(path), str(path))
         if not isinstance(written, Manifest):
-            raise ManifestError(f"{path}: expected a map with packages")
+            raise ManifestError("expected a map with packages", Place(str(path)))
         return {pin.package: pin for pin in check(_Lock, written).packages}
     except ManifestError as error:
-        raise ProjectError(
-            f"{error.message}\nhint: `function-ytt deps --update` writes {LOCK} anew"
-        ) from None
+        hint = f"hint: `function-ytt deps --update` writes {LOCK} anew"
+        raise ProjectError.of(*error.followed_by(hint)) from None
 
 
 def lock_text(pins: Iterable[Pin]) -> str:
@@ -136,8 +136,9 @@ def reference_of(dependency: Dependency) -> Reference:
         return parse_reference(dependency.package)
     except ValueError as error:
         raise ProjectError(
-            f"{dependency.where}: cannot fetch {dependency.package}: {error};"
-            f" or list it with its host under packages in {NAME}"
+            f"cannot fetch {dependency.package}: {error};"
+            f" or list it with its host under packages in {NAME}",
+            dependency.where,
         ) from None
 
 
@@ -163,7 +164,7 @@ def _package_files(files: Iterable[Path]) -> Iterator[Manifest]:
 def _entries(document: Manifest, name: str) -> list[Manifest]:
     entries = get(document, "spec", name) or []
     if not isinstance(entries, list) or not all(isinstance(each, Manifest) for each in entries):
-        raise ProjectError(f"{document.where('spec', name)}: {name} must be an array of maps")
+        raise ProjectError(f"{name} must be an array of maps", document.where("spec", name))
     return entries
 
 
@@ -176,7 +177,7 @@ def _listed(document: Manifest, where: str = "") -> Iterator[Dependency]:
             yield _dependency(str(name), str(entry.get("version") or "*"), where or entry.where())
 
 
-def _dependency(package: str, version: str, where: str) -> Dependency:
+def _dependency(package: str, version: str, where: Place | str) -> Dependency:
     if re.fullmatch(DIGEST, version):
         return Dependency(package, where, version)
     from function.project.versions import Range  # Its library is slow to import.
@@ -185,5 +186,5 @@ def _dependency(package: str, version: str, where: str) -> Dependency:
         return Dependency(package, where, version, Range(version))
     except ValueError:
         raise ProjectError(
-            f'{where}: "{version}" is neither a digest nor a range of versions, such as ">=v1.2.0"'
+            f'"{version}" is neither a digest nor a range of versions, such as ">=v1.2.0"', where
         ) from None

@@ -33,8 +33,9 @@ class Pair(NamedTuple):
         if self.xrd and xr["apiVersion"] != wanted:
             if field(self.xrd, "spec", "conversion", "strategy") == "Webhook":
                 raise ProjectError(
-                    f"{xr.where('apiVersion')}: only a webhook converts this XR to {wanted}; write"
-                    " it at that version, or exclude its file"
+                    f"only a webhook converts this XR to {wanted}; write"
+                    " it at that version, or exclude its file",
+                    xr.where("apiVersion"),
                 )
             xr = copy.copy(xr)
             xr["apiVersion"] = wanted
@@ -45,8 +46,9 @@ def as_xr(sample: Manifest, xrd: Manifest) -> Manifest:
     definition = Definition(xrd)
     if sample["apiVersion"].rpartition("/")[2] not in definition.served:
         raise ProjectError(
-            f"{sample.where('apiVersion')}: the XRD at {xrd.where()} does not serve this version;"
-            f" it serves {some(definition.served) or 'none'}"
+            f"the XRD at {xrd.where()} does not serve this version;"
+            f" it serves {some(definition.served) or 'none'}",
+            sample.where("apiVersion"),
         )
     return sample if sample["kind"] == definition.kind else composite_of(sample, definition.kind)
 
@@ -121,12 +123,15 @@ def _choose(xr: Manifest, xrd: Manifest | None, named: dict[str, Manifest]) -> l
     if name := chosen_name(xr, definition):
         advice = did_you_mean(name, named) or f"; the project has {some(sorted(named))}"
         raise ProjectError(
-            f"{xr.where(*own, 'compositionRef')}: this {xr['kind']} would get the Composition"
-            f' "{name}", and none for its kind has that name{advice}'
+            f"this {xr['kind']} would get the Composition"
+            f' "{name}", and none for its kind has that name{advice}',
+            xr.where(*own, "compositionRef"),
+            advice,
         )
     raise ProjectError(
-        f"{xr.where(*own, 'compositionSelector')}: no Composition for this kind has these labels;"
-        f" compare them with those of {some(sorted(named))}"
+        f"no Composition for this kind has these labels;"
+        f" compare them with those of {some(sorted(named))}",
+        xr.where(*own, "compositionSelector"),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from function.compose import Config, Inspection
 from function.compose.config import Mounts
+from function.errors import Mistake
 from function.kube.definitions import XRD
 from function.kube.objects import field, group_of, identity
 from function.local import runners
@@ -135,7 +136,8 @@ def only_pair(project: Project, given: Objects) -> tuple[Objects, Objects]:
     if not pairs:
         kind = given[0]["kind"]
         advice = did_you_mean(kind, filter(None, [project.apis.meant(given[0])]))
-        lines = [f"{given[0].where()}: the project has no Composition for the kind {kind}{advice}"]
-        raise ProjectError("\n".join([*lines, *map(str, project.contents.problems)]))
+        text = f"the project has no Composition for the kind {kind}{advice}"
+        others = (Mistake(each.message, each.place) for each in project.contents.problems)
+        raise ProjectError.of(Mistake(text, given[0].where(), advice), *others)
     project.require_single([pairs[0].composition])
     return [pairs[0].xr], [pairs[0].composition]

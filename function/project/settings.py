@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from function.errors import Mistake, Place
 from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, check, parse, read_bytes
 from function.oci.reference import is_host, parse_reference
@@ -109,7 +110,7 @@ def read(root: Path) -> Settings | None:
         return None
     settings = Settings(root, check(Fields, written), written)
     if mistakes := _missing_paths(settings):
-        raise ProjectError("\n".join(mistakes))
+        raise ProjectError.of(*mistakes)
     return settings
 
 
@@ -131,7 +132,7 @@ def document(root: Path) -> Manifest | None:
     if not isinstance(first, Manifest) or not _is_ours(first):
         return None
     if len(documents) > 1:
-        raise ProjectError(f"{file}: expected one YAML document, found {len(documents)}")
+        raise ProjectError(f"expected one YAML document, found {len(documents)}", Place(str(file)))
     return first
 
 
@@ -148,7 +149,7 @@ def _empty(file: Path) -> Manifest:
     return written
 
 
-def _missing_paths(settings: Settings) -> list[str]:
+def _missing_paths(settings: Settings) -> list[Mistake]:
     fields = settings.fields
     named: list[tuple[str, tuple[str | int, ...]]] = [
         *((name, ("paths", index)) for index, name in enumerate(fields.paths or ())),
@@ -161,9 +162,10 @@ def _missing_paths(settings: Settings) -> list[str]:
         where, path = settings.written.where(*place), settings.path(name)
         if not os.path.exists(path):
             advice = _suggestion(settings.root, name) or f"; paths are relative to {NAME}"
-            mistakes.append(f"{where}: there is no {name}{advice}")
+            mistakes.append(Mistake(f"there is no {name}{advice}", where, advice))
         elif place[0] == "mounts" and not path.is_dir():
-            mistakes.append(f"{where}: {name} is not a folder; name the folder of the templates")
+            text = f"{name} is not a folder; name the folder of the templates"
+            mistakes.append(Mistake(text, where))
     return mistakes
 
 

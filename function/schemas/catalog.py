@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.values.layers import CROSSPLANE_FIELDS
+from function.errors import Place
 from function.kube.definitions import DEFINITIONS, Definition, pruned, with_defaults
 from function.kube.objects import Object, field, group_of
 from function.kube.stored import is_built_in
@@ -29,7 +30,7 @@ _FEW_KINDS = 30
 
 class _Found(NamedTuple):
     schema: Schema | None = None
-    where: str = ""
+    where: Place | str = ""
     definition: Definition | None = None
 
 
@@ -125,7 +126,7 @@ class Catalog:
             try:
                 self._validators[api_version, kind] = Validator(schema, api_version, kind)
             except InvalidSchema as error:
-                raise SchemaError(f"{where}: the schema of {kind} is not valid: {error}") from None
+                raise SchemaError(f"the schema of {kind} is not valid: {error}", where) from None
         return self._validators.get((api_version, kind))
 
     def _find(self, api_version: str, kind: str) -> _Found:
@@ -149,7 +150,7 @@ class Catalog:
                     return _Found(schema, where)
             except (AttributeError, LookupError, TypeError, ValueError):
                 raise SchemaError(
-                    f"{where}: the schema of {kind} is malformed, or has a broken reference"
+                    f"the schema of {kind} is malformed, or has a broken reference", where
                 ) from None
         if self._fallback and (schema := self._fallback(api_version, kind)):
             return _Found(schema, "the cluster")
@@ -165,11 +166,11 @@ class Catalog:
             yield from self._file(file).documents(group, kind)
 
 
-def _served(definition: Definition, where: str) -> dict[str, Schema]:
+def _served(definition: Definition, where: Place | str) -> dict[str, Schema]:
     """By the version's name."""
     versions = definition.spec("versions")
     if not isinstance(versions, list) or not all(field(each, "name") for each in versions):
-        raise SchemaError(f"{where}: spec.versions must be a list of versions, each with a name")
+        raise SchemaError("spec.versions must be a list of versions, each with a name", where)
     served = {}
     for version in definition.served:
         schema = definition.schema(version)
@@ -177,7 +178,7 @@ def _served(definition: Definition, where: str) -> dict[str, Schema]:
             schema = ANYTHING
         if not isinstance(schema, dict):
             raise SchemaError(
-                f"{where}: the version {version} has no schema.openAPIV3Schema; add one"
+                f"the version {version} has no schema.openAPIV3Schema; add one", where
             )
         served[version] = _composite(schema, definition.scope) if definition.is_xrd else schema
     return served

@@ -51,8 +51,7 @@ def check_definition(
 def _findings(noun: str, found: Mapping[str, Any], problems: Iterable[Problem]) -> list[Finding]:
     findings = []
     for problem in problems:
-        where = found.where(*problem.path) if isinstance(found, Manifest) else ":0"
-        file, _, line = where.rpartition(":")
+        where = found.where(*problem.path) if isinstance(found, Manifest) else ("", 0)
         # The way to a field of an XRD's schema is long, and the line says where it is.
         path = problem.path
         if "openAPIV3Schema" in path:
@@ -60,7 +59,7 @@ def _findings(noun: str, found: Mapping[str, Any], problems: Iterable[Problem]) 
                 it for it in path[path.index("openAPIV3Schema") + 1 :] if it != "properties"
             )
         message = f"the {noun}: {problem._replace(path=path).message()}"
-        findings.append(Finding("schema", message, problem.remedy, file, int(line)))
+        findings.append(Finding("schema", message, problem.remedy, *where))
     return sorted(findings, key=lambda finding: finding.line)
 
 

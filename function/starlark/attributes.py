@@ -12,6 +12,7 @@ from function.starlark.formatting import format_string
 from function.starlark.spelling import nearest
 from function.starlark.structs import Struct
 from function.starlark.values import FIELD, MISSING, Dict, List, Set, Value, type_name
+from function.wording import Advice
 
 
 def _table(functions: dict[str, Callable[..., Any]]) -> dict[str, Primitive]:
@@ -102,7 +103,7 @@ def no_attribute(value: Any, name: str) -> StarlarkError:
     hint = _STRUCT_HINTS.get(name) if isinstance(value, Struct) else None
     if type(value) is Dict and name in value:
         hint = f'read the key of a dict with ["{name}"]'
-    error = StarlarkError(message, hint)
+    error = StarlarkError(message, Advice(hint or "", name, near))
     error.subject = value, name
     return error
 

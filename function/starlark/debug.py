@@ -12,6 +12,7 @@ from function.starlark.calls import RENAMED, Signature, mismatch, not_callable
 from function.starlark.errors import LimitError, StarlarkError
 from function.starlark.pyast import INLINE
 from function.starlark.values import FIELD, TEMPLATE, TYPE_NAMES
+from function.wording import Advice
 
 CAPTURED = "$captured"
 """In a file's Python globals: the names of the variables, globals aside, that closures hold."""
@@ -85,7 +86,7 @@ def unassigned(error: BaseException) -> StarlarkError | LimitError | None:
         return None
     kind = LimitError if not match[2] and match[1] in file[CAPTURED] else StarlarkError
     scope = "global" if match[2] else "local"
-    return kind(f"{scope} variable {match[1]} referenced before assignment")
+    return kind(f"{scope} variable {match[1]} referenced before assignment", Advice("", match[1]))
 
 
 def _bad_call(message: str) -> StarlarkError | None:

@@ -1,5 +1,6 @@
 """What a template can get wrong, and how far it may go."""
 
+import re
 from typing import Any
 
 MAX_NESTING = 1_000
@@ -13,6 +14,11 @@ MAX_CALLBACKS = 1_000
 
 MAX_KEY_DEPTH = 9
 """Tuples within tuples in a dict key. ytt cannot compare deeper ones, so it never finds them."""
+
+# Templates can read these words, so they are ytt's, and fixed.
+_USES_NONE = re.compile(
+    r"operation NoneType\[|operand NoneType|NoneType (?:value is not|has no)|(?: in|got) NoneType"
+)
 
 
 class StarlarkError(Exception):
@@ -28,6 +34,11 @@ class StarlarkError(Exception):
         super().__init__(message)
         self.message = message
         self.hint = hint
+
+    @property
+    def uses_none(self) -> bool:
+        """Whether None was indexed, iterated or searched, or given for another type."""
+        return bool(_USES_NONE.search(self.message))
 
 
 class Failed(StarlarkError):
@@ -59,6 +70,7 @@ class CompileError(StarlarkError):
 class LimitError(Exception):
     """A run went past one of our limits. ytt has none, so templates must not catch this."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message)
         self.message = message
+        self.hint = hint

@@ -32,8 +32,7 @@ def index(value: Any, key: Any) -> Any:
             return value[key if type(key) is str else dict_key(key)]
         except KeyError:
             value.get(key if type(key) is str else None)  # tells a host that watches this dict
-            names = [name for name in value if type(name) is str]
-            hint = suggestion(key, names) if type(key) is str else None
+            hint = suggestion(key, value)
             raise MissingKey(f"key {to_repr(key)} not in dict", key, hint) from None
     if type(key) is int and (kind is List or kind is tuple or kind is str):
         try:

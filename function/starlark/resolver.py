@@ -19,18 +19,14 @@ from function.starlark.errors import MAX_NESTING, CompileError
 from function.starlark.expression_parser import TOO_DEEP
 from function.starlark.nodes import Binding, Expr, Node, Stmt
 from function.starlark.spelling import suggestion
+from function.wording import Advice
 
-_HINTS = {
-    "true": "did you mean True?",
-    "false": "did you mean False?",
-    "null": "did you mean None?",
-    "nil": "did you mean None?",
-    "data": 'add load("@ytt:data", "data")',
-    "xp": 'add load("@crossplane:crossplane.star", "xp")',
-}
+_OF_OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "nil": "None"}
 _MODULES = (
-    "assert base64 ip json library math md5 overlay regexp sha256 struct template toml url yaml"
+    "assert base64 data ip json library math md5 overlay regexp sha256 struct template toml"
+    " url yaml"
 )
+_HOMES = {name: f"@ytt:{name}" for name in _MODULES.split()} | {"xp": "@crossplane:crossplane.star"}
 
 
 class _Scope:
@@ -234,15 +230,15 @@ class _Resolver:
             raise self.error(node, f"undefined: {name}", self.hint(name, innermost))
 
     def hint(self, name: str, scope: _Scope | None) -> str | None:
-        if name in _MODULES.split():
-            return f'add load("@ytt:{name}", "{name}")'
+        if name in _HOMES:
+            return Advice(f'add load("{_HOMES[name]}", "{name}")', name)
+        if meant := _OF_OTHER_LANGUAGES.get(name):
+            return Advice(f"did you mean {meant}?", name, meant)
         known: list[str] = []
         while scope:
             known += scope.names
             scope = scope.parent
-        return _HINTS.get(name) or suggestion(
-            name, [*known, *self.loaded, *self.globals, *UNIVERSE]
-        )
+        return suggestion(name, [*known, *self.loaded, *self.globals, *UNIVERSE])
 
 
 def _misplaced(parameters: list[nodes.Parameter], position: int) -> str | None:

@@ -14,6 +14,7 @@ from function.starlark.errors import StarlarkError
 from function.starlark.numbers import to_int
 from function.starlark.spelling import nearest
 from function.starlark.values import Dict, List, Set, iterate
+from function.wording import Advice
 
 Loader = Callable[[str], Mapping[str, Any]]
 
@@ -26,7 +27,8 @@ def _load(loader: Loader, module: str, *names: str) -> list[Any]:
         name = next(name for name in names if name not in exports)
         near = nearest(name, sorted(exports))
         message = f"load: name {name} not found in module {module}"
-        raise StarlarkError(message + (f" (did you mean {near}?)" if near else "")) from None
+        message += f" (did you mean {near}?)" if near else ""
+        raise StarlarkError(message, Advice("", name, near)) from None
 
 
 RUNTIME: dict[str, Any] = {

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from function.wording import Advice
+
 _LONGEST = 200
 """Longer names get no suggestion, because comparing two takes the product of their lengths."""
 
@@ -22,10 +24,12 @@ def nearest(name: str, candidates: Iterable[str]) -> str | None:
     return best
 
 
-def suggestion(name: str, candidates: Iterable[str]) -> str | None:
-    """A hint that names the nearest candidate, if there is one."""
-    found = nearest(name, candidates)
-    return None if found is None else f"did you mean {found}?"
+def suggestion(name: object, candidates: Iterable[object]) -> Advice | None:
+    """A hint that names the nearest candidate. It is empty if none is near."""
+    if type(name) is not str:
+        return None
+    found = nearest(name, (each for each in candidates if type(each) is str))
+    return Advice("" if found is None else f"did you mean {found}?", name, found)
 
 
 def _fold(name: str) -> str:

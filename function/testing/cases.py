@@ -104,10 +104,10 @@ def load(path: Path, project: Project | None = None) -> Case:
     snapshot = objects(rest, str(path))
     for document in snapshot:
         if document["apiVersion"].startswith(f"{GROUP}/") and document["kind"] == "Case":
-            raise CaseError(f"{document.where()}: a second Case; give it a file of its own")
+            raise CaseError("a second Case; give it a file of its own", document.where())
     if "error" in header and snapshot:
         raise CaseError(
-            f"{header.where('error')}: the case expects both an error and output; remove one"
+            "the case expects both an error and output; remove one", header.where("error")
         )
     scenario = _scenario(header)
     if project:
@@ -122,7 +122,7 @@ def load(path: Path, project: Project | None = None) -> Case:
     for stage in stages:
         expect = stage.get("expect") or Manifest()
         for name in () if stage.get("delete") else expect.keys() & {"deletionOrder", "left"}:
-            raise CaseError(f"{expect.where(name)}: {name} needs an item of then with delete: true")
+            raise CaseError(f"{name} needs an item of then with delete: true", expect.where(name))
     case = Case(path, header, scenario, include, stages, snapshot)
     _check_functions(case, project.function_names if project else set())
     return case
@@ -134,16 +134,15 @@ def _check_functions(case: Case, others: set[str]) -> None:
     for name in case.header.fields.functions:
         if name not in used:
             where = case.header.get("functions").where(name)
-            raise CaseError(f'{where}: no step calls a Function "{name}"{did_you_mean(name, used)}')
+            advice = did_you_mean(name, used)
+            raise CaseError(f'no step calls a Function "{name}"{advice}', where, advice)
 
 
 def _scenario(header: Header) -> Scenario:
     fields = header.fields
     present = {name for name in ("xr", "composition", "operation") if header.get(name)}
     if present not in ({"operation"}, {"xr", "composition"}):
-        raise CaseError(
-            f"{header.layers[0].where()}: give both xr and composition, or else operation"
-        )
+        raise CaseError("give both xr and composition, or else operation", header.layers[0].where())
     given: dict[str, Any] = {
         to_snake(name): _objects(header.owner(name), name)
         for name in OBJECT_FIELDS
@@ -202,7 +201,7 @@ def _changes(header: Header, scenario: Scenario) -> Iterator[Stage]:
         others = change.keys() - {"delete", "expect"}
         if change.get("delete") and (others or index + 1 < len(header.get("then"))):
             raise CaseError(
-                f"{change.where('delete')}: delete is the last item of then, with only its expect"
+                "delete is the last item of then, with only its expect", change.where("delete")
             )
         fields: dict[str, Any] = {"rounds": change.get("rounds")}
         fields["providers"] = read_providers(change.get("providers"))
@@ -221,7 +220,7 @@ def _check_patch(written: Manifest) -> None:
     for key in written.get("xr") or ():
         if key not in _XR_FIELDS:
             advice = did_you_mean(key, _XR_FIELDS) or "; put it under spec"
-            raise CaseError(f"{written.where('xr', key)}: an XR has no field {key}{advice}")
+            raise CaseError(f"an XR has no field {key}{advice}", written.where("xr", key), advice)
 
 
 def _items(given: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from function.compose.observed.marks import USAGE
+from function.errors import Place
 from function.kube.fieldpath import format_path
 from function.local.composed import RESOURCE_NAME
 from function.local.reconcile import traced
@@ -21,7 +22,7 @@ from function.testing.running import Ending
 from function.wording import did_you_mean
 
 
-def named(expect: Manifest) -> Iterator[tuple[str, str]]:
+def named(expect: Manifest) -> Iterator[tuple[str, Place]]:
     """Each resource name in an `expect`, with the place where it is written."""
     for key in "resources", "absent", "order", "deleted", "deletionOrder", "left":
         for name in expect.get(key) or ():

@@ -10,18 +10,7 @@ import re
 from typing import Literal
 
 from function.local.pipeline import Fatal
-
-_QUOTED = re.compile(
-    # A line of a call stack, from either engine: `    app.yml:3 | #@ code`
-    r"^[ \t]+.+?:\d+ (\|(?: .*)?)$"
-    # The official ytt's schema errors put the line, as `  3 | a: 1`, below a lone bar.
-    r"|(?<= \|\n) *\d+ (\|(?: .*)?)$"
-    # In its call stacks, a line of a .star file has no file name.
-    r"|^ +in \S+\n +\d+ (\|(?: .*)?)$"
-    # It also quotes a comment that it refuses.
-    r"|Failed to parse line \d+: ('.*'):$",
-    re.MULTILINE,
-)
+from function.ytt.explain import quoted_source
 
 
 def mismatch(wanted: str | None, got: Fatal | None) -> str | None:
@@ -44,9 +33,7 @@ def mismatch(wanted: str | None, got: Fatal | None) -> str | None:
 
 def _find(wanted: str, message: str) -> Literal["said", "quoted", "absent"]:
     """Where the message holds the text, white space aside."""
-    quoted = {
-        at for line in _QUOTED.finditer(message) for at in range(*line.span(line.lastindex or 0))
-    }
+    quoted = quoted_source(message)
     words = list(re.finditer(r"\S+", message))
     text = " ".join(word[0] for word in words)
     # A letter for each character of `text`: "s" if the message itself says it.

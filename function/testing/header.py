@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from function.errors import Place
 from function.manifests.reader import Manifest, check, field, parse, read_bytes
 from function.testing.errors import CaseError
 from function.testing.model import ALPHA, BETA, NEWER_FIELDS, Beta
@@ -42,7 +43,7 @@ class Header:
         """The document in which a field is written."""
         return self.owners.get(name, self.layers[0])
 
-    def where(self, name: str) -> str:
+    def where(self, name: str) -> Place:
         return self.owner(name).where(name)
 
     def beside(self, file: str, name: str, *below: str) -> Path:
@@ -55,14 +56,14 @@ class Header:
             return None
         path = beside(last, name, "extends")
         if path.is_dir():
-            raise CaseError(f"{last.where('extends')}: {path} is a folder; name a file")
+            raise CaseError(f"{path} is a folder; name a file", last.where("extends"))
         for index, layer in enumerate(self.layers):
             if path.samefile(layer.file):
                 cycle = " -> ".join([*(each.file for each in self.layers[index:]), str(path)])
-                raise CaseError(f"{last.where('extends')}: extends goes in a circle: {cycle}")
+                raise CaseError(f"extends goes in a circle: {cycle}", last.where("extends"))
         base, *_ = parse(read_bytes(path), str(path)) or [None]
         if not isinstance(base, Manifest) or base.get("kind", "Case") != "Case":
-            raise CaseError(f"{last.where('extends')}: {path} must begin with a case's fields")
+            raise CaseError(f"{path} must begin with a case's fields", last.where("extends"))
         return base
 
 
@@ -71,8 +72,8 @@ def validate(document: Manifest, is_beta: bool = True) -> None:
     newer = [name for name in document if name in NEWER_FIELDS]
     if newer and (not is_beta or document.get("apiVersion") == ALPHA):
         raise CaseError(
-            f"{document.where(newer[0])}: unknown field {newer[0]} in a v1alpha1 case;"
-            f" it needs apiVersion {BETA}"
+            f"unknown field {newer[0]} in a v1alpha1 case; it needs apiVersion {BETA}",
+            document.where(newer[0]),
         )
     check(Beta, document)
 
@@ -82,8 +83,7 @@ def beside(document: Manifest, name: str, *field_path: str | int) -> Path:
     path = Path(document.file).parent / name
     if not os.path.exists(path):
         raise CaseError(
-            f"{document.where(*field_path)}: there is no {path};"
-            " paths are relative to the case file"
+            f"there is no {path}; paths are relative to the case file", document.where(*field_path)
         )
     return shortened(path)
 
@@ -95,4 +95,6 @@ def shortened(path: Path) -> Path:
 
 
 def _not_a_case(path: Path) -> CaseError:
-    return CaseError(f"{path}: a case begins with a document of apiVersion {BETA} and kind Case")
+    return CaseError(
+        f"a case begins with a document of apiVersion {BETA} and kind Case", Place(str(path))
+    )

@@ -144,13 +144,14 @@ def _then(case: Case, stage: Stage, last: Simulation, functions: Functions) -> S
     try:
         after = last.then(stage.get("xr"), functions, **stage.changes)
     except ScenarioError as error:
-        raise CaseError(f"{where}: {error.message}") from None
+        raise CaseError(f"{error.message}", where) from None
     names_a_change = any(map(stage.get, ("xr", "composition", "compositions", "mounts")))
     expects = stage.get("expect") if names_a_change else "deleted" in (stage.get("expect") or ())
     if expects and last.settled and _inputs(last, last.xr) == _inputs(after, after.started):
         raise CaseError(
-            f"{where}: this step changes nothing, so what it expects of the change cannot fail;"
-            " if both Compositions read one folder, give the next templates under mounts"
+            "this step changes nothing, so what it expects of the change cannot fail;"
+            " if both Compositions read one folder, give the next templates under mounts",
+            where,
         )
     return after
 
@@ -208,7 +209,7 @@ def _once(case: Case, functions: Functions) -> Ending:
     places = {name: header.where(name) for name in ("providers", "then") if header.get(name)}
     places |= {name: expect.where(name) for name in expect.keys() - {"resources", "absent", "xr"}}
     for name, where in places.items():
-        raise CaseError(f"{where}: an Operation runs only once, so its case cannot have {name}")
+        raise CaseError(f"an Operation runs only once, so its case cannot have {name}", where)
     turn = scenario.first_turn()
     done = turn.attempt(functions)
     remarks = pipeline.notices(turn.steps, functions)

@@ -40,6 +40,12 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
     """Those among the reasons."""
 
+    headings: int = 0
+    """How many of the reasons only name the change that the next ones are about."""
+
+    error: UserError | None = None
+    """The last reason, if it kept the case from being judged."""
+
     was_updated: bool = False
     seconds: float = 0
 
@@ -60,6 +66,7 @@ def run_case(path: Path, settings: Settings, listener: Listener | None = None) -
             listener(case, runs)
         _judge(case, runs, settings, verdict)
     except UserError as error:
+        verdict.error = UserError.of(*error.mistakes)  # It may have to leave this process.
         verdict.fail(error.message)
     verdict.seconds = time.monotonic() - started
     return verdict
@@ -89,6 +96,7 @@ def _judge(case: Case, runs: Sequence[Ending], settings: Settings, verdict: Verd
         if stage.place and verdict.reasons[before:]:
             where = case.header.owner("then").where(*stage.place)
             verdict.reasons.insert(before, [Piece(f"After the change at {where}:")])
+            verdict.headings += 1
 
 
 def _compare_engines(ours: Ending, official: Ending, verdict: Verdict) -> None:

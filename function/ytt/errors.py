@@ -6,6 +6,7 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from function.starlark import CompileError, LimitError, StarlarkError
+from function.wording import Advice
 from function.ytt.nodes import Position
 
 
@@ -38,6 +39,12 @@ class Error(Exception):
     missing_key: str | None = None
     """The one that a dict or a format lacked."""
 
+    uses_none = False
+    """Whether None stood where another value had to."""
+
+    advice = ""
+    """An `Advice`, if one word is at fault."""
+
     lacks_file = False
     """Whether a template named a file or a library that was not given."""
 
@@ -62,6 +69,7 @@ class Error(Exception):
         """The same error, with this hint ahead of any that it has."""
         hinted = copy(self)
         hinted.notes = (f"hint: {hint}", *self.notes)
+        hinted.advice = hint if isinstance(hint, Advice) else self.advice
         return hinted
 
 
@@ -106,9 +114,8 @@ class Refusal(LimitError):
     def __init__(
         self, message: str, position: Position | None = None, hint: str | None = None
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, hint)
         self.position = position
-        self.hint = hint
 
     @staticmethod
     def of(error: StarlarkError) -> Refusal:

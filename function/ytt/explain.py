@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
@@ -20,6 +21,7 @@ from function.starlark import (
 )
 from function.starlark.errors import Failed, MissingFile, MissingKey
 from function.starlark.values import held_by
+from function.wording import Advice
 from function.ytt.convert import to_plain, to_tree
 from function.ytt.errors import Error, Failure, Mistake, Refusal, Unmatched, ValuesError
 from function.ytt.nodes import UNKNOWN, Position, Tree, from_key, nearest_line
@@ -32,6 +34,17 @@ from function.ytt.yaml.syntax import YamlError
 NOT_CAUGHT = "assert.try_to does not catch this, because ytt would give the template other text"
 _MOST_FRAMES = 20
 _WIDEST_LINE = 200
+_QUOTED = re.compile(
+    # A line of a call stack, as `_source_line` and the official ytt write it.
+    r"^[ \t]+.+?:\d+ (\|(?: .*)?)$"
+    # The official ytt's schema errors put the line, as `  3 | a: 1`, below a lone bar.
+    r"|(?<= \|\n) *\d+ (\|(?: .*)?)$"
+    # In its call stacks, a line of a .star file has no file name.
+    r"|^ +in \S+\n +\d+ (\|(?: .*)?)$"
+    # It also quotes a comment that it refuses.
+    r"|Failed to parse line \d+: ('.*'):$",
+    re.MULTILINE,
+)
 
 
 def explain(
@@ -52,10 +65,10 @@ def explain(
         if not isinstance(problem, LimitError):
             return None
         message = _text(problem.message).rstrip()
+        hint = None if problem.hint is None else _text(problem.hint)
         if isinstance(problem, Refusal):
             position = problem.position and nearest_line(problem.position)
             position = None if position == UNKNOWN.position else position
-            hint = problem.hint
 
     stack = frames(exception)
     lines = list(_stack_lines(stack, sources))
@@ -63,12 +76,13 @@ def explain(
     if position and position.line and position != innermost:
         is_syntax = isinstance(exception, CompileError | YamlError)
         lines[:0] = _excerpt(position, sources, is_syntax)
-    notes = [f"hint: {_text(hint)}"] if hint else []
+    notes = [f"hint: {hint}"] if hint else []
     if isinstance(exception, Refusal) and exception.passed_try_to:
         notes.append(f"note: {NOT_CAUGHT}")
     if not isinstance(exception, InvalidValues):
         plain = Error(message, position or innermost, "\n".join(lines))
-        plain.notes = tuple(notes)
+        plain.notes, plain.advice = tuple(notes), "" if hint is None else hint
+        plain.uses_none = bool(mistake and mistake.uses_none)
         plain.stack = tuple(dict.fromkeys(Position(it.path, it.line) for it in reversed(stack)))
         plain.lacks_file = isinstance(mistake, MissingFile)
         if mistake and mistake.subject and values is not None and mistake.subject[0] is values:
@@ -138,5 +152,13 @@ def _source_line(position: Position, sources: Mapping[str, bytes]) -> str:
     return f"      {position} | {text[:_WIDEST_LINE]}{'...' if text[_WIDEST_LINE:] else ''}"
 
 
+def quoted_source(message: str) -> set[int]:
+    """The offsets at which an error quotes its template. A server or ytt itself gives only text."""
+    return {at for it in _QUOTED.finditer(message) for at in range(*it.span(it.lastindex or 0))}
+
+
 def _text(string: str) -> str:
-    return decode(string.replace(OUR_WORDING, ""), "replace")
+    text = decode(string.replace(OUR_WORDING, ""), "replace")
+    if isinstance(string, Advice):
+        return Advice(text, _text(string.word), _text(string.meant))
+    return text

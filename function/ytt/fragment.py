@@ -121,8 +121,7 @@ class Fragment(Value):
     def index(self, key: Any) -> Any:
         found = self.lookup(key)
         if found is MISSING:
-            names = [name for name in self.iterate() if type(name) is str]
-            hint = suggestion(key, names) if type(key) is str else None
+            hint = suggestion(key, self.iterate())
             raise StarlarkError(f"key {to_repr(key)} not in yamlfragment", hint)
         return found
 

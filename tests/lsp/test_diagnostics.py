@@ -145,6 +145,20 @@ def test_a_quick_fix_restores_the_text(editor, files, name, right, wrong):
     assert editor.texts[path] == path.read_text()
 
 
+def test_a_misspelt_value_is_marked_and_not_a_key_that_is_spelt_like_it(editor, files):
+    editor.type(files.main, changed(files.main, "tier: hot", "regoin: #@ data.values.regoin"))
+    [found] = editor.diagnostics(files.main)
+    line = editor.texts[files.main].splitlines()[found["range"]["start"]["line"]]
+    assert found["range"]["start"]["character"] == line.rindex("regoin")
+
+
+def test_a_template_s_own_words_are_not_taken_for_a_suggestion(editor, files):
+    code = """fail('rule (did you mean "rules"?)')"""
+    editor.type(files.main, changed(files.main, "#@ rule.days", f"#@ rule.days and {code}"))
+    editor.diagnostics(files.main)
+    assert marked(editor, files.main) == [(17, f"rule.days and {code}")]
+
+
 def test_a_file_that_was_never_saved_is_rendered(editor, files):
     new = files.main.with_name("new.yml")
     editor.type(new, "a: #@ 1 // 0\n")

@@ -53,11 +53,11 @@ def test_an_anchor_that_holds_itself_is_refused(text):
 
 def test_json_objects_may_follow_one_another_and_keep_their_lines():
     first, second = parse(b'\xef\xbb\xbf{"a": 1}\r\n{\r\n  "a": 2\r\n}\r\n', "a.json")
-    assert (first, second, second.where("a")) == ({"a": 1}, {"a": 2}, "a.json:3")
+    assert (first, second, str(second.where("a"))) == ({"a": 1}, {"a": 2}, "a.json:3")
 
 
 def test_a_list_of_one_kind_gives_its_items():
     text = b"apiVersion: v1\nkind: ConfigMapList\nitems:\n- metadata: {name: a}"
     [item] = objects(parse(text, "a.yaml"), "a.yaml")
     assert item == {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}
-    assert item.where("kind") == "a.yaml:4"
+    assert str(item.where("kind")) == "a.yaml:4"

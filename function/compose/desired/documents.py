@@ -109,13 +109,14 @@ class Mistakes:
     """Collects the documents' mistakes, so that one message can name them all."""
 
     def __init__(self) -> None:
-        self._found: list[tuple[Document, str]] = []
+        self._found: list[tuple[Document, str, str]] = []
 
     def __bool__(self) -> bool:
         return bool(self._found)
 
-    def add(self, document: Document, mistake: object) -> None:
-        self._found.append((document, str(mistake)))
+    def add(self, document: Document, mistake: ComposeError | str, advice: str = "") -> None:
+        advice = mistake.advice if isinstance(mistake, ComposeError) else advice
+        self._found.append((document, str(mistake), advice))
 
     @property
     def are_shown(self) -> bool:
@@ -126,9 +127,12 @@ class Mistakes:
         if not self._found:
             return
         shown = self._found[:_SHOWN_MISTAKES]
-        lines = [f"{describe(doc)}: {mistake}" for doc, mistake in shown]
+        lines = [f"{describe(doc)}: {mistake}" for doc, mistake, _ in shown]
         error = ComposeError("\n".join(lines + and_more(len(self._found) - len(lines))))
-        causes = (Cause(f"{_label(doc)}: {text}", ((doc.file, doc.line),)) for doc, text in shown)
+        causes = (
+            Cause(f"{_label(doc)}: {text}", ((doc.file, doc.line),), advice=advice)
+            for doc, text, advice in shown
+        )
         raise error.at(Stop(tuple(causes)))
 
 
@@ -254,7 +258,7 @@ def check_ours(annotations: dict[Any, Tree], allowed: Iterable[str]) -> None:
                 raise ComposeError(f"only the function writes the annotation {key}; {_MARKS[key]}")
             short = [name.removeprefix(PREFIX) for name in ANNOTATIONS]
             advice = did_you_mean(key.removeprefix(PREFIX), short)
-            raise ComposeError(f"unknown annotation {to_text(key)}{advice}")
+            raise ComposeError(f"unknown annotation {to_text(key)}{advice}", advice)
 
 
 def less_xr_marks(annotations: dict[Any, Tree], xr: Composite | None) -> dict[Any, Tree]:

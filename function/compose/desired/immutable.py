@@ -13,7 +13,7 @@ from function.compose.errors import ComposeError
 from function.compose.observed.managed_fields import held_fields
 from function.compose.protocol import structs
 from function.kube.fieldpath import format_path, lookup
-from function.wording import is_slip
+from function.wording import is_slip, question
 
 
 def check(each: Composed, sent_struct: bytes, observed_struct: bytes | None) -> None:
@@ -55,4 +55,5 @@ def _check_spelling(sent: Any, path: tuple[str, ...]) -> None:
             "s0123456789"
         ):
             meant = format_path((*path[:size], key, *path[size + 1 :]))
-            raise ComposeError(f'immutable lists {format_path(path)} (did you mean "{meant}"?)')
+            advice = question(format_path(path), meant)
+            raise ComposeError(f"immutable lists {advice.word} ({advice})", advice)

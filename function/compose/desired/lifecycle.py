@@ -164,6 +164,7 @@ class Lifecycle:
                     composed[name].document,
                     f'it depends on "{unknown}", which neither this step nor an earlier one '
                     f"composes{advice.get(unknown, '')}",
+                    advice.get(unknown, ""),
                 )
         try:
             TopologicalSorter(graph).prepare()

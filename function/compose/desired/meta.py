@@ -181,7 +181,7 @@ def apply_meta(tree: dict[Any, Tree], request: Request, parts: Parts) -> None:
             _read(_ExtraResources, tree)
         case _:
             advice = did_you_mean(kind, _KINDS.split(", ")) or f" (the kinds are {_KINDS})"
-            raise ComposeError(f"{API_VERSION} has no such kind{advice}")
+            raise ComposeError(f"{API_VERSION} has no such kind{advice}", advice)
 
 
 def apply_composite(tree: dict[Any, Tree], xr: Composite, parts: Parts) -> None:

@@ -157,4 +157,4 @@ def _translate(error: ytt.Error) -> ComposeError:
 
 def cause_of(error: ytt.Error) -> Cause:
     places = tuple((at.file, at.line) for at in (error.position, *error.stack) if at)
-    return Cause("\n".join((error.message, *error.notes)), places)
+    return Cause("\n".join((error.message, *error.notes)), places, advice=error.advice)

@@ -6,7 +6,6 @@ They go into the error that a person reads, and never into text that a template 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,14 +13,11 @@ from function import ytt
 from function.compose.observed.marks import NAME
 from function.compose.sources.assemble import XP_LIBRARY
 from function.kube.fieldpath import lookup
-from function.wording import nearest
+from function.wording import Advice, nearest
 
 Answers = Sequence[tuple[str, str, Any]]
 
 _NAME_PATH = ("metadata", "annotations", NAME)
-_USES_NONE = re.compile(
-    r"operation NoneType\[|operand NoneType|NoneType (?:value is not|has no)|(?: in|got) NoneType"
-)
 _MOST_NAMES = 10
 
 
@@ -53,7 +49,7 @@ def _resource_name(error: ytt.Error) -> str | None:
         return None
     subject = f"no document has the resource name {json.dumps(absent)}"
     if near := nearest(absent, names):
-        return f"{subject}; did you mean {json.dumps(near)}?"
+        return Advice(f"{subject}; did you mean {json.dumps(near)}?", absent, near)
     listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if names[_MOST_NAMES:] else "")
     return f"{subject}; the names are {listed}" if names else subject
 
@@ -65,7 +61,7 @@ def _names(documents: Sequence[Any]) -> list[str]:
 
 def _not_there_yet(error: ytt.Error, answers: Answers) -> str | None:
     asked = [answer for answer in answers if answer[0] in ("observed", "required")]
-    if not _USES_NONE.search(error.message) or not asked:
+    if not error.uses_none or not asked:
         return None
     # A field can be absent from a resource that is there, so an answer is no proof either way.
     absent = [answer for answer in asked if answer[2] is None]

@@ -134,15 +134,7 @@ class Check:
 
     def findings(self, redactor: Redactor) -> tuple[Finding, ...]:
         """Those that were not Fatal."""
-        if not self._findings:
-            return ()
-        return tuple(
-            each._replace(
-                message=redactor.text(each.message),
-                remedy=redactor.text(each.remedy),
-            )
-            for each in self._findings
-        )
+        return tuple(each.redacted(redactor.text) for each in self._findings)
 
     def _other_flaws(self, render: Render, templates: Templates) -> Iterator[Flaw]:
         given = self._asked.schemas  # An empty catalog still has the built-in kinds.

@@ -19,7 +19,7 @@ from function.compose.protocol.encoding import to_text
 from function.compose.protocol.structs import Fields
 from function.kube.fieldpath import format_path, lookup
 from function.kube.stored import is_built_in
-from function.wording import nearest
+from function.wording import nearest, question
 from function.ytt.convert import to_plain
 from function.ytt.nodes import Tree
 
@@ -162,9 +162,8 @@ def _ignored(written: dict[Any, Any], xr: Fields) -> Iterator[tuple[tuple[str, .
     """What only repeats the XR is not expected to change it."""
     for path, value in _beside_status(written):
         if not _is_within(value, structs.at(xr, path)):
-            is_slip = len(path) == 1 and nearest(path[0], ["status"])
-            remedy = 'did you mean "status"?' if is_slip else "remove it, or put it under status"
-            yield path, _ONLY_STATUS, remedy
+            meant = None if path[1:] else nearest(path[0], ["status"])
+            yield path, _ONLY_STATUS, question(path[-1], meant, "remove it, or put it under status")
     path = "status", "conditions"
     if not _is_within(lookup(written, path) or None, structs.at(xr, path)):
         why = "Crossplane never updates a condition that is written there"

@@ -72,8 +72,8 @@ class _Claim(NamedTuple):
 
     def flaw(self, name: FindingName, path: Path, text: str, remedy: str) -> Flaw:
         place = self.own.document if self.own else Position(EARLIER + self.name)
-        text = f'{self.wanted.kind.kind} "{self.name}": {text}'
-        return Flaw(name, text, remedy, place, path, self.name, is_fatal=True)
+        flaw = Flaw(name, text, remedy, place, path, is_fatal=True)
+        return flaw.of(self.wanted.kind.kind, self.name)
 
 
 def unsettled(

@@ -38,12 +38,8 @@ class Locator:
         others: dict[tuple[object, ...], list[str]] = {}
         for flaw in flaws:
             position = self._position(flaw.place, flaw.path)
-            text = flaw.text
-            if flaw.resource and not flaw.incomplete:
-                text = text.replace(f'"{flaw.resource}"', "", 1)
-            finding = Finding(
-                flaw.name, flaw.text, flaw.remedy, *position, flaw.resource, flaw.incomplete
-            )
+            text = flaw.text if flaw.incomplete else flaw.gist or flaw.text
+            finding = flaw.finding(position)
             place = flaw.place
             is_own = not flaw.path or position != (place.file, place.line)
             key = flaw.name, position if is_own or not flaw.resource else position.file, text

@@ -12,7 +12,7 @@ from function.compose.desired.state import DesiredState, Sorted
 from function.compose.engines.base import Document, Program, Rendering
 from function.compose.observed.marks import KEPT, NAME, is_marked
 from function.compose.observed.names import Names
-from function.compose.outcome import FindingName, Read
+from function.compose.outcome import Finding, FindingName, Read
 from function.compose.protocol.encoding import to_text
 from function.compose.protocol.response import Response
 from function.compose.step.requirements import Lookups
@@ -34,6 +34,7 @@ class Flaw(NamedTuple):
     path: Path = ()
 
     resource: str = ""
+    gist: str = ""
     incomplete: bool = False
     value: Any = None
     is_mistyped: bool = False
@@ -42,6 +43,15 @@ class Flaw(NamedTuple):
     """Whether it is so without `checks.strict`."""
 
     may_be_allowed: bool = True
+
+    def of(self, kind: str, resource: str) -> Flaw:
+        """As a flaw in this composed resource."""
+        text, gist = f'{kind} "{resource}": {self.text}', f"{kind}: {self.text}"
+        return self._replace(text=text, resource=resource, gist=gist)
+
+    def finding(self, at: Document | Position) -> Finding:
+        about = self.resource, self.incomplete, self.gist
+        return Finding(self.name, self.text, self.remedy, at.file, at.line, *about)
 
 
 class Resource(NamedTuple):
@@ -63,8 +73,7 @@ class Resource(NamedTuple):
         self, name: FindingName, path: Path, text: str, remedy: str, value: Any = None
     ) -> Flaw:
         own = self.composed
-        text = f'{self.kind[1]} "{own.name}": {text}'
-        return Flaw(name, text, remedy, own.document, path, own.name, value=value)
+        return Flaw(name, text, remedy, own.document, path, value=value).of(self.kind[1], own.name)
 
 
 @dataclass

@@ -17,6 +17,7 @@ from function.compose.protocol.encoding import with_nulls
 from function.compose.protocol.request import Composite
 from function.kube.fieldpath import format_path, lookup
 from function.kube.stored import is_built_in
+from function.wording import question
 from function.ytt.convert import from_plain, to_plain
 from function.ytt.nodes import Position
 
@@ -56,7 +57,7 @@ class SchemaCheck:
     def _label(self, lacking: Kind) -> str:
         """Real kinds can be a letter apart, as Route and Router are, so this is no finding."""
         meant = self._meant(*lacking)
-        hint = f'; did you mean "{meant[1]}"?' if meant and meant[0] == lacking[0] else ""
+        hint = f"; {question(lacking[1], meant[1])}" if meant and meant[0] == lacking[0] else ""
         return f"{lacking[1]} ({lacking[0]}{hint})"
 
     def _resource(self, each: Resource) -> Iterator[Flaw]:
@@ -88,9 +89,9 @@ class SchemaCheck:
             text = f"its definition does not serve {api_version}"
             yield each.flaw("schema", ("apiVersion",), text, f"use {' or '.join(served)}")
         elif (meant := self._meant(api_version, kind)) and is_built_in(meant[0]):
-            key, right = ("apiVersion", meant[0]) if meant[1] == kind else ("kind", meant[1])
+            key, at = ("apiVersion", 0) if meant[1] == kind else ("kind", 1)
             text = f"Kubernetes has no {kind} in {api_version}"
-            yield each.flaw("schema", (key,), text, f'did you mean "{right}"?')
+            yield each.flaw("schema", (key,), text, question(each.kind[at], meant[at]))
         else:
             self._lacking.add(each.kind)
 
@@ -186,4 +187,5 @@ def _bad_read(read: Read, kind: Kind, problem: Problem) -> Flaw:
     text = f'xp.observed can never find {format_path(read.path)} in "{read.name}": {why}'
     if read.callers:
         text += f" (called from {Position(*read.callers[0])})"
-    return Flaw("schema", text, problem.remedy, Position(read.file, read.line), resource=read.name)
+    place = Position(read.file, read.line)
+    return Flaw("schema", text, problem.remedy, place, resource=read.name, gist=why)

@@ -19,7 +19,7 @@ from function.compose.findings.render import Flaw, Render
 from function.compose.outcome import Read
 from function.compose.sources.assemble import MODULES, Directory, is_yaml, unnamed
 from function.compose.xp.facts import Facts
-from function.wording import nearest
+from function.wording import nearest, question
 from function.ytt.fragment import Fragment
 from function.ytt.host import Native
 from function.ytt.nodes import Tree
@@ -168,8 +168,7 @@ class Templates:
             if read.name in keys or self._may_ask_for(read.name):
                 continue
             remedy = "add it to the input's requirements, or to an ExtraResources document"
-            if close := nearest(read.name, keys):
-                remedy = f'did you mean "{close}"?'
+            remedy = question(read.name, nearest(read.name, keys), remedy)
             text = f'nothing asks for the requirement "{read.name}", so xp.required gives None'
             yield Flaw("unknown-requirement", text, remedy, ytt.Position(read.file, read.line))
 
@@ -198,5 +197,5 @@ def _unknown_annotations(path: str, content: bytes) -> Iterator[Flaw]:
         text = f'"#@{name}" is no annotation of ytt\'s, so it {effect}'
         remedy = f'for code, put a space after "#@": "#@ {name}"; for a comment, write "#!"'
         if "." not in name and "(" not in name and (close := nearest(name, ytt.ANNOTATIONS)):
-            remedy = f'did you mean "#@{close}"?'
+            remedy = question(f"#@{name}", f"#@{close}")
         yield Flaw("unknown-annotation", text, remedy, place, is_fatal=is_null)

@@ -41,7 +41,8 @@ def validate(model: type[M], data: Any) -> M:
         return model.model_validate(data)
     except ValidationError as error:
         found = mistakes(model, error, format_path)
-        raise ComposeError("; ".join(mistake.text for mistake in found)) from None
+        text = "; ".join(mistake.text for mistake in found)
+        raise ComposeError(text, found[0].text, found[0].location) from None
 
 
 TTL_PATTERN = r"^(never|0|([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+)$"
@@ -327,4 +328,4 @@ def check_input(data: dict[str, Any]) -> Input:
     try:
         return validate(Input, given)
     except ComposeError as error:
-        raise ComposeError(f"invalid input: {error}") from None
+        raise ComposeError(f"invalid input: {error}", error.advice, error.field) from None

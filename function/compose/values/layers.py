@@ -93,7 +93,7 @@ def refusal(failures: Sequence[Failure], layers: Sequence[Layer]) -> ComposeErro
         path = (*(layer.origin if layer else xr_origin), *failure.path)
         who = f"from the layer {layer.name}" if layer else "not set, so the templates' default"
         text = f"{format_path(path) or 'data.values'} ({who}): {failure.message}"
-        causes.append(Cause(text, value=path))
+        causes.append(Cause(text, value=path, advice=failure.message))
     lines = ["invalid values:", *(f"- {each.text}" for each in causes)]
     if any(_is_undeclared(each.path, by_name.get(each.layer or "")) for each in failures):
         lines.append("Declare an unknown key in the schema, or set ignoreUndeclared on its layer.")

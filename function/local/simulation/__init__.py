@@ -134,17 +134,12 @@ class Simulation:
             and seen.key in last.before.observed.keys() - played.nested
             and played.listed(seen.key) is None
         ]
-        fatal = Fatal(fatal.step, fatal.reason, fatal.answers, fatal.causes)
-        if played.path:
-            fatal.message = f"in {played.path} ({last.before.xr['kind']}): {fatal.message}"
-        if fatal.step and texts:
-            fatal.advice = (
-                f"hint: the template was given placeholders ({some(sorted(set(texts)))}); if it"
-                " needs real values, give them with --providers, or in a case under providers"
-            )
-            fatal.hints.append(fatal.advice)
-            fatal.message += f"\n{fatal.advice}"
-        return fatal
+        within = f"in {played.path} ({last.before.xr['kind']}): " * bool(played.path)
+        advice = (
+            f"hint: the template was given placeholders ({some(sorted(set(texts)))}); if it"
+            " needs real values, give them with --providers, or in a case under providers"
+        ) * bool(texts)
+        return Fatal(fatal.step, fatal.reason, fatal.answers, fatal.causes, within, advice)
 
     @property
     def created(self) -> dict[str, int]:

@@ -17,7 +17,7 @@ from function.local.simulation import placeholders
 from function.local.simulation.providers import CONNECTION, OUTSIDE, Seen
 from function.local.simulation.rounds import Round
 from function.local.simulation.world import World
-from function.wording import nearest, some
+from function.wording import Advice, nearest, question, some
 
 _GIVE = "give it with --providers, or in a case under providers"
 _GIVE_OBJECTS = "with --required-resources, or in a case as requiredResources"
@@ -85,11 +85,12 @@ def why_unready(key: str, world: World, last: Round) -> str:
 def _resource(seen: Seen, world: World, keys: Iterable[str]) -> Gap:
     name = seen.read.name
     close = nearest(name, map(world.providers.name_of, keys))
-    remedy = f'did you mean "{close}"?' if close else "compose it, or correct the name."
+    remedy = question(name, close, "compose it, or correct the name")
     if skipped := [each.step for each in world.steps if world.functions.how(each) is None]:
-        remedy += f' If the skipped step "{skipped[0]}" composes it, give --function.'
+        more = f'If the skipped step "{skipped[0]}" composes it, give --function'
+        remedy = remedy.within(f"{remedy}{'' if close else '.'} {more}")
     what = f'the resource "{name}", read at {seen.place}, is never composed'
-    return Gap(seen, what, remedy.removesuffix("."), _is_slip(name, close))
+    return Gap(seen, what, remedy, _is_slip(name, close))
 
 
 def _field(seen: Seen, world: World, last: Round) -> Gap | None:
@@ -122,7 +123,9 @@ def _misspelt(seen: Seen, what: str, found: Any, schema: Any) -> Gap | None:
     if close in (None, path[size]):
         return None
     right = format_path((*written[:size], close, *written[size + 1 :]))
-    return Gap(seen, what, f'did you mean "{right}"?', _is_slip(path[size], close))
+    return Gap(
+        seen, what, Advice(question("", right), path[size], close), _is_slip(path[size], close)
+    )
 
 
 def _connection(seen: Seen, world: World, last: Round) -> Gap | None:
@@ -142,7 +145,7 @@ def _connection(seen: Seen, world: World, last: Round) -> Gap | None:
         return None
     close = nearest(detail, details or ())
     what = f'the connection detail "{detail}" of {name}, read at {seen.place}, never appears'
-    return Gap(seen, what, f'did you mean "{close}"?' if close else remedy, _is_slip(detail, close))
+    return Gap(seen, what, question(detail, close, remedy), _is_slip(detail, close))
 
 
 def _outside(seen: Seen, last: Round) -> Gap | None:

@@ -69,13 +69,14 @@ def read_providers(given: Any, where: str = "") -> dict[str, Provider]:
         return {}
     if not isinstance(given, Manifest):
         raise ScenarioError(
-            f"{where or 'providers'}: expected a map from a resource's name to what its provider"
-            " reports, such as `db: {ready: false}`"
+            "expected a map from a resource's name to what its provider"
+            " reports, such as `db: {ready: false}`",
+            where or "providers",
         )
     for name, entry in given.items():
         if not isinstance(entry, Manifest):
             raise ScenarioError(
-                f"{given.where(name)}: {name} must be a map of status, ready and connectionDetails"
+                f"{name} must be a map of status, ready and connectionDetails", given.where(name)
             )
     return {name: check(Provider, entry) for name, entry in given.items()}
 

@@ -99,10 +99,7 @@ def _subject(each: Round) -> str:
 def _results(each: Round) -> Iterator[Event]:
     within = f"{path}: " if (path := each.world.providers.path) else ""
     if each.fatal:
-        first, _, rest = each.fatal.reason.partition("\n")
-        if first.endswith(":"):
-            first += " " + rest.partition("\n")[0].lstrip("- ")
-        yield Event("fatal", within + first)
+        yield Event("fatal", within + each.fatal.headline)
     for answer in each.result.answers:
         for result in answer.response.results:
             if result.severity == fnv1.SEVERITY_WARNING:

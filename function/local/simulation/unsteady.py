@@ -146,7 +146,7 @@ class _Turns:
 def _compare(last: Round, other: Round, run: Run) -> dict[str | None, str]:
     """How an XR's end differs in the other run, by key. The XR's own key is None."""
     if other.fatal:
-        return {None: f"stays Fatal ({other.fatal.reason.splitlines()[0]})"}
+        return {None: f"stays Fatal ({other.fatal.headline})"}
     if run.tree.store.is_due(identity(other.before.xr)):
         return {None: "never settles"}
     ours, theirs = last.applied.state.applied, other.applied.state.applied

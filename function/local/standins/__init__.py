@@ -65,11 +65,12 @@ def runner(
             stand_in = import_module(f"{__name__}.{_STAND_INS[name][1]}")
             stand_in.run(step.input, request, response, given_context)
         except (ManifestError, PatchError) as error:
-            raise ScenarioError(
-                f"{error.message}\nThe stand-in for {name} does not understand the input of step"
+            more = (
+                f"The stand-in for {name} does not understand the input of step"
                 f' "{step.step}". If it is right, run the real function and give'
                 f" --function {step.functionRef.name}=HOST:PORT."
-            ) from None
+            )
+            raise ScenarioError.of(*error.followed_by(more)) from None
         return Outcome(response.SerializeToString(deterministic=True), "success")
 
     return run

@@ -103,6 +103,7 @@ class Checker:
 
 def _undeclared(key: Any, holder: Type) -> str:
     names = [name for name in holder.fields if type(name) is str]
-    advice = suggestion(key, names) if type(key) is str else None
+    advice = suggestion(key, names)
     listed = ", ".join(names[:20]) + (", ..." if names[20:] else "") or "no keys"
-    return f"not declared in the schema; {advice or f'it declares {listed}'}"
+    text = f"not declared in the schema; {advice or f'it declares {listed}'}"
+    return advice.within(text) if advice else text

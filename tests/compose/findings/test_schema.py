@@ -1,5 +1,7 @@
 """The finding `schema`."""
 
+import pickle
+
 import pytest
 
 from function.schemas import Catalog
@@ -163,7 +165,7 @@ def test_no_finding_shows_a_secret(check):
     answer = check(template, credentials={"db": {"password": b"hunter2-hunter2"}})
     assert len(lines(answer)) == 2
     assert "[redacted]" in lines(answer)[0]
-    assert "hunter2" not in repr(answer.outcome.findings)
+    assert b"hunter2" not in pickle.dumps(answer.outcome.findings)
     assert "not base64!" not in repr(answer.outcome.findings)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from function.compose.findings.validation.built_in import METADATA, NOT_REQUIRED
 from function.compose.findings.validation.problems import Path, Problem
 from function.compose.protocol.encoding import NULL, to_text
-from function.wording import nearest
+from function.wording import nearest, question
 from function.ytt.nodes import Tree
 
 _LISTED_FIELDS = 12
@@ -189,7 +189,7 @@ def unknown_field(root: Field, parent: Field, path: Path) -> Problem:
     if not is_typo and (home := _home(root, path)):
         remedy = f"it belongs in {home}"
     elif close:
-        remedy = f'did you mean "{close}"?'
+        remedy = question(key, close)
     elif len(parent.properties) <= _LISTED_FIELDS:
         remedy = f"the fields there are {', '.join(sorted(parent.properties))}"
     else:

@@ -14,7 +14,7 @@ from function.compose.findings.validation.fields import ANYTHING, Field
 from function.compose.findings.validation.problems import Path, Problem, show
 from function.patterns import compile_pattern
 from function.validation import describe_type
-from function.wording import nearest, some
+from function.wording import nearest, question, some
 
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
 _TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:.\d+)?(?:z|[+-]\d\d:\d\d)"
@@ -268,5 +268,5 @@ def _not_in_enum(enum: list[Any], path: Path, value: Any) -> Problem:
     choices = [choice for choice in enum if choice not in ("", None)]
     listed = some([show(choice) for choice in choices], _LISTED_VALUES)
     close = nearest(str(value), [choice for choice in choices if isinstance(choice, str)])
-    remedy = f'did you mean "{close}"?' if close else "use one of those"
+    remedy = question(str(value), close, "use one of those")
     return Problem("enum", path, f"must be one of {listed}", remedy, value)

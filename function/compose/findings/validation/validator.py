@@ -17,6 +17,7 @@ from function.compose.findings.validation.keywords import Keywords
 from function.compose.findings.validation.problems import Path, Problem
 from function.kube.objects import field
 from function.kube.stored import is_built_in
+from function.wording import Advice
 from function.ytt.nodes import Tree
 
 if TYPE_CHECKING:
@@ -128,18 +129,16 @@ class Validator:
 
 def _one_for_each_slip(problems: list[Problem]) -> list[Problem]:
     """A misspelt field is not also missing, and a value of the wrong type is not also too long."""
-    advice = [(each.path[:-1], each.remedy) for each in problems if each.kind == "unknown"]
+    unknown = (each for each in problems if each.kind == "unknown")
+    meant = {(*it.path[:-1], it.remedy.meant) for it in unknown if isinstance(it.remedy, Advice)}
     mistyped = {each.path for each in problems if each.kind == "type"}
-
-    def distinct() -> Iterator[Problem]:
-        for problem in problems:
-            *parent, key = problem.path or ("",)
-            if problem.kind == "missing" and (tuple(parent), f'did you mean "{key}"?') in advice:
-                continue
-            if problem.kind == "type" or problem.path not in mistyped:
-                yield problem
-
-    return list({(each.path, each.text): each for each in distinct()}.values())
+    distinct = {
+        (each.path, each.text): each
+        for each in problems
+        if not (each.kind == "missing" and each.path in meant)
+        and (each.kind == "type" or each.path not in mistyped)
+    }
+    return list(distinct.values())
 
 
 def _is_ratcheted(problem: Problem, root: Field, data: Any, old: Callable[[], Any] | None) -> bool:
