@@ -88,7 +88,7 @@ class Composer:
         self._config = config
         self._guards = workspace.guards
         self._sources = Sources(config, workspace)
-        self._programs = Programs(config, workspace.engine)
+        self._programs = Programs(config, workspace)
         self._checker = Checker(workspace.guards, is_official=bool(config.ytt_binary))
         self._waiting = keeping.Waiting()
 

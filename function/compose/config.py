@@ -76,9 +76,6 @@ class Config:
 
     ytt_binary: str | None = None
 
-    ytt_timeout: float | None = None
-    """The seconds after which the `ytt_binary` process is ended."""
-
 
 @dataclass(frozen=True)
 class Workspace:
@@ -91,6 +88,9 @@ class Workspace:
 
     engine: Options | None = None
     """For the embedded engine: test cases have it keep positions and count coverage."""
+
+    ytt_timeout: float | None = None
+    """The seconds after which the `ytt_binary` process is ended. A server ends the worker."""
 
     guards: bool = True
     """False only where templates stand in for another function, which has none of our defaults."""

@@ -116,7 +116,7 @@ def _local(
 
     @functools.cache
     def composer() -> compose.Composer:
-        return compose.Composer(dataclasses.replace(config, ytt_timeout=timeout), workspace)
+        return compose.Composer(config, dataclasses.replace(workspace, ytt_timeout=timeout))
 
     def run(request: bytes, asked: Inspection) -> Outcome:
         """Fetching has a time limit of its own."""

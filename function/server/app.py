@@ -1,15 +1,19 @@
-"""The server's life: start, serve, drain."""
+"""The server's life: open the ports, serve, drain."""
 
 from __future__ import annotations
 
 import asyncio
+import errno
 import gc
 import os
 import signal
+import socket
+import ssl
 from contextlib import closing
 from dataclasses import asdict
 
 import grpc
+import prometheus_client
 import uvloop
 from crossplane.function import logging, runtime
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -19,14 +23,13 @@ from function import __version__, compose
 from function.compose.caching import cache_bytes
 from function.compose.limits import MIB
 from function.server import intake
-from function.server.listen import listen, serve_metrics
 from function.server.log import open_log
 from function.server.malloc import tune_malloc
 from function.server.metrics import Metrics
 from function.server.pool import Pool
 from function.server.process import Nursery
 from function.server.service import Service
-from function.server.settings import Settings, StartupError
+from function.server.settings import DEFAULT_METRICS_PORT, Settings, StartupError, split_address
 
 FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
 
@@ -82,6 +85,62 @@ def _grpc_server(settings: Settings, service: Service) -> grpc.aio.Server:
     return server
 
 
+def _credentials(folder: str) -> grpc.ServerCredentials:
+    crt, key, ca = (os.path.join(folder, name) for name in ("tls.crt", "tls.key", "ca.crt"))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    problem = f"{crt} and {key} are not a PEM certificate and its unencrypted key"
+    try:
+        credentials: grpc.ServerCredentials = runtime.load_credentials(folder)
+        context.load_cert_chain(crt, key, password="")
+        problem = f"{ca} holds no PEM certificate"
+        context.load_verify_locations(ca)
+    except ssl.SSLError:
+        raise StartupError(problem) from None
+    except OSError as error:
+        raise StartupError(
+            f"cannot read {error.filename}: {error.strerror}; "
+            "--tls-server-certs-dir must hold tls.crt, tls.key and ca.crt"
+        ) from None
+    return credentials
+
+
+def _listen(server: grpc.aio.Server, settings: Settings) -> str:
+    """Gives the address. A failure is one line, where gRPC would log several and name no cause."""
+    address = settings.address
+    host, port = split_address(address)
+    credentials = None if settings.insecure else _credentials(settings.tls_certs_dir or "")
+    try:
+        family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+        socket.create_server((host.strip("[]"), port), family=family).close()
+        if credentials:
+            return f"{host}:{server.add_secure_port(address, credentials)}"
+        return f"{host}:{server.add_insecure_port(address)}"
+    except (OSError, RuntimeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise StartupError(f"cannot listen on {address} (--address): {reason}") from None
+
+
+def _serve_metrics(registry: prometheus_client.CollectorRegistry, settings: Settings) -> str:
+    """Start the metrics server, and give its address, which is empty if there is none."""
+    address = settings.metrics_address
+    if address is None:
+        address = f"{split_address(settings.address)[0]}:{DEFAULT_METRICS_PORT}"
+    if not address:
+        return ""
+    host, port = split_address(address)
+    prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+    try:
+        server, _ = prometheus_client.start_http_server(port, host.strip("[]"), registry)
+    except OSError as error:
+        if settings.metrics_address is None and error.errno == errno.EADDRINUSE:
+            logging.get_logger().warning("The metrics port is taken; no metrics", address=address)
+            return ""
+        raise StartupError(
+            f"cannot listen on {address} (--metrics-address): {error.strerror}"
+        ) from None
+    return f"{host}:{server.server_port}"
+
+
 async def _serve(
     settings: Settings, config: compose.Config, metrics: Metrics, nursery: Nursery
 ) -> None:
@@ -97,8 +156,8 @@ async def _serve(
     for name in FUNCTION_SERVICES:
         await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
 
-    address = listen(server, settings)
-    metrics_address = serve_metrics(metrics.registry, settings)
+    address = _listen(server, settings)
+    metrics_address = _serve_metrics(metrics.registry, settings)
     try:
         await pool.start()
         await server.start()

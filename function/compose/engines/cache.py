@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from time import monotonic
 
 from function.compose.caching import Cache
-from function.compose.config import Config
+from function.compose.config import Config, Workspace
 from function.compose.engines.base import Program
 from function.compose.engines.embedded import EmbeddedProgram, WhatIfProgram
 from function.compose.limits import MIB
@@ -19,7 +19,6 @@ from function.compose.sources.assemble import Directory, is_yaml
 from function.compose.sources.catalog import Templates
 from function.compose.step.input import Input, parse_input
 from function.wording import count
-from function.ytt import Options
 
 _OBJECT = 100
 """The bytes that one of a program's objects takes, with the gaps around it."""
@@ -36,9 +35,9 @@ class Programs:
     A program's weight includes its source's copies in the caches of inputs, folders and artifacts.
     """
 
-    def __init__(self, config: Config, engine: Options | None) -> None:
+    def __init__(self, config: Config, workspace: Workspace) -> None:
         self._config = config
-        self._engine = engine
+        self._workspace = workspace
         self._inputs: Cache[bytes, tuple[Input, bytes]] = Cache(config.cache_bytes // 8)
         self._programs: Cache[Hashable, Program] = Cache(config.cache_bytes)
         self._unweighed: tuple[Hashable, Program, int, int] | None = None
@@ -108,8 +107,8 @@ class Programs:
         if self._config.ytt_binary:
             from function.compose.engines.binary import BinaryProgram  # Few runs need it.
 
-            return BinaryProgram(directory, self._config.ytt_binary, self._config.ytt_timeout)
-        return EmbeddedProgram(directory, self._engine)
+            return BinaryProgram(directory, self._config.ytt_binary, self._workspace.ytt_timeout)
+        return EmbeddedProgram(directory, self._workspace.engine)
 
 
 def _memory_to_compile(file: tuple[str, bytes]) -> int:

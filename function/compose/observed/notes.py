@@ -36,6 +36,7 @@ def read_note(request: Request, key: str) -> Any:
 def write_note(response: Response, key: str, note: Any) -> None:
     """Replaces it. An empty one is removed."""
     if key.encode() in response.context:
-        response.context = structs.without(response.context, key)
+        others = {k: v for k, v in structs.fields(response.context).items() if k != key}
+        response.context = structs.from_fields(others)
     if note:
         response.context = structs.merge(response.context, encode_plain({key: note}))

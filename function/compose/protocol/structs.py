@@ -125,10 +125,6 @@ def merge(*structs: bytes) -> bytes:
     return from_fields(level)
 
 
-def without(struct: bytes, key: str) -> bytes:
-    return from_fields({name: value for name, value in fields(struct).items() if name != key})
-
-
 @lru_cache(maxsize=256)
 def raw_text(value: bytes) -> str:
     """For the few strings that recur, such as kinds. Any other value gives an empty one."""
