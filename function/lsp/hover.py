@@ -10,12 +10,11 @@ from typing import Any
 from function.kube.objects import field
 from function.lsp import reference, symbols
 from function.lsp.reference import Entry
-from function.lsp.text import Span
+from function.lsp.text import Span, keys_of
 from function.lsp.view import View, below, is_path_argument, type_of
 from function.wording import first
 from function.ytt.convert import from_plain
 from function.ytt.probes import MORE, WHOLE, Seen
-from function.ytt.utf8 import decode
 from function.ytt.yaml.writer import write_yaml
 
 _LINES, _WIDTH = 30, 300
@@ -91,7 +90,7 @@ def _of_field(view: View, row: int) -> Iterator[str]:
     items = view.template.fields(row)
     if not items[1:]:
         return
-    keys = ["0" if each.key is None else decode(str(each.key)) for each in items[1:]]
+    keys = keys_of(items)
     is_value = symbols.values_kind(items[0])
     schema = below(view.unit.schema, keys) if is_value else view.field_schema(items)
     if keys == ["kind"]:

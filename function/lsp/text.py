@@ -332,6 +332,11 @@ def child(item: Item | None, *keys: str) -> Item | None:
     return item
 
 
+def keys_of(items: Sequence[Item]) -> list[str]:
+    """The path to the last of `Template.fields`. An item's key is `0`."""
+    return ["0" if each.key is None else decode(str(each.key)) for each in items[1:]]
+
+
 def scalar(item: Item | None, *keys: str) -> str:
     found = child(item, *keys)
     return decode(found.value) if found and isinstance(found.value, str) else ""

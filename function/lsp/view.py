@@ -16,11 +16,11 @@ from function.kube.objects import field
 from function.lsp import reference, symbols
 from function.lsp.reference import Entry
 from function.lsp.reports import Report, Resource, Unit
-from function.lsp.text import Documents, Span, Template, Token, scalar
+from function.lsp.text import Documents, Span, Template, Token, keys_of, scalar
 from function.schemas import Catalog
 from function.starlark.nodes import ExprStmt
 from function.ytt.probes import Probe, Seen, spelling
-from function.ytt.utf8 import decode, encode
+from function.ytt.utf8 import encode
 from function.ytt.yaml.syntax import Item
 
 Schema = Mapping[str, Any]
@@ -142,7 +142,7 @@ class View:
     def field_schema(self, items: Sequence[Item]) -> Schema | None:
         """For a document, and the items that lead to a field."""
         whole = self.kind_schema(scalar(items[0], "apiVersion"), scalar(items[0], "kind"))
-        keys = ["0" if each.key is None else decode(str(each.key)) for each in items[1:]]
+        keys = keys_of(items)
         if whole and keys[:1] == ["metadata"]:  # A CRD does not spell it out.
             whole = self.kind_schema("v1", "ConfigMap")
         return below(whole, keys)
