@@ -111,6 +111,9 @@ class Refusal(LimitError):
 
     passed_try_to = False
 
+    is_in_run = False
+    """Whether one call added its node with others, and so has the line of the first of them."""
+
     def __init__(
         self, message: str, position: Position | None = None, hint: str | None = None
     ) -> None:

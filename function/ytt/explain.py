@@ -71,6 +71,8 @@ def explain(
             position = None if position == UNKNOWN.position else position
 
     stack = frames(exception)
+    if isinstance(exception, Refusal) and exception.is_in_run and position:
+        stack[-1] = stack[-1]._replace(line=position.line)
     lines = list(_stack_lines(stack, sources))
     innermost = Position(stack[-1].path, stack[-1].line) if stack else None
     if position and position.line and position != innermost:

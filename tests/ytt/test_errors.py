@@ -32,6 +32,10 @@ def test_an_error_in_a_large_document_gives_its_own_line():
     assert error("\n".join(lines)).position == ("t.yml", 51)
 
 
+def test_a_repeated_key_among_other_items_gives_its_own_line_in_the_call_stack():
+    assert error("#@ if/end True:\na: 1\n#@ x = 1\nb: 2\na: 3\n").stack == (("t.yml", 5),)
+
+
 def test_an_error_in_a_condition_gives_its_own_line():
     assert error("a:\n  b: #@ 1\n  #@ if/end 1 // 0:\n  c: #@ 2\n").position == ("t.yml", 3)
 

@@ -165,8 +165,12 @@ class Builder:
             top.update(items)
             top.marks.update(marks)
         else:
-            for key, value in items.items():
-                self._put(key, value, marks[key])
+            try:
+                for key, value in items.items():
+                    self._put(key, value, marks[key])
+            except Refusal as error:
+                error.is_in_run = True
+                raise
 
     def open(self, site: Site, inner: Shape) -> None:
         """Add an item whose own items follow."""
