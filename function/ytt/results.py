@@ -74,7 +74,7 @@ class Result:
     """`documents` are those that ytt prints. `used` names the files rendered, loaded or read."""
 
     emptied: Sequence[tuple[Position, Position]] = ()
-    """Each overlay with no body, and a document that ytt leaves out for that."""
+    """Each overlay that has no body or replaces with nothing, and a document that it emptied."""
 
     def __init__(
         self,

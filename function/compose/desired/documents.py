@@ -30,8 +30,7 @@ from function.compose.protocol.encoding import encode, to_text
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Resource
 from function.kube.fieldpath import parse_path
-from function.kube.objects import field
-from function.kube.objects import is_subdomain as is_subdomain
+from function.kube.objects import field, is_subdomain
 from function.validation import describe_type
 from function.wording import and_more, did_you_mean
 from function.ytt.convert import from_plain

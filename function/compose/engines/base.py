@@ -61,6 +61,10 @@ class InvalidValues(ComposeError):
         self.failures = failures
 
 
+class Emptied(ComposeError):
+    """An overlay left nothing of one of the step's own documents, which ytt drops in silence."""
+
+
 class Program(ABC):
     """A `Directory`, ready to run. Every method raises ComposeError."""
 

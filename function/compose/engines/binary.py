@@ -10,8 +10,9 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ import yaml
 
 from function.compose.engines.base import (
     EARLIER,
+    Emptied,
     Failure,
     InvalidValues,
     Print,
@@ -28,8 +30,9 @@ from function.compose.engines.base import (
     Schema,
     values_schema,
 )
+from function.compose.engines.embedded import EmbeddedProgram
 from function.compose.errors import ComposeError
-from function.compose.sources.assemble import XP_LIBRARY, Directory, is_yaml
+from function.compose.sources.assemble import EMPTIED, LAST_OVERLAY, XP_LIBRARY, Directory, is_yaml
 from function.compose.xp.facts import SECTIONS, Facts
 from function.kube.fieldpath import parse_path
 from function.ytt.convert import to_plain
@@ -109,6 +112,7 @@ class BinaryProgram(Program):
         files = directory.files
         self._xp_folders = [os.path.dirname(path) for path in files if path.endswith(XP_LIBRARY)]
         self.tells_reads = not self._xp_folders
+        self._may_overlay = any(b"overlay/match" in content for content in files.values())
         schemas = [content for content in files.values() if b"data/values-schema" in content]
         loads_files = any(re.search(rb"""load\(\s*["'](?!@ytt:)""", text) for text in schemas)
         self._schema_may_vary = bool(self._xp_folders) and loads_files
@@ -130,6 +134,8 @@ class BinaryProgram(Program):
     ) -> Rendering:
         job = _Job(self._files(facts), layers, list(earlier.values()))
         output = self._render(job, print)
+        if self._may_overlay:
+            self._check_emptied(job, facts, earlier)
         unread = [path for path in self._directory.strays if self._is_needless(path, job, output)]
         positions = cache(partial(self._positions, job))
         names = {_EARLIER_FILE.format(index): name for index, name in enumerate(earlier)}
@@ -151,6 +157,29 @@ class BinaryProgram(Program):
 
     def _render(self, job: _Job, print: Print | None = None) -> _Output:
         return self._run(job, *(["--output-files=out"] if job.earlier else []), print=print)
+
+    @cached_property
+    def _embedded(self) -> EmbeddedProgram:
+        return EmbeddedProgram(self._directory)
+
+    def _check_emptied(self, job: _Job, facts: Facts, earlier: Mapping[str, Any]) -> None:
+        """ytt's output cannot tell an emptied document from a removed one. Our engine can.
+
+        If that refuses the templates, a last overlay shows whether any document ends up empty.
+        """
+        untraced = copy(facts)
+        untraced.traced = None
+        try:
+            self._embedded.render(job.layers, untraced, earlier, lambda _: None)
+        except Emptied:
+            raise
+        except ComposeError:
+            marked = self._run(job._replace(files={**job.files, **LAST_OVERLAY})).stdout
+            if EMPTIED in _read_trees(marked):
+                raise Emptied(
+                    "a document is empty after the overlays, as when one has no body; put that "
+                    "overlay under an `if`, or use overlay/remove to remove the document"
+                ) from None
 
     def _is_needless(self, path: str, job: _Job, output: _Output) -> bool:
         files = {other: content for other, content in job.files.items() if other != path}

@@ -9,6 +9,7 @@ from function import ytt
 from function.compose.engines.base import (
     EARLIER,
     Document,
+    Emptied,
     Failure,
     InvalidValues,
     Print,
@@ -81,10 +82,10 @@ class EmbeddedProgram(Program):
         for overlay, emptied in result.emptied:
             if emptied.file not in given:
                 text = (
-                    f"this overlay has no body, so it leaves nothing of the document at {emptied};"
+                    f"this overlay gives nothing, so it empties the document at {emptied};"
                     " put it under an `if`, or use overlay/remove to remove the document"
                 )
-                raise _translate(ytt.Error(text, overlay))
+                raise _translate(ytt.Error(text, overlay), Emptied)
         unread = [path for path in self._strays if path not in result.used]
         if not earlier:
             return Rendering(result.documents, {}, unread)
@@ -148,11 +149,11 @@ def _file(path: str, content: bytes, strays: Sequence[str]) -> File:
     return File(path, content, for_output=False if path in strays else None)
 
 
-def _translate(error: ytt.Error) -> ComposeError:
+def _translate(error: ytt.Error, kind: type[ComposeError] = ComposeError) -> ComposeError:
     if isinstance(error, ytt.ValuesError):
         return InvalidValues([Failure(f.path, f.message, f.layer) for f in error.failures])
     stop = Stop((cause_of(error),), error.is_deliberate, error.missing_key)
-    return ComposeError(str(error)).at(stop)
+    return kind(str(error)).at(stop)
 
 
 def cause_of(error: ytt.Error) -> Cause:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from function.compose.desired.documents import ANNOTATIONS, annotations_of, is_subdomain
+from function.compose.desired.documents import ANNOTATIONS, annotations_of
 from function.compose.findings.render import Flaw, Path, Render, Resource, may_be_awaited
 from function.compose.findings.validation.problems import show
 from function.compose.observed.marks import PREFIX
@@ -18,6 +18,7 @@ from function.compose.protocol import structs
 from function.compose.protocol.encoding import to_text
 from function.compose.protocol.structs import Fields
 from function.kube.fieldpath import format_path, lookup
+from function.kube.objects import is_subdomain
 from function.kube.stored import is_built_in
 from function.wording import nearest, question
 from function.ytt.convert import to_plain

@@ -312,6 +312,9 @@ class _Engine:
                 # To ytt it is at the overlay's line. Callers must know which document it was.
                 positions = (Nearby.of(edit.mark.position, doc.mark.position) for doc in docs)
                 marks = [Mark(position, edit.mark.annotations) for position in positions]
+                for doc, (_, new) in zip(docs, order, strict=True) if self.are_files else ():
+                    if doc.value and (new is None or new in ({}, [])):
+                        self.state.emptied.append((edit.mark.position, doc.mark.position))
             docs[:] = [
                 Doc(value, marks[n]) if old is None else docs[old]
                 for n, (old, value) in enumerate(order)

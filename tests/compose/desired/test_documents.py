@@ -180,16 +180,51 @@ def test_null_map_values_and_empty_documents_are_left_out(run):
     assert run(template).resources == {"a": made(metadata={"labels": {}}, b={}, d=[None, {}])}
 
 
-@pytest.mark.parametrize("body", ["---\n", "--- #@ extra()\n"])
-def test_an_overlay_with_no_body_drops_no_resource(embedded, body):
-    template = '#@ load("@ytt:overlay", "overlay")\n' + thing("a")
-    template += "#@ def extra():\n#@ if/end False:\nspec: {}\n#@ end\n"
-    template += "#@overlay/match by=overlay.all\n"
-    assert embedded(template + body).fatal.startswith(
-        "inline.yml:14: this overlay has no body, so it leaves nothing of the document at"
-        " inline.yml:2;"
+ONLY_OFFICIAL = "#@ def unused():\n.nan: 1\n#@ end\n"
+OVERLAID = (
+    '#@ load("@ytt:overlay", "overlay")\n'
+    + thing("a")
+    + "#@ def extra():\n#@ if/end False:\nspec: {}\n#@ end\n#@overlay/match by=overlay.all\n"
+)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "#@overlay/merge\n---\n",
+        "#@overlay/merge\n--- #@ extra()\n",
+        "#@overlay/replace\n--- #@ extra()\n",
+        "#@overlay/replace\n--- #@ {}\n",
+        "#@overlay/replace via=lambda left, right: None\n---\n",
+    ],
+)
+def test_an_overlay_that_gives_nothing_drops_no_resource(run, rest):
+    expected = "inline.yml:15: this overlay gives nothing, so it empties the document at "
+    assert run(OVERLAID + rest).fatal.startswith(expected + "inline.yml:2;")
+
+
+def test_neither_does_one_in_a_library(run):
+    in_library = {"_ytt_lib/app/app.yml": OVERLAID + "---\n"}
+    template = '#@ load("@ytt:library", "library")\n#@ load("@ytt:template", "template")\n'
+    template += '--- #@ template.replace(library.get("app").eval())\n'
+    assert "this overlay gives nothing" in run(template, files=in_library).fatal
+
+
+def test_an_overlay_may_remove_a_document_or_insert_nothing(run):
+    assert run(OVERLAID + "#@overlay/remove\n---\n").resources == {}
+    assert run(OVERLAID + "#@overlay/insert after=True\n--- #@ extra()\n").resources == {
+        "a": made()
+    }
+
+
+@pytest.mark.slow
+def test_templates_that_only_the_official_ytt_runs_are_guarded_too(embedded, ytt_binary):
+    official, files = embedded.configured(ytt_binary=str(ytt_binary)), {"b.yml": ONLY_OFFICIAL}
+    assert embedded(OVERLAID + "--- {}\n", files=files).fatal
+    assert official(OVERLAID + "--- {}\n", files=files).resources == {"a": made()}
+    assert (
+        "a document is empty after the overlays" in official(OVERLAID + "---\n", files=files).fatal
     )
-    assert embedded(template + "#@overlay/remove\n" + body).resources == {}
 
 
 def test_every_scalar_keeps_its_type_and_value(run):
