@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "ytt_binary" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would walk all the modules and test items again.
 
 
 @pytest.fixture(scope="session")

@@ -54,7 +54,7 @@ def repository(folder):
     return f"git+{(folder / 'repository').as_uri()}"
 
 
-@pytest.fixture(scope="module", params=[wheel, pytest.param(repository, marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=[wheel, repository])
 def prefix(request, tmp_path_factory):
     """A new environment with the distribution in it. It borrows only the dependencies."""
     folder = tmp_path_factory.mktemp("installed")
@@ -72,6 +72,7 @@ def prefix(request, tmp_path_factory):
     return prefix
 
 
+@pytest.mark.slow
 def test_it_serves(prefix, tmp_path):
     with Server("--workers", "1", command=[prefix / "bin/function-ytt"], cwd=tmp_path) as server:
         response = server.call(request(TEMPLATE, spec={"cidr": "10.0.0.0/16"}))
@@ -86,6 +87,7 @@ def test_it_passes_the_examples(prefix, tmp_path):
     assert printed.splitlines()[-1] == f"{cases} passed, 0 failed"
 
 
+@pytest.mark.slow
 def test_it_starts_a_project_that_passes(prefix, tmp_path):
     run(prefix / "bin/function-ytt", "init", cwd=tmp_path)
     printed = run(prefix / "bin/function-ytt", "check", "--strict", cwd=tmp_path)

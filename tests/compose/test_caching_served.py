@@ -14,6 +14,7 @@ def padded(number):
     return healthy(files={"pad.txt": f"{number}" + "x" * 2_000_000})
 
 
+@pytest.mark.slow
 def test_templates_that_outgrow_the_cache_lose_some_hits_and_the_log_says_so():
     with Server("--workers", "1", "--render-memory", "128Mi", "--render-timeout", "1m") as server:
         for number in [*range(12)] * 2:
@@ -23,6 +24,7 @@ def test_templates_that_outgrow_the_cache_lose_some_hits_and_the_log_says_so():
         assert server.metric("worker_restarts_total") == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_render_that_full_caches_crowd_out_still_succeeds_and_is_logged():
     with Server("--workers", "1", "--render-memory", "128Mi", "--render-timeout", "1m") as server:

@@ -5,8 +5,8 @@ import pytest
 from function import ytt
 from function.lsp import reference
 from function.ytt import modules
-from tests.lsp.cases import every_fourth
 from tests.lsp.client import CURSOR, Refused, path_of
+from tests.marks import every_fourth
 
 
 def typed(editor, path, old, new=None):

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.lsp.cases import every_fourth
 from tests.lsp.client import path_of
+from tests.marks import every_fourth
 
 ERROR, WARNING, INFORMATION = 1, 2, 3
 

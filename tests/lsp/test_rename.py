@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from tests.cli.authoring import run
-from tests.lsp.cases import every_fourth
 from tests.lsp.client import CURSOR, Refused
+from tests.marks import every_fourth
 
 
 def rename(editor, path, at, name, text=None):

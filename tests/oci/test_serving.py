@@ -62,6 +62,7 @@ def test_a_renewed_secret_is_used_at_once(server, registries):
     assert list(resources(answer)) == ["renewed"]
 
 
+@pytest.mark.slow
 def test_a_stalled_registry_holds_no_worker_and_cached_artifacts_outlive_it(server, registries):
     doomed = registries[2]
     cached, stalled = (from_artifact(doomed.put(tgz({"a.yml": thing(n)}))) for n in ("a", "b"))

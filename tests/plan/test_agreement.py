@@ -141,7 +141,7 @@ def planned_changes(before):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 120))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 120))]
 )
 def test_a_plan_has_the_changes_of_a_simulation(seed):
     chance = random.Random(seed)

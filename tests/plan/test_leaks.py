@@ -58,7 +58,7 @@ def template(draw, origin, plain):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(20), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(20, 400))]
+    "seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 400))]
 )
 def test_no_output_holds_a_secret_or_anything_made_from_one(seed):
     draw = random.Random(seed)

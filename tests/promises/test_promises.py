@@ -39,6 +39,7 @@ def test_the_copies_are_as_they_were_released(release):
     assert digest.hexdigest() == release.digest, "mend the product, and leave these files alone"
 
 
+@pytest.mark.slow
 def test_the_released_cases_pass(release):
     result = run("test", release.folder / "example")
     assert result.stdout.endswith(f"\n{release.cases} passed, 0 failed\n"), result.stdout

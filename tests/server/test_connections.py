@@ -5,6 +5,7 @@ import time
 
 import grpc
 import psutil
+import pytest
 
 from function.server.intake import READERS
 from tests.server.running import PATIENCE, Server, fatal, method
@@ -17,6 +18,7 @@ def callers(server):
     return {each.raddr for each in connections if each.status == psutil.CONN_ESTABLISHED}
 
 
+@pytest.mark.slow
 def test_callers_connect_again_and_no_call_is_lost():
     flags = "--workers=2", "--max-connection-age=1s", "--render-timeout=4s"
     with Server(*flags, metrics="") as server:
@@ -32,6 +34,7 @@ def test_callers_connect_again_and_no_call_is_lost():
         assert "time limit" in fatal(longer_than_its_connection.result())
 
 
+@pytest.mark.slow
 def test_callers_that_never_send_their_request_hold_up_nobody(server):
     done = threading.Event()
 

@@ -79,6 +79,7 @@ def test_a_worker_killed_while_idle_fails_nothing(patient):
     assert word(call.result()) == "unread"
 
 
+@pytest.mark.slow
 def test_workers_outlive_their_nursery_and_a_new_one_replaces_them():
     with Server("--workers", "1") as server:
         nursery, (worker,) = server.nursery(), server.workers()
@@ -98,6 +99,7 @@ def test_a_worker_holds_no_descriptor_of_another_or_of_the_nursery():
         assert counts == {7}
 
 
+@pytest.mark.slow
 def test_an_expired_call_gives_up_its_worker(patient):
     before = patient.metric("worker_restarts_total", reason="cancelled")
     call = patient.start_call(runaway("expires"), timeout=3)
@@ -106,6 +108,7 @@ def test_an_expired_call_gives_up_its_worker(patient):
     assert rendering(patient) == 0
 
 
+@pytest.mark.slow
 def test_a_hundred_runaway_calls_do_not_hold_up_a_healthy_composition(patient):
     calls = [patient.start_call(runaway(f"xr{n}", "hundred")) for n in range(100)]
     until(lambda: patient.metric("workers", state="slow") == 2, "runaways to hold every worker")
@@ -133,6 +136,7 @@ def test_one_runaway_xr_does_not_hold_up_the_others_of_its_composition(patient):
     settle(patient, calls)
 
 
+@pytest.mark.slow
 def test_several_runaway_compositions_do_not_hold_up_a_healthy_one():
     with Server("--workers", "2", *NEVER) as server:
         calls = [server.start_call(runaway(f"xr{n}", n % 2)) for n in range(100)]
@@ -143,6 +147,7 @@ def test_several_runaway_compositions_do_not_hold_up_a_healthy_one():
         settle(server, calls)
 
 
+@pytest.mark.slow
 def test_most_waiting_calls_of_a_runaway_composition_are_refused(strict):
     calls = [strict.start_call(runaway(f"xr{n}", "shed")) for n in range(30)]
     until(lambda: sum(call.done() for call in calls) >= 20, "the first render to be stopped")
@@ -166,6 +171,7 @@ def stuck_ytt(tmp_path):
     return ("--workers", "1", "--ytt-binary", program, *NEVER), started
 
 
+@pytest.mark.slow
 def test_ytt_dies_with_its_worker_and_its_files_go(stuck_ytt, tmp_path):
     flags, started = stuck_ytt
     (scratch := tmp_path / "tmp").mkdir()
@@ -178,6 +184,7 @@ def test_ytt_dies_with_its_worker_and_its_files_go(stuck_ytt, tmp_path):
     assert not list(scratch.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["embedded", "binary"])
 def test_no_process_outlives_a_killed_server(stuck_ytt, tmp_path, engine):
     flags, started = stuck_ytt

@@ -38,6 +38,7 @@ def call_until_lines_are_dropped(server):
     return len(answers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blocking", [True, False])
 def test_each_line_is_either_written_whole_or_counted_as_dropped(blocking):
     # With preexec_fn, this process's gRPC would write its remarks on forking into the pipe.
@@ -54,6 +55,7 @@ def test_each_line_is_either_written_whole_or_counted_as_dropped(blocking):
         assert rest[-1]["msg"] == "Stopped"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closed", [False, True])
 def test_the_server_stops_cleanly_though_its_reader_is_stuck_or_gone(closed):
     with Piped("--workers", "1") as server:

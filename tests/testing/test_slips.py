@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.authoring import ROOT, run
+from tests.marks import every_fourth
 
 SIMULATE = [
     *("simulate", "xr.yaml", "composition.yaml", "--strict", "--mount", "/templates=templates"),
@@ -261,7 +262,9 @@ def test_a_missing_guard_loses_nothing(file, old, new):
     assert "lost-status" not in result.stderr
 
 
-@pytest.mark.parametrize(("file", "old", "new", "report"), SIMULATED.values(), ids=SIMULATED)
+@pytest.mark.parametrize(
+    ("file", "old", "new", "report"), every_fourth(*SIMULATED.values()), ids=SIMULATED
+)
 def test_simulate_catches_a_slip(file, old, new, report):
     slip(file, old, new, report)
     result = run(*SIMULATE)
@@ -269,7 +272,9 @@ def test_simulate_catches_a_slip(file, old, new, report):
     assert report in result.stderr
 
 
-@pytest.mark.parametrize(("file", "old", "new", "case", "report"), TESTED.values(), ids=TESTED)
+@pytest.mark.parametrize(
+    ("file", "old", "new", "case", "report"), every_fourth(*TESTED.values()), ids=TESTED
+)
 def test_a_case_catches_a_slip(file, old, new, case, report):
     slip(file, old, new)
     result = run("test", f"tests/{case}.test.yaml")
