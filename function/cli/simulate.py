@@ -13,7 +13,7 @@ from function.cli import console, flags, reconciling
 from function.cli.console import CommandError, notice, say, styled, write
 from function.compose import Finding
 from function.local import output
-from function.local.simulation import Simulation, graph, simulate, story, wiring
+from function.local.simulation import Simulation, simulate, story, wiring
 from function.local.simulation.providers import read_providers
 from function.local.simulation.rounds import MAX_ROUNDS
 from function.manifests import writer
@@ -81,7 +81,7 @@ def command(
     for answer in (answer for last in result.lasts for answer in last.result.answers):
         reconciling.show_values(answer.step, answer.outcome)
     if as_graph:
-        console.report(graph.mermaid(result))
+        console.report(story.mermaid(result))
     elif not as_yaml:
         _tell(result)
     elif not result.fatal:

@@ -20,10 +20,9 @@ from function.local.composed import COMPOSED_MANAGER, COMPOSITE, unserved
 from function.local.compositions import Composition, machinery
 from function.local.conditions import TRANSITION_TIME, condition
 from function.local.errors import ScenarioError
-from function.local.objects import connection_secret, secret_in
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled
-from function.local.state import State, Surroundings
+from function.local.state import State, Surroundings, connection_secret, secret_in
 from function.manifests.reader import Manifest, field
 from function.schemas.catalog import stored_xr
 

@@ -14,11 +14,17 @@ from function.compose.protocol import wire
 from function.kube.fieldpath import lookup
 from function.kube.objects import Object
 from function.local import artifacts, places, standins
+from function.local.artifacts import check_mounts, idle_mounts
 from function.local.compositions import RequiredResource, Step
 from function.local.errors import NotAtHand, ScenarioError
-from function.local.mounts import check_mounts, idle_mounts
-from function.local.objects import connection_secret, secret_in, select
-from function.local.state import State, Surroundings, to_struct
+from function.local.state import (
+    State,
+    Surroundings,
+    connection_secret,
+    secret_in,
+    select,
+    to_struct,
+)
 from function.manifests.reader import Manifest
 
 MAX_CALLS = 6

@@ -21,7 +21,7 @@ from function.compose.observed.marks import EXTERNAL_NAME
 from function.kube.fieldpath import format_path
 from function.kube.objects import Identity, Object, controller, field, identity
 from function.local import usages
-from function.local.objects import connection_secret
+from function.local.state import connection_secret
 
 _FIELD = re.compile(r"(.+?)(?<!Secret)(?<!Key)(?<!ConfigMap)(Ref|Refs|Selector)")
 _TARGET = re.compile(

@@ -34,8 +34,7 @@ from function.local.compositions import (
     read_composition,
 )
 from function.local.errors import NotAtHand, ScenarioError
-from function.local.objects import Listed
-from function.local.state import Surroundings
+from function.local.state import Listed, Surroundings
 from function.local.store import Store, Turn
 from function.manifests.reader import Manifest, field
 from function.schemas import Catalog, check_definition, check_xr

@@ -1,21 +1,122 @@
-"""What one reconcile starts from: the XR with its resources, and the cluster around them."""
+"""What one reconcile starts from: the XR with its resources, and the objects around them."""
 
 from __future__ import annotations
 
+import base64
+import binascii
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from dataclasses import field as default
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from google.protobuf import struct_pb2
+from pydantic import BaseModel
 
 from function.compose.protocol.encoding import Encoded, EncodingError, encode
-from function.kube import objects, scopes
+from function.kube import scopes
 from function.kube.definitions import Definition
-from function.kube.objects import Object, identity
-from function.local.objects import Listed, Objects
+from function.kube.objects import Object, field, identity, with_metadata
+from function.local.errors import ScenarioError
+from function.manifests.reader import Manifest, check
+
+
+class Objects(Protocol):
+    """Somewhere to look objects up."""
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        """The namespace is ignored for a cluster-scoped kind."""
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        """At least those of the namespace, or with none, those of every namespace."""
+
+
+class Listed:
+    """Objects from files. One with no namespace is cluster-scoped, and the last of a name wins."""
+
+    def __init__(self, objects: Iterable[Object] = ()) -> None:
+        self._kinds: dict[tuple[str, str], dict[tuple[str, str], Object]] = {}
+        for found in objects:
+            of_kind = self._kinds.setdefault((found["apiVersion"], found["kind"]), {})
+            of_kind[identity(found)[2:]] = found
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        of_kind = self._kinds.get((api_version, kind), {})
+        return of_kind.get((namespace, name)) or of_kind.get(("", name))
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        return list(self._kinds.get((api_version, kind), {}).values())
+
+
+class Layered(NamedTuple):
+    """The objects of both. Those of `upper` hide their namesakes."""
+
+    upper: Objects
+    lower: Objects
+
+    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
+        wanted = api_version, kind, namespace, name
+        return self.upper.get(*wanted) or self.lower.get(*wanted)
+
+    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
+        wanted = api_version, kind, namespace
+        both = *self.lower.of_kind(*wanted), *self.upper.of_kind(*wanted)
+        return list({identity(found): found for found in both}.values())
+
+
+def select(objects: Objects, selector: Any) -> list[Object]:
+    """Answer a ResourceSelector as the controller does, in order of namespace and name.
+
+    By name, the namespace is ignored for a cluster-scoped kind. By labels it is not, and nothing
+    matches. `crossplane render` before 2.3 ignores it in both.
+    """
+    kind = selector.api_version, selector.kind
+    if selector.HasField("match_name"):
+        named = objects.get(*kind, selector.namespace, selector.match_name)
+        return [named] if named else []
+    wanted = dict(selector.match_labels.labels).items()
+    matches = [
+        found
+        for found in objects.of_kind(*kind, selector.namespace)
+        if wanted <= (field(found, "metadata", "labels") or {}).items()
+        and selector.namespace in ("", identity(found).namespace)
+    ]
+    return sorted(matches, key=lambda found: "/".join(identity(found)[2:]))
+
+
+class _Secret(BaseModel, defer_build=True):
+    data: dict[str, str] | None = None
+    stringData: dict[str, str] | None = None
+
+
+def secret_in(secrets: Objects, name: str, namespace: str) -> dict[str, bytes] | None:
+    """The decoded content of a Secret, or None if there is no such Secret."""
+    secret = secrets.get("v1", "Secret", namespace, name)
+    return secret_data(secret) if secret and identity(secret).namespace == namespace else None
+
+
+def secret_data(secret: Object) -> dict[str, bytes]:
+    if isinstance(secret, Manifest):
+        check(_Secret, secret)
+    data = {}
+    for key, text in (secret.get("data") or {}).items():
+        try:
+            data[key] = base64.b64decode("".join(str(text).split()), validate=True)
+        except (binascii.Error, ValueError):
+            text = f"data.{key} is not base64; plain text goes under stringData"
+            where = secret.where("data", key) if isinstance(secret, Manifest) else ""
+            raise ScenarioError(text, where or str(identity(secret))) from None
+    return data | {key: text.encode() for key, text in (secret.get("stringData") or {}).items()}
+
+
+def connection_secret(resource: Object) -> tuple[str, str] | None:
+    """The name and namespace of the Secret that a resource says it writes."""
+    reference = field(resource, "spec", "writeConnectionSecretToRef")
+    if not isinstance(name := field(reference, "name"), str) or not name:
+        return None
+    return name, str(field(reference, "namespace") or identity(resource).namespace)
 
 
 class Schemas(Protocol):
@@ -30,12 +131,12 @@ class Schemas(Protocol):
 class Surroundings:
     """What the XR does not own."""
 
-    required: Objects = field(default_factory=Listed)
-    credentials: Objects = field(default_factory=Listed)
-    connection_secrets: Objects = field(default_factory=Listed)
-    context: Mapping[str, Any] = field(default_factory=dict)
+    required: Objects = default(default_factory=Listed)
+    credentials: Objects = default(default_factory=Listed)
+    connection_secrets: Objects = default(default_factory=Listed)
+    context: Mapping[str, Any] = default(default_factory=dict)
 
-    desired: Mapping[str, Object] = field(default_factory=dict)
+    desired: Mapping[str, Object] = default(default_factory=dict)
     """What skipped steps would compose, by key."""
 
     watched: Object | None = None
@@ -44,7 +145,7 @@ class Surroundings:
     definition: Callable[[], Definition | None] = lambda: None
     """Gives the XR's XRD. A plan must ask the cluster for it, so it is called only when needed."""
 
-    status: Object = field(default_factory=dict)
+    status: Object = default(default_factory=dict)
     """What skipped steps would write in the XR's status."""
 
     usages: Callable[[Sequence[Object]], Iterable[Object]] | None = None
@@ -92,22 +193,22 @@ class State:
 
     xr: Object
 
-    observed: Mapping[str, Object] = field(default_factory=dict)
+    observed: Mapping[str, Object] = default(default_factory=dict)
     """The composed resources, by key."""
 
-    secrets: Mapping[tuple[str, str], Mapping[str, bytes]] = field(default_factory=dict)
+    secrets: Mapping[tuple[str, str], Mapping[str, bytes]] = default(default_factory=dict)
     """The connection Secrets that providers and Crossplane have written, by name and namespace."""
 
-    seeds: Mapping[str, Any] = field(default_factory=dict)
+    seeds: Mapping[str, Any] = default(default_factory=dict)
     """Each step's requirements in the last reconcile that succeeded."""
 
-    applied: Mapping[str, Object] = field(default_factory=dict)
+    applied: Mapping[str, Object] = default(default_factory=dict)
     """What the pipeline last sent for each resource."""
 
-    births: Mapping[str, int] = field(default_factory=dict)
+    births: Mapping[str, int] = default(default_factory=dict)
     """How many objects each key has had, so that one that is made again has another uid."""
 
-    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
+    memo: Memo = default(default_factory=Memo, compare=False, repr=False)
 
     @property
     def is_operation(self) -> bool:
@@ -126,16 +227,16 @@ def to_struct(data: Mapping[str, Any]) -> bytes:
 
 def _with_encoded_fields(found: Object) -> Object:
     """Half of a stored object is its `managedFields`, which its like have too."""
-    entries = objects.field(found, "metadata", "managedFields")
+    entries = field(found, "metadata", "managedFields")
     if not isinstance(entries, list):
         return found
     known = [
         it | {"fieldsV1": _encoded(json.dumps(it["fieldsV1"]))}
-        if isinstance(objects.field(it, "fieldsV1"), dict)
+        if isinstance(field(it, "fieldsV1"), dict)
         else it
         for it in entries
     ]
-    return objects.with_metadata(found, managedFields=known)
+    return with_metadata(found, managedFields=known)
 
 
 @lru_cache(maxsize=1024)

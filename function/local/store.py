@@ -24,10 +24,9 @@ from function.local import cluster, composed, usages
 from function.local.cluster import Applied
 from function.local.compositions import Composition, Step
 from function.local.errors import ScenarioError
-from function.local.objects import Objects, connection_secret, secret_data
 from function.local.pipeline import Fatal, Functions, Listener
 from function.local.reconcile import Reconciled, reconcile
-from function.local.state import Memo, State, Surroundings
+from function.local.state import Memo, Objects, State, Surroundings, connection_secret, secret_data
 from function.local.teardown import Doomed, Teardown, is_namespace
 from function.manifests.reader import Manifest
 

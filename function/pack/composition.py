@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from function.local.artifacts import credential_names
+from function.local.artifacts import check_mounts, credential_names
 from function.local.compositions import COMPOSITIONS, OPERATIONS, Step, written_steps
-from function.local.mounts import check_mounts
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest, check, field, objects, parse, read_text
 from function.manifests.spelling import entries

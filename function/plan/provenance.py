@@ -30,9 +30,8 @@ from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER
 from function.local.composed import COMPOSED_MANAGER, RESOURCE_NAME
 from function.local.compositions import Step, machinery, pipeline_of
-from function.local.objects import Objects
 from function.local.reconcile import Reconciled
-from function.local.state import Memo, State, Surroundings
+from function.local.state import Memo, Objects, State, Surroundings
 from function.manifests.reader import parse_value
 from function.plan import masking
 from function.plan.errors import PlanError

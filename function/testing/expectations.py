@@ -7,17 +7,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from function.compose.observed.marks import USAGE
+from function import ytt
+from function.compose.observed.marks import NAME, USAGE
 from function.errors import Place
-from function.kube.fieldpath import format_path
+from function.kube.fieldpath import format_path, lookup
+from function.local import places
 from function.local.composed import RESOURCE_NAME
+from function.local.pipeline import Answer
 from function.local.reconcile import traced
 from function.local.simulation.wiring import Deletion
 from function.manifests.reader import Manifest, field
 from function.testing import diff
-from function.testing.diff import Line, Piece, by_title
+from function.testing.diff import FieldPath, Line, Piece, by_title
 from function.testing.model import Expect
-from function.testing.origins import Origins
 from function.testing.running import Ending
 from function.wording import did_you_mean
 
@@ -155,3 +157,55 @@ def _same_names(title: str, names: Iterable[str], found: Iterable[str]) -> Itera
 
 def _title(text: str, place: str = "") -> Line:
     return [Piece(text, "title"), Piece(f" ({place})" if place else "")]
+
+
+class Origins:
+    """Of the documents that one reconcile rendered. Each method gives `file:line`, or nothing."""
+
+    def __init__(self, answers: Sequence[Answer], beneath: Mapping[str, Sequence[Answer]]) -> None:
+        """`beneath` has the last reconcile of each composed XR, by its path."""
+        self._answers = answers
+        self._beneath = beneath
+
+    def of_resource(self, name: str, path: FieldPath = ()) -> str:
+        """The last step to write the field has it. A provider, not a template, writes a status."""
+        for answer, document in self._documents():
+            data = ytt.to_plain(document.tree)
+            if field(data, "metadata", "annotations", NAME) == name:
+                if path[:1] == ("data",) and lookup(data, ("stringData", *map(str, path[1:]))):
+                    path = ("stringData", *path[1:])
+                if place := self._place(answer, document, path):
+                    return place
+        above = [each for each in self._beneath if name.startswith(f"{each}/")]
+        if xr := max(above, key=len, default=None):
+            return Origins(self._beneath[xr], {}).of_resource(name[len(xr) + 1 :], path)
+        return ""
+
+    def of_xr(self, xr: Any, path: FieldPath) -> str:
+        """Several documents may write the status, so the one that has most of the path wins."""
+        found = []
+        for answer, document in self._documents():
+            data = ytt.to_plain(document.tree)
+            is_xr = all(field(data, key) == xr[key] for key in ("apiVersion", "kind"))
+            if is_xr and not field(data, "metadata", "annotations", NAME):
+                keys = list(map(str, path))
+                depth = sum(lookup(data, keys[: n + 1]) is not None for n in range(len(keys)))
+                found.append((depth, self._place(answer, document, path)))
+        depth, place = max(found, key=lambda each: each[0], default=(0, ""))
+        return place if depth and path[0] == "status" and path[1:2] != ("conditions",) else ""
+
+    def _documents(self) -> Iterator[tuple[Answer, Any]]:
+        for answer in reversed(self._answers):
+            for document in reversed(answer.outcome.trace.documents):
+                yield answer, document
+
+    def _place(self, answer: Answer, document: Any, path: FieldPath) -> str:
+        file, line = (
+            document.position(path)
+            if isinstance(document, ytt.Document)
+            else (document.file, document.line)
+        )
+        if not line:
+            return ""
+        file, offset = places.find(answer.step, answer.mounts, file) or (file, 0)
+        return f"{file}:{line + offset}"

@@ -45,7 +45,7 @@ class Names:
         if may_be_made and (is_glob or not re.search(r"[*?[]", name)) and self._could_be_made(name):
             return None
         near = (each for each in self._written if is_slip(path, each) and each.islower())
-        advice = did_you_mean(path, [*self._rendered, *near])
+        advice: str = did_you_mean(path, [*self._rendered, *near])
         if not advice and may_be_made:
             advice = "; if only another XR gets it, start from that XR and change it under `then`"
         return f'no template composes a resource named "{path}"{advice}'

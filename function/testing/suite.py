@@ -16,10 +16,9 @@ from function.schemas import Catalog
 from function.testing import cases, diff, expectations, fatal, running
 from function.testing.cases import Case, Stage
 from function.testing.diff import Line, Piece
-from function.testing.expectations import Reached
+from function.testing.expectations import Origins, Reached
 from function.testing.model import Expect
 from function.testing.names import Names
-from function.testing.origins import Origins
 from function.testing.running import Ending, Settings
 from function.testing.update import expect_error, expect_output
 

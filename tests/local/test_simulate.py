@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from function.compose.observed.readiness import is_ready
-from function.local.simulation.built_in import ready_status
+from function.local.simulation.providers import ready_status
 from function.local.state import to_struct
 from tests.cli.authoring import ROOT, config_map, folder, run, write  # noqa: F401
 from tests.local.simulating import (

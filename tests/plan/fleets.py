@@ -10,9 +10,8 @@ from function.compose import Config
 from function.kube.objects import merged
 from function.local import cluster, runners
 from function.local.compositions import pipeline_of
-from function.local.objects import Listed
 from function.local.reconcile import reconcile
-from function.local.state import State, Surroundings
+from function.local.state import Listed, State, Surroundings
 from function.manifests.reader import parse_value
 from tests.cli.authoring import composition, run, step, write
 

@@ -15,15 +15,13 @@ from function.compose import Finding
 from function.kube.objects import Identity, Object, group_of, identity, with_metadata
 from function.local import cluster, findings, output, pipeline
 from function.local.errors import ScenarioError
-from function.local.objects import connection_secret
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled
 from function.local.scenario import OUTPUT_GROUPS, Scenario
 from function.local.simulation import lost_status, placeholders, providers, stuck, unsteady, wiring
 from function.local.simulation.providers import matches, read_providers
-from function.local.simulation.rounds import MAX_ROUNDS, Progress, Round, Run, run
-from function.local.simulation.world import Tree, World
-from function.local.state import State
+from function.local.simulation.rounds import MAX_ROUNDS, Progress, Round, Run, Tree, run
+from function.local.state import State, connection_secret
 from function.local.store import Store
 from function.wording import some
 
@@ -85,10 +83,6 @@ class Simulation:
         """Those of the XR at the top."""
         return self.by_xr[self.run.tree.root]
 
-    @property
-    def world(self) -> World:
-        return self.rounds[-1].world
-
     @cached_property
     def state(self) -> State:
         return self.run.tree.store.state(self.run.tree.root)
@@ -117,8 +111,8 @@ class Simulation:
 
     @property
     def connection_details(self) -> dict[str, bytes]:
-        last = self.rounds[-1].result
-        return cluster.publishable(last, self.world.around) if isinstance(last, Reconciled) else {}
+        done, around = self.rounds[-1].result, self.rounds[-1].world.around
+        return cluster.publishable(done, around) if isinstance(done, Reconciled) else {}
 
     @cached_property
     def fatal(self) -> Fatal | None:

@@ -11,22 +11,61 @@ template must not see a ready resource that lacks it. With `z["id"] for z in zon
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from function.compose.errors import Stop
-from function.local.pipeline import Answer, Fatal
+from function.local import cluster
+from function.local.cluster import Applied
+from function.local.compositions import Step
+from function.local.pipeline import Answer, Fatal, Functions
 from function.local.reconcile import Reconciled
 from function.local.simulation.placeholders import Path, Shape
-from function.local.simulation.providers import CONNECTION, Seen
-from function.local.simulation.world import World
-from function.local.state import State
+from function.local.simulation.providers import CONNECTION, Providers, Seen
+from function.local.state import Layered, Listed, State, Surroundings
+from function.local.store import Turn
 
 _MAX_TRIES = 30
 _MAX_SUSPECTS = 10
 _OTHER_SHAPES: tuple[Shape, ...] = ("name", "array", "integer", "cidr", "object", "base64")
 
 _Guess = Mapping[tuple[str, Path], Shape]
+
+
+@dataclass(frozen=True)
+class World:
+    """One XR's turn, in which states can be tried without a change to the store."""
+
+    turn: Turn
+    functions: Functions
+    providers: Providers
+    has_made_up: Callable[[State, Any, bool], bool]
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        return self.turn.steps
+
+    @property
+    def around(self) -> Surroundings:
+        return self.turn.around
+
+    def quick(self) -> World:
+        """The same with no trace, so that it learns nothing and finds nothing."""
+        return replace(self, functions=self.functions.quick())
+
+    def attempt(self, state: State, tracing: bool = False) -> Reconciled | Fatal:
+        asked = replace(self.functions.asked, excuse=partial(self.has_made_up, state))
+        functions = replace(self.functions, asked=asked)
+        if tracing and functions.tracer:
+            functions = replace(functions, ytt=functions.tracer)
+        own = Layered(Listed([state.xr, *state.observed.values()]), self.around.required)
+        turn = self.turn._replace(state=state, around=replace(self.around, required=own))
+        return turn.attempt(functions)
+
+    def apply(self, state: State, result: Reconciled | Fatal) -> Applied:
+        return cluster.apply(state, result, self.around)
 
 
 class Tried(NamedTuple):

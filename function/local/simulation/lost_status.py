@@ -12,13 +12,11 @@ from typing import NamedTuple
 
 from function.compose import Finding
 from function.compose.observed.marks import CREATED, TRANSIENT, usage_pair
-from function.kube.differences import Difference
 from function.kube.objects import Object, field, merged
 from function.local import standins
 from function.local.conditions import TRANSITION_TIME
-from function.local.simulation import differences
-from function.local.simulation.rounds import Progress, Round
-from function.local.simulation.world import World
+from function.local.simulation.discovery import World
+from function.local.simulation.rounds import Progress, Round, changed_fields, changed_status
 from function.local.state import State
 from function.wording import some
 
@@ -28,8 +26,8 @@ _MAX_RECONCILES = 4
 class _Damage(NamedTuple):
     key: str
 
-    changes: Sequence[Difference] = ()
-    """Empty if the resource is deleted."""
+    changes: str = ""
+    """The fields. Empty if the resource is deleted."""
 
 
 def find(world: World, last: Round, progress: Progress | None) -> Iterator[Finding]:
@@ -81,7 +79,7 @@ def _damages(world: World, state: State) -> list[_Damage]:
         damages = [_Damage(key) for key in applied.deleted]
         for key in (*applied.updated, *applied.created):
             if key in state.observed and (
-                changes := differences.of_resource(state.observed[key], after.observed[key])
+                changes := changed_fields(state.observed[key], after.observed[key])
             ):
                 damages.append(_Damage(key, changes))
         # Our Usages only follow the resources that they name, and a transient one is meant to go.
@@ -93,7 +91,7 @@ def _damages(world: World, state: State) -> list[_Damage]:
         ]
         if applied.refusal:  # Only a Usage stands in the way, and the reconcile fails.
             return damages
-        if damages or not differences.of_status(state.xr, after.xr):
+        if damages or not changed_status(state.xr, after.xr):
             return damages
         state = after
     return []
@@ -109,7 +107,7 @@ def _finding(
     else:
         message = "if every status is lost, the XR's too, as after a restore, "
     if damage.changes:
-        message += f"{name} is changed in {differences.paths(damage.changes)}"
+        message += f"{name} is changed in {damage.changes}"
     else:
         message += f"{name} is deleted"
     remarks = [f"likewise {some(sorted(map(name_of, alike)))}"] * bool(alike)

@@ -6,23 +6,25 @@ import copy
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any, NamedTuple
 
+from function.compose.observed.readiness import is_ready
 from function.compose.outcome import Read
 from function.kube.fieldpath import lookup
 from function.kube.objects import Identity, Object, identity, merged
-from function.local import conditions, places, references
+from function.local import conditions, places, references, usages
 from function.local.composed import name_in
 from function.local.compositions import Step
+from function.local.conditions import TRANSITION_TIME, condition
 from function.local.errors import ScenarioError
-from function.local.objects import connection_secret, secret_in
 from function.local.pipeline import Answer
 from function.local.reconcile import traced
 from function.local.references import Wire
 from function.local.scenario import Provider
-from function.local.simulation import built_in, placeholders
+from function.local.simulation import placeholders
 from function.local.simulation.placeholders import Path, Shape
-from function.local.state import State, Surroundings
+from function.local.state import State, Surroundings, connection_secret, secret_in, to_struct
 from function.manifests.reader import Manifest, check, field
 
 EXTERNAL_NAME = ("metadata", "annotations", "crossplane.io/external-name")
@@ -32,9 +34,7 @@ OUTSIDE = "\0"
 
 _CLUSTER_IP = ("spec", "clusterIP")
 _UNRESOLVED = {
-    "conditions": [
-        conditions.condition("Synced", "False", "ReconcileError", "cannot resolve references")
-    ]
+    "conditions": [condition("Synced", "False", "ReconcileError", "cannot resolve references")]
 }
 
 
@@ -253,7 +253,7 @@ class Providers:
     def _reported(self, key: str, found: Object, listed: Provider | None) -> Object:
         shapes, label = self.shapes.get(key, {}), self.label(key)
         is_ready = listed is None or listed.ready
-        usual = built_in.ready_status(found, label) if is_ready else built_in.unready_status(found)
+        usual = ready_status(found, label) if is_ready else _unready_status(found)
         given = self._given.get(key)
         own = given.get("status") if given and identity(given)[:2] == identity(found)[:2] else None
         status = own if isinstance(own, dict) else {}
@@ -336,3 +336,84 @@ def _with_conditions(status: Object, over: Object) -> Object:
     if both := [*conditions.listed(status), *conditions.listed(over)]:
         result["conditions"] = conditions.set_in_turn(both)
     return result
+
+
+def ready_status(found: Object, key: str) -> Object:
+    """What Kubernetes' own controllers report, or for any other kind Crossplane's providers."""
+    group, kind = identity(found)[:2]
+    seen = {"observedGeneration": field(found, "metadata", "generation") or 1}
+    address = {"hostname": f"{key}.status.loadBalancer.ingress[0].hostname"}
+    match group, kind:
+        case "apps", "Deployment":
+            counts = _replicas(found, "updatedReplicas")
+            return (
+                seen
+                | counts
+                | _true(Available="MinimumReplicasAvailable", Progressing="NewReplicaSetAvailable")
+            )
+        case ("apps", "ReplicaSet") | ("", "ReplicationController"):
+            return seen | _replicas(found, "fullyLabeledReplicas")
+        case "apps", "StatefulSet":
+            revisions = dict.fromkeys(("currentRevision", "updateRevision"), f"{key}-1")
+            return seen | revisions | _replicas(found, "updatedReplicas", "currentReplicas")
+        case "apps", "DaemonSet":
+            scheduled = (f"{each}NumberScheduled" for each in ("desired", "current", "updated"))
+            return seen | dict.fromkeys((*scheduled, "numberReady", "numberAvailable"), 1)
+        case "batch", "Job":
+            return {"succeeded": 1} | _true(Complete="CompletionsReached")
+        case "", "Pod" if field(found, "spec", "restartPolicy") in ("Never", "OnFailure"):
+            return {"phase": "Succeeded"}
+        case "", "Pod":
+            return {"phase": "Running"} | _true(Ready="Running")
+        case "", "PersistentVolume" | "PersistentVolumeClaim":
+            return {"phase": "Bound"}
+        case "", "Namespace":
+            return {"phase": "Active"}
+        case "", "Service" if field(found, "spec", "type") != "LoadBalancer":
+            return {"loadBalancer": {}}
+        case ("", "Service") | ("networking.k8s.io", "Ingress"):
+            return {"loadBalancer": {"ingress": [address]}}
+        case "batch", "CronJob":
+            return dict.fromkeys(("lastScheduleTime", "lastSuccessfulTime"), TRANSITION_TIME)
+        case "autoscaling", "HorizontalPodAutoscaler":
+            return _true(AbleToScale="ReadyForNewScale", ScalingActive="ValidMetricFound")
+        case "apiextensions.k8s.io", "CustomResourceDefinition":
+            return _true(NamesAccepted="NoConflicts", Established="InitialNamesAccepted")
+        case "apiextensions.crossplane.io", "CompositeResourceDefinition":
+            return _true(Established="WatchingCompositeResource")
+        case "pkg.crossplane.io", "Configuration" | "Function" | "Provider":
+            return _true(Installed="ActivePackageRevision", Healthy="HealthyPackageRevision")
+        case "apiregistration.k8s.io", "APIService":
+            return _true(Available="Passed")
+    if (found["apiVersion"], kind) in usages.TYPES:
+        return _true(Ready="Available")
+    if is_ready_at_once(found):
+        return {}
+    return _true(Ready="Available", Synced="ReconcileSuccess")
+
+
+def _unready_status(found: Object) -> Object:
+    if identity(found).group in ("", "apps", "batch") or is_ready_at_once(found):
+        return {}
+    return {"conditions": [condition("Ready", "False", "Creating")]}
+
+
+def is_ready_at_once(found: Object) -> bool:
+    """Whether it is of a kind such as ConfigMap, for which nothing reports."""
+    return _is_ready_bare(found["apiVersion"], found["kind"])
+
+
+@cache
+def _is_ready_bare(api_version: str, kind: str) -> bool:
+    return is_ready(to_struct({"apiVersion": api_version, "kind": kind}))
+
+
+def _replicas(found: Object, *more: str) -> Object:
+    wanted = field(found, "spec", "replicas")
+    names = ("replicas", "readyReplicas", "availableReplicas", *more)
+    # Kubernetes leaves out a count that is zero.
+    return {"replicas": 0} if wanted == 0 else dict.fromkeys(names, wanted or 1)
+
+
+def _true(**reasons: str) -> Object:
+    return {"conditions": [condition(kind, "True", reason) for kind, reason in reasons.items()]}

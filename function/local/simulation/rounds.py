@@ -1,23 +1,30 @@
-"""Runs the store's queue, lets the providers act, and goes on until nothing changes."""
+"""A store with the providers that act on it, whose queue runs until nothing changes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
-from function.kube.objects import Identity, identity
-from function.local import conditions
-from function.local.cluster import Applied
-from function.local.pipeline import Fatal
+from function.compose.observed import marks
+from function.kube.differences import Difference, differences, status_differences
+from function.kube.fieldpath import format_path
+from function.kube.objects import Identity, Object, identity
+from function.local import conditions, references
+from function.local.cluster import COMPOSITE_MANAGER, Applied
+from function.local.composed import COMPOSED_MANAGER, name_in
+from function.local.errors import NotAtHand
+from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, Traced, traced
-from function.local.references import Index
+from function.local.references import Index, Wire
 from function.local.simulation import discovery
-from function.local.simulation.providers import Seen
-from function.local.simulation.world import Tree, World
+from function.local.simulation.discovery import World
+from function.local.simulation.providers import Link, Listing, Providers, Seen, is_ready_at_once
 from function.local.state import State
-from function.local.store import Store
+from function.local.store import Ground, Store
 from function.local.teardown import Teardown
+from function.wording import some
 
 MAX_ROUNDS = 100
 MAX_RESTLESS_ROUNDS = 10
@@ -28,6 +35,106 @@ Progress = Callable[[str], None]
 
 Schedule = Callable[[State], Collection[str]]
 """Gives the keys of an XR's resources that their controllers have seen to by now."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """An XR and all that lies beneath it."""
+
+    store: Store
+    root: Identity
+    functions: Functions
+    listing: Listing
+
+    providers: dict[Identity, Providers] = field(default_factory=dict)
+    """By XR, also of those that are gone."""
+
+    notices: dict[str, None] = field(default_factory=dict)
+    _wires: dict[int, tuple[Any, list[Wire]]] = field(default_factory=dict)
+
+    def changed(self, ground: Ground, listing: Listing) -> Tree:
+        """A copy to go on with, which leaves this one as it is."""
+        copies: dict[int, Providers] = {}
+        for each in self.providers.values():
+            copies[id(each)] = each.copy(listing, copies.get(id(each.parent)))
+        providers = {xr: copies[id(each)] for xr, each in self.providers.items()}
+        return Tree(self.store.copy(ground), self.root, self.functions, listing, providers)
+
+    def providers_of(self, xr: Identity) -> Providers:
+        if xr not in self.providers:
+            entry, found = self.store.xrs[xr], self.store[xr]
+            assert found
+            parent = entry.parent and self.providers_of(entry.parent)
+            self.providers[xr] = Providers(
+                self.listing,
+                self.store.ground.composed(found),
+                self.store.ground.surroundings(found),
+                parent,
+                "".join(entry.keys[-1:]),
+            )
+        return self.providers[xr]
+
+    def path(self, teardown: Teardown, it: Identity) -> str:
+        """Of an object that is deleted. The XR at the top has none."""
+        found, owner, key, _ = teardown.doomed[it]
+        if owner in self.providers:
+            return self.providers[owner].path_of(key)
+        return f"{self.path(teardown, owner)}/{name_in(found, key)}" if owner else ""
+
+    def nest(self, xr: Identity, observed: Mapping[str, Object]) -> None:
+        """Settle which of an XR's resources have a Composition that runs, and not a provider."""
+        providers, nested = self.providers_of(xr), set()
+        for key, found in observed.items():
+            if identity(found) not in self.store.xrs or providers.entries(key):
+                continue
+            try:
+                self.functions.check(self.store.ground.composition_of(found).pipeline.steps)
+                nested.add(key)
+            except NotAtHand as error:
+                said = f"Nothing beneath {providers.path_of(key)} is simulated: {error.message}."
+                self.notices[said] = None
+        providers.nested = nested
+
+    def wires(self, found: Object) -> list[Wire]:
+        """An object's spec seldom changes from one round to the next."""
+        if id(spec := found.get("spec")) not in self._wires:
+            schema = partial(self.providers_of(self.root).schema, found)
+            self._wires[id(spec)] = spec, references.wires(found, schema)
+        return self._wires[id(spec)][1]
+
+    def link(self, xr: Identity, index: Index, is_whole: bool) -> None:
+        """Resolve the references of an XR's resources, as far as their targets are ready."""
+        links = {}
+        for key, found in self.store.members(xr).items():
+            waits: list[Identity] = []
+            is_stuck, fields = False, []
+            for wire in self.wires(found):
+                targets = index.targets(found, wire)
+                unready = [each for each in targets if not _has_id(each)]
+                if wire.path[1] in ("of", "by") or not unready:
+                    fields.append((wire, references.resolved(wire, targets)))
+                elif not (wire.has_value or wire.is_optional):
+                    waits += map(identity, unready)
+                is_stuck |= is_whole and references.matches_nothing(found, wire, index)
+            is_late = (waits or is_stuck) and not conditions.is_true(found, "Ready")
+            if is_late or fields:
+                links[key] = Link(waits if is_late else None, [it for it in fields if it[1]])
+        self.providers_of(xr).link(links)
+
+    def has_made_up(self, state: State, value: Any, is_mistyped: bool) -> bool:
+        """A placeholder can travel from any XR to any other."""
+        own = identity(state.xr)
+        return any(
+            each.has_made_up(
+                state.observed if xr == own else self.store.members(xr), value, is_mistyped
+            )
+            for xr, each in self.providers.items()
+            if xr == own or xr in self.store.xrs
+        )
+
+
+def _has_id(found: Object) -> bool:
+    return conditions.is_true(found, "Ready") or is_ready_at_once(found)
 
 
 @dataclass(frozen=True)
@@ -174,7 +281,7 @@ def _whole(tree: Tree) -> list[Identity]:
 
 def _reconcile(tree: Tree, xr: Identity, number: int, provided: Collection[str]) -> Round:
     turn = tree.store.begin(xr)
-    world = tree.world(turn)
+    world = World(turn, tree.functions, tree.providers_of(xr), tree.has_made_up)
     before, result, answers, seen = discovery.reconcile(world, turn.state, provided)
     applied, teardown = tree.store.apply(turn._replace(state=before), result)
     tree.nest(xr, applied.state.observed)
@@ -182,3 +289,17 @@ def _reconcile(tree: Tree, xr: Identity, number: int, provided: Collection[str])
     unresolved = {key: it.waits for key, it in links if it.waits is not None and key in provided}
     documents = traced(answers)
     return Round(number, world, before, result, documents, seen, applied, teardown, unresolved)
+
+
+def changed_fields(old: Object, new: Object) -> str:
+    """Empty if only the status, the API server's own metadata or this function's marks differ."""
+    found = differences(old, new, COMPOSED_MANAGER)
+    return _paths(each for each in found if not str(each.path[-1]).startswith(marks.PREFIX))
+
+
+def changed_status(old: Object, new: Object) -> str:
+    return _paths(status_differences(old, new, COMPOSITE_MANAGER))
+
+
+def _paths(found: Iterable[Difference]) -> str:
+    return some(sorted(format_path(each.path) for each in found))

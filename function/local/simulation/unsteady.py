@@ -14,8 +14,8 @@ from function.compose.observed.marks import usage_pair
 from function.kube.objects import Identity, identity
 from function.local import findings
 from function.local.pipeline import Functions
-from function.local.simulation import differences, rounds
-from function.local.simulation.rounds import Progress, Round, Run
+from function.local.simulation import rounds
+from function.local.simulation.rounds import Progress, Round, Run, changed_fields, changed_status
 from function.local.state import State
 from function.local.store import Store
 from function.wording import some
@@ -35,12 +35,12 @@ def unsettled(run: Run, played: Sequence[Round]) -> Iterator[Finding]:
     for each in played[-2:]:
         before, after = each.before, each.applied.state
         for key in each.applied.updated:
-            found = differences.of_resource(before.observed[key], after.observed[key])
-            changes[key] = f"still changes in {differences.paths(found)}"
+            found = changed_fields(before.observed[key], after.observed[key])
+            changes[key] = f"still changes in {found}"
         for key in (*each.applied.created, *each.applied.deleted):
             changes[key] = "is still created or deleted"
-        if found := differences.of_status(before.xr, after.xr):
-            changes[None] = f"still changes in {differences.paths(found)}"
+        if found := changed_status(before.xr, after.xr):
+            changes[None] = f"still changes in {found}"
     remedy = "look for a value that is made from its own observed value"
     if not run.ended:
         remedy += "; if it only needs longer, give --rounds, or rounds in a case"
@@ -154,10 +154,10 @@ def _compare(last: Round, other: Round, run: Run) -> dict[str | None, str]:
     for key in sorted(ours.keys() | theirs.keys()):
         if key not in ours or key not in theirs:
             changes[key] = "does not exist in the end" if key in ours else "exists in the end only"
-        elif found := differences.of_resource(ours[key], theirs[key]):
-            changes[key] = f"ends with another {differences.paths(found)}"
-    if found := differences.of_status(last.applied.state.xr, other.applied.state.xr):
-        changes[None] = f"ends with another {differences.paths(found)}"
+        elif found := changed_fields(ours[key], theirs[key]):
+            changes[key] = f"ends with another {found}"
+    if found := changed_status(last.applied.state.xr, other.applied.state.xr):
+        changes[None] = f"ends with another {found}"
     return changes
 
 

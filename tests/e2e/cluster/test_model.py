@@ -22,9 +22,9 @@ from function.compose import Config
 from function.kube.objects import identity
 from function.local import runners, usages
 from function.local.composed import RESOURCE_NAME
-from function.local.objects import connection_secret
 from function.local.scenario import Provider, Scenario
 from function.local.simulation import simulate
+from function.local.state import connection_secret
 from function.manifests.reader import read_objects
 from tests.e2e.kubernetes import condition
 from tests.e2e.programs import ROOT, eventually
@@ -164,7 +164,7 @@ class Life:
 
 def states_of_rest(simulation):
     """Each state that Crossplane reaches by itself, with what providers then make of it."""
-    world, first = simulation.world, simulation.rounds[0].before
+    world, first = simulation.rounds[-1].world, simulation.rounds[0].before
     # The store is at the simulation's end, so it must not be asked what exists.
     world = replace(
         world, turn=world.turn._replace(around=simulation.scenario.surroundings(first.xr))
