@@ -22,15 +22,16 @@ class Traced(NamedTuple):
 
     name: str
     step: Step
-    file: str
-    line: int
     mounts: Mounts
 
+    key: str
+    file: str
+    line: int
     waits: str
     hold: str
     depends_on: Sequence[str]
     awaited: Sequence[str]
-    """These four are as in `Rendered`."""
+    """These are the fields of `Rendered`."""
 
     def finding(self, name: str, message: str, remedy: str) -> Finding:
         finding = Finding(name, message, remedy, self.file, self.line, self.name)
@@ -123,17 +124,7 @@ def _check_references(xr: Object, around: Surroundings) -> None:
 
 def traced(answers: Sequence[Answer]) -> dict[str, Traced]:
     return {
-        each.key: Traced(
-            name,
-            answer.step,
-            each.file,
-            each.line,
-            answer.mounts,
-            each.waits,
-            each.hold,
-            each.depends_on,
-            each.awaited,
-        )
+        each.key: Traced(name, answer.step, answer.mounts, *each)
         for answer in answers
         for name, each in answer.outcome.trace.resources.items()
     }

@@ -198,11 +198,9 @@ class Index:
         reference, own = field(found, "spec", "providerConfigRef"), identity(found)
         for each in self._by.get(("name", str(field(reference, "name"))), ()):
             it = identity(each)
-            is_own = f".{own.group}".endswith(f".{it.group}") and it.namespace in (
-                "",
-                own.namespace,
-            )
-            if is_own and it.kind == (field(reference, "kind") or "ProviderConfig"):
+            is_own = f".{own.group}".endswith(f".{it.group}")
+            is_near = it.namespace in ("", own.namespace)
+            if is_own and is_near and it.kind == (field(reference, "kind") or "ProviderConfig"):
                 return each
         return None
 

@@ -16,6 +16,7 @@ from pydantic.alias_generators import to_snake
 
 from function.compose.config import Mounts
 from function.compose.sources.assemble import CASE_SUFFIXES
+from function.errors import Place
 from function.kube.objects import copied, patched
 from function.local import runners
 from function.local.output import Include
@@ -23,6 +24,7 @@ from function.local.scenario import Scenario
 from function.local.simulation import read_providers
 from function.manifests.reader import (
     Manifest,
+    check,
     field,
     objects,
     parse,
@@ -32,11 +34,93 @@ from function.manifests.reader import (
 )
 from function.project import Project, scenarios
 from function.testing.errors import CaseError
-from function.testing.header import Header, beside
-from function.testing.model import GROUP, OBJECT_FIELDS
+from function.testing.model import ALPHA, BETA, GROUP, NEWER_FIELDS, OBJECT_FIELDS, Beta
 from function.wording import did_you_mean
 
 _XR_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
+
+
+class Header:
+    """A case's first document. `layers` has that, then the one that it extends, and so on."""
+
+    def __init__(self, first: Any, path: Path) -> None:
+        if field(first, "kind") != "Case" and not field(first, "extends"):
+            raise _not_a_case(path)
+        self.layers = [first]
+        while self.layers[-1].get("apiVersion") != ALPHA and (base := self._base()) is not None:
+            self.layers.append(base)
+        self.owners: Mapping[str, Manifest] = {
+            name: layer for layer in reversed(self.layers) for name in layer
+        }
+        if not self.get("apiVersion") or not self.get("kind"):
+            raise _not_a_case(path)
+        self.is_beta = self.get("apiVersion") != ALPHA
+        for layer in self.layers:
+            validate(layer, self.is_beta)
+        self.fields = Beta.model_validate({name: self.get(name) for name in self.owners})
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.owners
+
+    def get(self, name: str) -> Any:
+        """A field as it is written, so that its maps know their lines."""
+        return self.owner(name).get(name)
+
+    def owner(self, name: str) -> Manifest:
+        """The document in which a field is written."""
+        return self.owners.get(name, self.layers[0])
+
+    def where(self, name: str) -> Place:
+        return self.owner(name).where(name)
+
+    def beside(self, file: str, name: str, *below: str) -> Path:
+        """The file that a field names."""
+        return beside(self.owner(name), file, name, *below)
+
+    def _base(self) -> Manifest | None:
+        last = self.layers[-1]
+        if (name := check(Beta, last).extends) is None:
+            return None
+        path = beside(last, name, "extends")
+        if path.is_dir():
+            raise CaseError(f"{path} is a folder; name a file", last.where("extends"))
+        for index, layer in enumerate(self.layers):
+            if path.samefile(layer.file):
+                cycle = " -> ".join([*(each.file for each in self.layers[index:]), str(path)])
+                raise CaseError(f"extends goes in a circle: {cycle}", last.where("extends"))
+        base, *_ = parse(read_bytes(path), str(path)) or [None]
+        if not isinstance(base, Manifest) or base.get("kind", "Case") != "Case":
+            raise CaseError(f"{path} must begin with a case's fields", last.where("extends"))
+        return base
+
+
+def validate(document: Manifest, is_beta: bool = True) -> None:
+    """Reports each mistake in one file's fields, with its line."""
+    newer = [name for name in document if name in NEWER_FIELDS]
+    if newer and (not is_beta or document.get("apiVersion") == ALPHA):
+        raise CaseError(
+            f"unknown field {newer[0]} in a v1alpha1 case; it needs apiVersion {BETA}",
+            document.where(newer[0]),
+        )
+    check(Beta, document)
+
+
+def beside(document: Manifest, name: str, *field_path: str | int) -> Path:
+    """The file that a field of the document names."""
+    path = Path(document.file).parent / name
+    if not os.path.exists(path):
+        raise CaseError(
+            f"there is no {path}; paths are relative to the case file", document.where(*field_path)
+        )
+    # Messages read better with no "..", but past a link that would name another file.
+    short = Path(os.path.normpath(path))
+    return short if short.exists() and short.samefile(path) else path
+
+
+def _not_a_case(path: Path) -> CaseError:
+    return CaseError(
+        f"a case begins with a document of apiVersion {BETA} and kind Case", Place(str(path))
+    )
 
 
 class Stage(NamedTuple):
@@ -68,10 +152,15 @@ class Case:
     stages: Sequence[Stage]
     snapshot: Sequence[Manifest]
 
+    only_renders: bool = False
+    """Whether it is one reconcile, with no stand-ins, no schemas and no findings."""
+
+    is_recording: bool = False
+    """Whether it must have a snapshot or an `error`, and `--update` replaces either."""
+
     @property
     def is_once(self) -> bool:
-        """Whether it is one reconcile, as `render` does it."""
-        return not self.header.is_beta or self.scenario.subject.is_operation
+        return self.only_renders or self.scenario.subject.is_operation
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -98,7 +187,6 @@ def _walk(path: Path) -> Iterator[Path]:
 
 
 def load(path: Path, project: Project | None = None) -> Case:
-    """A v1alpha1 case gets only the project's mounts and overrides, so that its snapshot holds."""
     first, *rest = parse(read_bytes(path), str(path)) or [None]
     header = Header(first, path)
     snapshot = objects(rest, str(path))
@@ -110,9 +198,8 @@ def load(path: Path, project: Project | None = None) -> Case:
             "the case expects both an error and output; remove one", header.where("error")
         )
     scenario = _scenario(header)
-    if project:
-        fill = scenarios.filled if header.is_beta else scenarios.with_settings
-        scenario = fill(project, scenario, header.fields.env)
+    if project and header.is_beta:
+        scenario = scenarios.filled(project, scenario, header.fields.env)
     include = Include(
         results=True,
         context=header.fields.includeContext,
@@ -124,8 +211,16 @@ def load(path: Path, project: Project | None = None) -> Case:
         for name in () if stage.get("delete") else expect.keys() & {"deletionOrder", "left"}:
             raise CaseError(f"{name} needs an item of then with delete: true", expect.where(name))
     case = Case(path, header, scenario, include, stages, snapshot)
+    case = case if header.is_beta else _from_alpha(case, project)
     _check_functions(case, project.function_names if project else set())
     return case
+
+
+def _from_alpha(case: Case, project: Project | None) -> Case:
+    """It gets only the project's mounts and overrides, so that its snapshot holds."""
+    env, scenario = case.header.fields.env, case.scenario
+    scenario = scenarios.with_settings(project, scenario, env) if project else scenario
+    return replace(case, scenario=scenario, only_renders=True, is_recording=True)
 
 
 def _check_functions(case: Case, others: set[str]) -> None:

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from function import ytt
 from function.compose.observed.marks import NAME, USAGE
-from function.errors import Place
 from function.kube.fieldpath import format_path, lookup
 from function.local import places
 from function.local.composed import RESOURCE_NAME
 from function.local.pipeline import Answer
 from function.local.reconcile import traced
 from function.local.simulation.wiring import Deletion
-from function.manifests.reader import Manifest, field
+from function.manifests.reader import field
 from function.testing import diff
 from function.testing.diff import FieldPath, Line, Piece, by_title
 from function.testing.model import Expect
@@ -24,19 +22,11 @@ from function.testing.running import Ending
 from function.wording import did_you_mean
 
 
-def named(expect: Manifest) -> Iterator[tuple[str, Place]]:
-    """Each resource name in an `expect`, with the place where it is written."""
-    for key in "resources", "absent", "order", "deleted", "deletionOrder", "left":
-        for name in expect.get(key) or ():
-            yield name, expect.where(key, name)
-
-
-@dataclass(frozen=True)
 class Reached:
     """Each method gives the lines of a report, or none if what it is given holds."""
 
-    ending: Ending
-    origins: Origins
+    def __init__(self, ending: Ending) -> None:
+        self.ending, self.origins = ending, Origins(ending.answers, ending.beneath)
 
     def against(self, expect: Expect) -> Iterator[Line]:
         live = self.ending.resources
@@ -207,5 +197,5 @@ class Origins:
         )
         if not line:
             return ""
-        file, offset = places.find(answer.step, answer.mounts, file) or (file, 0)
-        return f"{file}:{line + offset}"
+        written = places.find(answer.step, answer.mounts, file) or places.Written(file)
+        return str(written.at(line))

@@ -12,14 +12,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
+from function.compose.engines.embedded import ytt_file
+from function.errors import Place
+from function.kube.fieldpath import format_path
 from function.local import places
 from function.local.simulation.providers import matches
+from function.manifests.reader import Manifest
+from function.schemas import Catalog
+from function.testing import diff
+from function.testing.cases import Case
 from function.testing.running import Ending
 from function.wording import did_you_mean, is_slip
-from function.ytt import File
 from function.ytt.strings import HOLE, KEY, strings
 
 _NAME = "composition-resource-name"
@@ -27,7 +34,47 @@ _NAMING = ("annotations()", "annotations(name)", "annotations(previously)")
 _QUOTED = re.compile(r"""["']([\w./-]+)["']""")
 
 
-class Names:
+def doubts(case: Case, runs: Sequence[Ending]) -> Iterator[str]:
+    """The names in the case that seem misspelt. Under such a name, `absent` would always hold."""
+    names = _Names(runs)
+    is_whole = not any(stage.get("rounds") or stage.error is not None for stage in case.stages)
+    for stage in case.stages:
+        for name, where in _named(stage.get("expect") or Manifest()):
+            if doubt := names.doubt(name):
+                yield f"{where}: {doubt}"
+        for name in (providers := stage.get("providers") or Manifest()):
+            # A file that cases extend also provides for resources that only some of them get.
+            is_own = is_whole and providers.file == str(case.path)
+            if doubt := names.doubt(name, is_glob=True, may_be_made=not is_own):
+                yield f"{providers.where(name)}: {doubt}"
+    for stage, run in zip(case.stages, runs, strict=False):
+        if expect := stage.get("expect"):
+            yield from _impossible_fields(case.scenario.catalog, expect, run)
+
+
+def _impossible_fields(schemas: Catalog, expect: Manifest, run: Ending) -> Iterator[str]:
+    """The nulls at paths that the kind's schema lacks, which would always hold."""
+    wanted: list[tuple[tuple[str, ...], Any, Any]] = [(("xr",), expect.get("xr"), run.xr)]
+    for name, each in (expect.get("resources") or {}).items():
+        wanted.append((("resources", name), each, run.resources.get(name)))
+    for place, expected, found in wanted:
+        for path in diff.absences(expected) if found else ():
+            validator = schemas.validator(found["apiVersion"], found["kind"])
+            if problem := validator and validator.check_path(path):
+                yield (
+                    f"{expect.where(*place, *path)}: {format_path(path)} is always absent, since"
+                    f" the schema of {found['kind']} has no such field; {problem.remedy}"
+                )
+
+
+def _named(expect: Manifest) -> Iterator[tuple[str, Place]]:
+    """Each resource name in an `expect`, with the place where it is written."""
+    for key in "resources", "absent", "order", "deleted", "deletionOrder", "left":
+        for name in expect.get(key) or ():
+            yield name, expect.where(key, name)
+
+
+class _Names:
     def __init__(self, runs: Sequence[Ending]) -> None:
         self._runs, self._rendered = runs, runs[-1].known
 
@@ -80,9 +127,7 @@ class Names:
             for answer in answers
             for path, content in answer.outcome.trace.files.items()
             if places.is_users(path)
-            for each in strings(
-                File(path, content, "yaml-template" if path.endswith(".tmpl") else None)
-            )
+            for each in strings(ytt_file(path, content))
         }
         forms = set()
         for form, role in found:

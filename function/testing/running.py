@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import functools
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from dataclasses import field as default
 from typing import Any
 
@@ -37,15 +36,13 @@ class Settings:
     """An official ytt that must give the same output."""
 
     tally: Tally | None = None
-    registries: Registries = dataclasses.field(default_factory=Registries)
+    registries: Registries = default(default_factory=Registries)
     memory_limit: int = memory.DEFAULT_LIMIT
     project: Project | None = None
 
     def official(self) -> Settings:
         """For the second run that `compare` asks for."""
-        return dataclasses.replace(
-            self, update=False, ytt_binary=self.compare, compare=None, tally=None
-        )
+        return replace(self, update=False, ytt_binary=self.compare, compare=None, tally=None)
 
 
 @dataclass(frozen=True)
@@ -81,15 +78,14 @@ class Ending:
 def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
     """One for each stage, up to a Fatal result that the case does not expect."""
     endings: list[Ending] = []
-    is_beta = case.header.is_beta
     with contextlib.ExitStack() as stack:
-        functions = stack.enter_context(open_functions(case.scenario, settings, is_beta))
+        functions = stack.enter_context(open_functions(case.scenario, settings, case.only_renders))
         if case.is_once:
             return [_once(case, _counted(functions, case.scenario, settings))]
         last: Simulation | None = None
         for stage, scenario in zip(case.stages, case.scenarios, strict=True):
             if "mounts" in stage.changes:
-                functions = stack.enter_context(open_functions(scenario, settings, is_beta))
+                functions = stack.enter_context(open_functions(scenario, settings))
             counted = _counted(functions, scenario, settings)
             if last and stage.get("delete"):
                 return [*endings, _deleted(endings[-1], wiring.delete(last.scenario, last.run))]
@@ -110,11 +106,11 @@ def _without_refusal(case: Case, ending: Ending) -> Ending:
     if "xrd" in case.header or "schemas" in case.header:
         return ending
     found = [each for each in ending.findings if not each.is_of_xr]
-    return dataclasses.replace(ending, findings=found)
+    return replace(ending, findings=found)
 
 
 def open_functions(
-    scenario: Scenario, settings: Settings, is_beta: bool = True
+    scenario: Scenario, settings: Settings, only_renders: bool = False
 ) -> contextlib.AbstractContextManager[Functions]:
     tally = settings.tally
     engine = ytt.Options(keep_positions=True, coverage=tally.coverage if tally else None)
@@ -123,11 +119,10 @@ def open_functions(
         settings.timeout,
         scenario.functions,
         workspace=Workspace(scenario.mounts, engine=engine),
-        # A v1alpha1 case has no findings and no stand-ins.
-        asked=Inspection(True, is_beta, scenario.catalog if is_beta else None),
+        asked=Inspection(trace=True) if only_renders else Inspection(True, True, scenario.catalog),
         registries=settings.registries,
         memory_limit=settings.memory_limit,
-        stand_ins=is_beta,
+        stand_ins=not only_renders,
     )
 
 
@@ -136,7 +131,7 @@ def _counted(functions: Functions, scenario: Scenario, settings: Settings) -> Fu
         return functions
     beneath = scenarios.steps(settings.project) if settings.project else ()
     counting = settings.tally.counting(functions.ytt, [*scenario.steps, *beneath], functions.mounts)
-    return dataclasses.replace(functions, ytt=counting)
+    return replace(functions, ytt=counting)
 
 
 def _then(case: Case, stage: Stage, last: Simulation, functions: Functions) -> Simulation:
@@ -144,7 +139,7 @@ def _then(case: Case, stage: Stage, last: Simulation, functions: Functions) -> S
     try:
         after = last.then(stage.get("xr"), functions, **stage.changes)
     except ScenarioError as error:
-        raise CaseError(f"{error.message}", where) from None
+        raise CaseError(error.message, where) from None
     names_a_change = any(map(stage.get, ("xr", "composition", "compositions", "mounts")))
     expects = stage.get("expect") if names_a_change else "deleted" in (stage.get("expect") or ())
     if expects and last.settled and _inputs(last, last.xr) == _inputs(after, after.started):
@@ -192,7 +187,7 @@ def _ending(case: Case, simulation: Simulation) -> Ending:
 
 def _deleted(before: Ending, deletion: Deletion) -> Ending:
     left = deletion.left
-    return dataclasses.replace(
+    return replace(
         before,
         findings=deletion.findings,
         fatal=None,
@@ -221,7 +216,7 @@ def _once(case: Case, functions: Functions) -> Ending:
     return Ending(
         documents[0],
         done.answers,
-        done.findings if header.is_beta else (),
+        () if case.only_renders else done.findings,
         remarks,
         lambda: documents,
         resources=done.resources,

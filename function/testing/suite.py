@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from function.compose import Finding
 from function.errors import UserError
-from function.kube.fieldpath import format_path
-from function.manifests.reader import Manifest
-from function.schemas import Catalog
-from function.testing import cases, diff, expectations, fatal, running
+from function.testing import cases, fatal, names, running
 from function.testing.cases import Case, Stage
 from function.testing.diff import Line, Piece
-from function.testing.expectations import Origins, Reached
+from function.testing.expectations import Reached
 from function.testing.model import Expect
-from function.testing.names import Names
 from function.testing.running import Ending, Settings
 from function.testing.update import expect_error, expect_output
 
@@ -82,7 +78,7 @@ def _judge(case: Case, runs: Sequence[Ending], settings: Settings, verdict: Verd
                 return
     # An error that nobody expected hides the names that would have been rendered.
     is_cut_short = runs[-1].fatal and case.stages[len(runs) - 1].error is None
-    if not is_cut_short and (doubts := list(_doubts(case, runs))):
+    if not is_cut_short and (doubts := list(names.doubts(case, runs))):
         verdict.fail("\n".join(doubts))
         return
     for stage, run in zip(case.stages, runs, strict=False):
@@ -106,7 +102,7 @@ def _compare_engines(ours: Ending, official: Ending, verdict: Verdict) -> None:
     elif official.fatal:
         verdict.fail(f"only the official ytt fails on this case:\n{official.fatal.message}")
     else:
-        reached = Reached(ours, Origins(ours.answers, ours.beneath))
+        reached = Reached(ours)
         lines = list(
             reached.against_snapshot(official.output(), ours.output(), "the official output")
         )
@@ -120,44 +116,11 @@ def _compare_engines(ours: Ending, official: Ending, verdict: Verdict) -> None:
             ]
 
 
-def _doubts(case: Case, runs: Sequence[Ending]) -> Iterator[str]:
-    """The names in the case that seem misspelt. Under such a name, `absent` would always hold."""
-    names = Names(runs)
-    is_whole = not any(stage.get("rounds") or stage.error is not None for stage in case.stages)
-    for stage in case.stages:
-        for name, where in expectations.named(stage.get("expect") or Manifest()):
-            if doubt := names.doubt(name):
-                yield f"{where}: {doubt}"
-        for name in (providers := stage.get("providers") or Manifest()):
-            # A file that cases extend also provides for resources that only some of them get.
-            is_own = is_whole and providers.file == str(case.path)
-            if doubt := names.doubt(name, is_glob=True, may_be_made=not is_own):
-                yield f"{providers.where(name)}: {doubt}"
-    for stage, run in zip(case.stages, runs, strict=False):
-        if expect := stage.get("expect"):
-            yield from _impossible_fields(case.scenario.catalog, expect, run)
-
-
-def _impossible_fields(schemas: Catalog, expect: Manifest, run: Ending) -> Iterator[str]:
-    """The nulls at paths that the kind's schema lacks, which would always hold."""
-    wanted: list[tuple[tuple[str, ...], Any, Any]] = [(("xr",), expect.get("xr"), run.xr)]
-    for name, each in (expect.get("resources") or {}).items():
-        wanted.append((("resources", name), each, run.resources.get(name)))
-    for place, expected, found in wanted:
-        for path in diff.absences(expected) if found else ():
-            validator = schemas.validator(found["apiVersion"], found["kind"])
-            if problem := validator and validator.check_path(path):
-                yield (
-                    f"{expect.where(*place, *path)}: {format_path(path)} is always absent, since"
-                    f" the schema of {found['kind']} has no such field; {problem.remedy}"
-                )
-
-
 def _judge_stage(
     case: Case, stage: Stage, run: Ending, settings: Settings, verdict: Verdict
 ) -> None:
     if complaint := fatal.mismatch(stage.error, run.fatal):
-        may_rewrite = stage.error is not None and not (stage.error.strip() and case.header.is_beta)
+        may_rewrite = stage.error is not None and (case.is_recording or not stage.error.strip())
         if not (run.fatal and may_rewrite):
             verdict.fail(complaint)
             return
@@ -168,7 +131,7 @@ def _judge_stage(
             verdict.was_updated = True
         else:
             verdict.fail(f"{complaint}\nIf this one is right, run with --update.")
-    reached = Reached(run, Origins(run.answers, run.beneath))
+    reached = Reached(run)
     verdict.reasons += reached.against(Expect.model_validate(stage.get("expect") or {}))
     if not stage.place and not run.fatal:
         _judge_snapshot(case, reached, settings, verdict)
@@ -178,7 +141,7 @@ def _judge_snapshot(case: Case, reached: Reached, settings: Settings, verdict: V
     """--update gives a first snapshot only to a case that expects nothing else."""
     is_bare = "expect" not in case.header and len(case.stages) == 1
     if not case.snapshot and not (settings.update and is_bare):
-        if not case.header.is_beta:
+        if case.is_recording:
             verdict.fail(
                 "the case has no expected output yet; run with --update, then read what it wrote"
             )

@@ -14,7 +14,7 @@ import pytest
 
 from function.compose.step.input import Input, validate
 from function.manifests.reader import field, parse
-from function.testing.header import validate as validate_case
+from function.testing.cases import validate as validate_case
 from tests.cli.authoring import (
     folder,  # noqa: F401
     printed,

@@ -1,5 +1,6 @@
 """What `expect` holds a simulation to, and how a failure reads."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -219,6 +220,12 @@ def test_where_a_variable_gives_a_name_any_string_counts_but_no_comment(head, na
     compose(f'{config_map()}---\n#! It was "gateway".\n{head}\n{never}')
     passes("expect: {absent: [nat]}")
     assert 'a resource named "gateway"' in fails("expect: {absent: [gateway]}")
+
+
+def test_a_name_may_be_given_in_a_tmpl_file():
+    never = f'#@ if/end False:\n---\nmetadata:\n  annotations:\n    {NAME}: #@ "nat-" + str(1)\n'
+    compose(NETWORK, f"files: {json.dumps({'more.tmpl': never})}")
+    passes("expect: {absent: [nat-2]}")
 
 
 def test_a_library_that_nothing_loads_need_not_parse():

@@ -35,7 +35,7 @@ class EmbeddedProgram(Program):
         self._uses_xp = any(path.endswith(XP_LIBRARY) for path in directory.files)
         self._schema: Schema | None = None
         self._schema_is_known = False
-        files = [_file(path, content, self._strays) for path, content in directory.files.items()]
+        files = [ytt_file(path, content, self._strays) for path, content in directory.files.items()]
         try:
             self._program = ytt.compile(files, options)
         except ytt.Error as error:
@@ -142,7 +142,7 @@ class WhatIfProgram(EmbeddedProgram):
         return RequestModule(facts, self.unknowns.member)
 
 
-def _file(path: str, content: bytes, strays: Sequence[str]) -> File:
+def ytt_file(path: str, content: bytes, strays: Sequence[str] = ()) -> File:
     if path.endswith(".tmpl"):
         return File(path, content, "yaml-template")
     # A text template would count as used just by being rendered, to no purpose.

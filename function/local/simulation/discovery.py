@@ -88,12 +88,8 @@ def reconcile(world: World, state: State, provided: Collection[str]) -> Tried:
 
 class _Discovery:
     def __init__(self, world: World, state: State, provided: Collection[str]) -> None:
-        self._world, self._state, self._provided = (
-            world,
-            state,
-            set(provided) - set(world.providers.nested),
-        )
-        self._providers = world.providers
+        self._world, self._state, self._providers = world, state, world.providers
+        self._provided = set(provided) - set(world.providers.nested)
 
     def run(self) -> Tried:
         for _ in range(_MAX_TRIES):

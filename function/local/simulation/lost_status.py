@@ -89,9 +89,8 @@ def _damages(world: World, state: State) -> list[_Damage]:
             if not usage_pair(each.key)
             and not field(state.observed[each.key], "metadata", "annotations", TRANSIENT)
         ]
-        if applied.refusal:  # Only a Usage stands in the way, and the reconcile fails.
-            return damages
-        if damages or not changed_status(state.xr, after.xr):
+        # With a refusal, only a Usage stands in the way, and the reconcile fails.
+        if damages or applied.refusal or not changed_status(state.xr, after.xr):
             return damages
         state = after
     return []

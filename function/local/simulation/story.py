@@ -114,10 +114,9 @@ def _resources(simulation: Simulation, each: Round) -> Iterator[Event]:
     before, after = each.before.observed, each.applied.state.observed
     for key in each.applied.deleted:
         yield Event("delete", f"{_name(simulation, each, key)} ({before[key]['kind']})")
-    for it in each.teardown.turns if each.teardown else ():
-        assert each.teardown
-        if each.teardown.doomed[it].cause:
-            yield Event("delete", f"{simulation.run.tree.path(each.teardown, it)} ({it.kind})")
+    if gone := each.teardown:
+        for it in (it for it in gone.turns if gone.doomed[it].cause):
+            yield Event("delete", f"{simulation.run.tree.path(gone, it)} ({it.kind})")
     for key in each.applied.created:
         yield Event("create", f"{_name(simulation, each, key)} ({after[key]['kind']})")
     for key in each.applied.updated:

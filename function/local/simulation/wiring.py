@@ -11,8 +11,10 @@ from function.kube.objects import Identity, field
 from function.local import claims, findings, references, teardown
 from function.local.references import Index
 from function.local.scenario import Scenario
-from function.local.simulation.rounds import Round, Run
+from function.local.simulation.rounds import Run
 from function.local.teardown import Teardown
+
+_DANGLING = "dangling-reference"
 
 
 def dangling(run: Run) -> Iterator[tuple[Identity, Finding]]:
@@ -26,12 +28,15 @@ def dangling(run: Run) -> Iterator[tuple[Identity, Finding]]:
     }
     index, deleted = Index(tree.store.objects()), Index(found for found, _ in gone.values())
     for xr, (*_, last) in run.by_xr().items():
+        if _DANGLING in findings.allowed(last.world.steps):
+            continue
         for key, found in tree.store.members(xr).items():
             faults = references.dangling(
                 found, tree.wires, index, deleted, last.is_whole, lambda it: gone[it][1]
             )
-            for message, remedy in faults:
-                yield from _finding("dangling-reference", xr, last, key, message, remedy)
+            name, document = last.world.providers.name_of(key), last.traced.get(key)
+            for text, remedy in faults:
+                yield xr, findings.at(document, _DANGLING, name, f"{name} {text}", remedy)
 
 
 def of_deletions(run: Run) -> Iterator[tuple[Identity, Finding]]:
@@ -50,14 +55,6 @@ def delete(scenario: Scenario, run: Run) -> Deletion:
     claim = next((each for each in scenario.xr if each["kind"] == field(reference, "kind")), None)
     foreground = bool(reference) and claims.is_foreground(claim, scenario.definition(xr))
     return Deletion(run, store.teardown({"": xr}, None, foreground))
-
-
-def _finding(
-    name: str, xr: Identity, last: Round, key: str, message: str, remedy: str
-) -> Iterator[tuple[Identity, Finding]]:
-    if name not in findings.allowed(last.world.steps):
-        resource = last.world.providers.name_of(key)
-        yield xr, findings.at(last.traced.get(key), name, resource, f"{resource} {message}", remedy)
 
 
 @dataclass(frozen=True)

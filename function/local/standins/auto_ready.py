@@ -44,10 +44,8 @@ def _is_ready(struct: bytes) -> bool:
         case "v1", "PersistentVolumeClaim":
             return status.get("phase") == "Bound"
         case "v1", "Pod":
-            serves = status.get("phase") == "Running" and spec.get("restartPolicy") in (
-                None,
-                "Always",
-            )
+            restarts = spec.get("restartPolicy") in (None, "Always")
+            serves = restarts and status.get("phase") == "Running"
             return status.get("phase") == "Succeeded" or (serves and is_true(found, "Ready"))
         case "v1", "Service" if spec.get("type") != "LoadBalancer":
             return True
