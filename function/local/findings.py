@@ -101,4 +101,4 @@ def _is_changed_later(name: str, answer: Answer, last: Answer) -> bool:
 def unchecked(answers: Iterable[Answer], catalog: Catalog) -> list[str]:
     """What had no schema. Whoever gives none knows that only the built-in kinds are checked."""
     asking = (it for it in answers if catalog or field(it.step.input, "checks", "schemas"))
-    return notices(answer.outcome for answer in asking)
+    return notices([answer.outcome.unchecked for answer in asking])

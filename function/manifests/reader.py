@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import pydantic
 import yaml
 
 from function.decoding import Decoded, decode
 from function.errors import Mistake, Place
+from function.kube.fieldpath import format_path
 from function.kube.objects import field as field
 from function.manifests import shapes
 from function.manifests.errors import ManifestError
@@ -22,6 +24,7 @@ from function.manifests.writer import scalar_text
 from function.validation import mistakes
 from function.ytt.yaml.scalars import TAG_PREFIX, resolve, resolve_tagged
 
+SUFFIXES = ".yaml", ".yml", ".json"
 MAX_DEPTH = 200
 MAX_ALIASED_NODES = 100_000
 _PASTED_ENTRY = re.compile(r"[\w./-]+:\xa0")
@@ -183,7 +186,11 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise ManifestError(f"cannot read {path}: {error.strerror}") from None
+        _unreadable(error, path)
+
+
+def _unreadable(error: OSError, path: Path | None = None) -> NoReturn:
+    raise ManifestError(f"cannot read {path or error.filename}: {error.strerror}") from None
 
 
 def read_text(path: Path) -> str:
@@ -211,11 +218,28 @@ def files_in(path: Path) -> list[Path]:
     files = sorted(
         file
         for file in path.iterdir()
-        if file.suffix.lower() in (".yaml", ".yml", ".json") and not file.name.startswith(".")
+        if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
     )
     if not files:
         raise ManifestError(f"{path} holds no .yaml, .yml or .json file")
     return [file for file in files if file.is_file()]
+
+
+def files_below(path: Path, suffixes: tuple[str, ...], links: bool = False) -> Iterator[str]:
+    """The file itself, or those at any depth that no dot hides. `links` follows linked folders."""
+    if not path.is_dir():
+        yield str(path)
+        return
+    seen = set(path.resolve().parents)
+    for folder, folders, names in os.walk(path, onerror=_unreadable, followlinks=links):
+        if (here := Path(folder).resolve()) in seen:  # Links can lead upward, or in a circle.
+            folders.clear()
+            continue
+        seen.add(here)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(suffixes) and not name.startswith("."):
+                yield os.path.join(folder, name)
 
 
 def objects(documents: Iterable[Any], file: str | Place) -> list[Manifest]:
@@ -253,10 +277,6 @@ def check(model: type[Model], manifest: Manifest) -> Model:
             Mistake(
                 text + "; put the value in quotes" * needs_quotes, manifest.where(*location), text
             )
-            for location, text, needs_quotes in mistakes(model, error, _dotted)
+            for location, text, needs_quotes in mistakes(model, error, format_path)
         )
         raise ManifestError.of(*found) from None
-
-
-def _dotted(path: Sequence[str | int]) -> str:
-    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")

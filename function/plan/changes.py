@@ -63,9 +63,10 @@ class Reconcile(NamedTuple):
     applied: Applied
 
 
-def deletion(found: Object, key: str, screen: Screen, note: str = "") -> Change:
-    shown = found["apiVersion"], found["kind"], screen.name(found)
-    return Change("delete", name_in(found, key), *shown, note=note, cloud_stays=cloud_stays(found))
+def removal(action: Action, found: Object, key: str, screen: Screen, note: str) -> Change:
+    """Of an object that the templates no longer render."""
+    shown = name_in(found, key), found["apiVersion"], found["kind"], screen.name(found)
+    return Change(action, *shown, note=note, cloud_stays=action == "delete" and cloud_stays(found))
 
 
 @dataclass(frozen=True)
@@ -126,26 +127,20 @@ class Changes:
     def _removed(self) -> Iterator[Change]:
         skipped = ", ".join(f'"{step.step}"' for step in self.done.skipped)
         for key, note in self._gone.items():
-            if skipped:
-                yield self._of_observed("unknown", key, f"deleted, unless {skipped} composes it")
-            else:
-                yield deletion(self.state.observed[key], key, self.secrecy, note)
-
-    def _of_observed(self, action: Action, key: str, note: str) -> Change:
-        found = self.state.observed[key]
-        name, shown = name_in(found, key), self.secrecy.name(found)
-        return Change(action, name, found["apiVersion"], found["kind"], shown, note=note)
+            note = f"deleted, unless {skipped} composes it" if skipped else note
+            action: Action = "unknown" if skipped else "delete"
+            yield removal(action, self.state.observed[key], key, self.secrecy, note)
 
     def _refused(self, key: str) -> Change:
         """Crossplane takes its labels off an object, and only then tries to delete it."""
-        labels = field(self.state.observed[key], "metadata", "labels") or {}
+        labels = field(live := self.state.observed[key], "metadata", "labels") or {}
         fields = [
             Field(format_path(("metadata", "labels", name)), labels[name], ABSENT)
             for name in _LABELS
             if name in labels
         ]
         note = "Crossplane tries to delete it, and a Usage refuses that"
-        return replace(self._of_observed("keep", key, note), fields=fields)
+        return replace(removal("keep", live, key, self.secrecy, note), fields=fields)
 
     def _resources(self) -> Iterator[Change]:
         """What is created, updated and kept, and what waits."""
@@ -269,7 +264,7 @@ class Changes:
             is_protected = field(desired, "metadata", "annotations", marks.PROTECT)
             why = "it is protected" if is_protected else "a protected resource or a Usage needs it"
             note = f"no longer rendered, and kept because {why}"
-            return replace(self._of_observed("keep", key, note), fields=fields)
+            return replace(removal("keep", live, key, self.secrecy, note), fields=fields)
         first = self.reconciles[0].done.traced.get(key)
         if traced and traced.waits and (not fields or (first and first.waits)):
             return self._of_desired("wait", key, desired, fields, traced.waits)

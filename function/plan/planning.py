@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from function import schemas
-from function.compose import Finding, Outcome
+from function.compose import Finding
+from function.compose.outcome import Unchecked
 from function.errors import UserError
 from function.forking import workers
 from function.kube.definitions import XRD, Definition, with_defaults
@@ -120,7 +121,7 @@ class Planning:
         notes = list(dict.fromkeys(self._notes(targets, functions)))
         steps = [step for each in proposal.compositions for step in each.pipeline.steps]
         steps += planner.steps.values()
-        unchecked = schemas.notices(planner.unchecked.values()) if catalog else []
+        unchecked = schemas.notices(planner.unchecked) if catalog else []
         notices = *pipeline.notices(steps, functions), *unchecked
         unmatched = _unmatched(self.source, fleet, _used(targets), self._scope.namespace)
         if self._recorder:
@@ -210,7 +211,7 @@ class _Apart(NamedTuple):
 
     plans: list[XRPlan]
     findings: dict[tuple[object, ...], Finding]
-    unchecked: dict[object, Outcome]
+    unchecked: set[Unchecked]
     steps: set[object]
     made: dict[Identity, Object]
 
@@ -236,7 +237,7 @@ class Planner(Shared):
 
     def _apart(self, trees: Sequence[Tree], number: int) -> _Apart | None:
         """As if it were the only one. None leaves it to the main process to raise the error."""
-        own = replace(self, findings={}, unchecked={}, steps={}, made={})
+        own = replace(self, findings={}, unchecked=set(), steps={}, made={})
         with suppress(UserError):
             return _Apart(
                 own.plan(trees[number]), own.findings, own.unchecked, set(own.steps), own.made

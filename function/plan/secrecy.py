@@ -65,10 +65,8 @@ class Secrecy:
         if in_secret or is_masked or self._holds(values) or self._is_doubted(after):
             before, after = (ABSENT if it is ABSENT else SECRET for it in (before, after))
             return Field(self.path(path), before, after, True, note)
-        is_foreign = of is not None and not all(
-            self._is_clear(it) for _, it in masking.leaves(before)
-        )
-        if is_foreign or self._is_doubted(before):
+        foreign = masking.leaves(before) if of is not None else ()
+        if not all(self._is_clear(it) for _, it in foreign) or self._is_doubted(before):
             before = HIDDEN
         return Field(self.path(path), before, after, False, note)
 

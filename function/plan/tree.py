@@ -9,7 +9,8 @@ from functools import cache, cached_property, partial
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose import Finding, Outcome
+from function.compose import Finding
+from function.compose.outcome import Unchecked
 from function.kube import objects
 from function.kube.objects import Identity, Object, controller, identity
 from function.local import claims, findings, pipeline
@@ -23,7 +24,7 @@ from function.local.state import State, Surroundings
 from function.local.store import Store, Turn
 from function.local.teardown import Teardown
 from function.plan import wiring
-from function.plan.changes import Changes, Reconcile, deletion
+from function.plan.changes import Changes, Reconcile, removal
 from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import Fleet, Target, is_unsynced
 from function.plan.model import CONNECTION_DETAILS, RESOURCES, STATUS, Change, XRPlan
@@ -62,7 +63,7 @@ class Shared:
     findings: dict[tuple[object, ...], Finding] = field(default_factory=dict)
     """A mistake in a template shows in every XR, so only its first finding is kept."""
 
-    unchecked: dict[object, Outcome] = field(default_factory=dict)
+    unchecked: set[Unchecked] = field(default_factory=set)
 
     steps: dict[object, Step] = field(default_factory=dict)
     """Of every Composition that ran."""
@@ -317,7 +318,7 @@ class TreePlanner:
                 plan.parent = above.owner
                 plan.path = f"{path}/{name_in(above.object, above.key)}".removeprefix("/")
             note = "" if above else f"it goes with the {cause}"
-            change = deletion(found, key, self._screen(owner), note)
+            change = removal("delete", found, key, self._screen(owner), note)
             if it not in teardown.turns and teardown.holders(it):
                 note = f"its deletion hangs, since the {teardown.holders(it)[0]} holds it"
                 change = replace(change, note=note)
@@ -441,10 +442,7 @@ class TreePlanner:
         for finding in *done.findings, *findings.of_updates(done, applied, turn.around):
             self._keep(findings.beneath(finding, [plan.path]), plan, secrecy)
         for answer in done.answers:
-            unchecked = answer.outcome.unchecked
-            self._shared.unchecked.setdefault(
-                unchecked, Outcome(b"", "success", unchecked=unchecked)
-            )
+            self._shared.unchecked.add(answer.outcome.unchecked)
             warnings = (
                 f'Step "{answer.step.step}" warns: {secrecy.text(result.message)}'
                 for result in answer.response.results

@@ -31,8 +31,6 @@ from function.manifests.reader import Manifest, check, decoded, parse, read_byte
 from function.schemas.errors import SchemaError
 from function.schemas.openapi import KINDS
 
-SUFFIXES = (".yaml", ".yml", ".json", ".xpkg")
-
 Document = tuple[Any, Place | str]
 """With the place where it stands."""
 

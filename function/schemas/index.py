@@ -6,14 +6,14 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from function import __version__
+from function.manifests.reader import SUFFIXES, files_below
 from function.schemas.errors import SchemaError
-from function.schemas.files import SUFFIXES, kinds_named
+from function.schemas.files import kinds_named
 
 # Less than this is read in a few hundredths of a second.
 _KEPT_FROM_BYTES = 1024 * 1024
@@ -22,7 +22,7 @@ _KEPT_FROM_BYTES = 1024 * 1024
 def index(path: Path) -> dict[str, list[str]]:
     """The files that may have each kind's schema, for a file or a folder."""
     try:
-        stamps = {file: _stamp(file) for file in _files(path)}
+        stamps = {file: _stamp(file) for file in files_below(path, (*SUFFIXES, ".xpkg"))}
     except OSError as error:
         raise SchemaError(f"cannot read {error.filename}: {error.strerror}") from None
     store = _store(path) if sum(size for size, _ in stamps.values()) >= _KEPT_FROM_BYTES else None
@@ -45,20 +45,6 @@ def index(path: Path) -> dict[str, list[str]]:
     if store and entries != kept:
         _save(store, entries)
     return files
-
-
-def _files(path: Path) -> Iterator[str]:
-    def fail(error: OSError) -> NoReturn:
-        raise error
-
-    if not path.is_dir():
-        yield str(path)
-        return
-    for folder, folders, names in os.walk(path, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
-                yield os.path.join(folder, name)
 
 
 def _stamp(file: str) -> list[int]:

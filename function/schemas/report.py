@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from function.compose import Finding, Outcome
+from function.compose import Finding
 from function.compose.findings.validation.problems import Problem
+from function.compose.outcome import Unchecked
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.kube.definitions import XRD
 from function.kube.objects import merged
@@ -63,9 +64,8 @@ def _findings(noun: str, found: Mapping[str, Any], problems: Iterable[Problem]) 
     return sorted(findings, key=lambda finding: finding.line)
 
 
-def notices(outcomes: Iterable[Outcome]) -> list[str]:
+def notices(unchecked: Collection[Unchecked]) -> list[str]:
     """A line for the kinds that had no schema, and one for the rules that were not checked."""
-    unchecked = [outcome.unchecked for outcome in outcomes]
     lines = []
     if kinds := {kind for each in unchecked for kind in each.kinds}:
         lines.append(f"Not checked, for lack of a schema: {', '.join(sorted(kinds))}.")

@@ -1,8 +1,10 @@
 """A gate passes only on what it has checked."""
 
+import os
+
 import pytest
 
-from tests.cli.authoring import composition, run, step, write
+from tests.cli.authoring import composition, failure, run, step, write
 from tests.plan.fleets import (
     DB,
     LOGS,
@@ -86,3 +88,21 @@ def test_taking_protection_off_is_shown_beside_the_deletions():
 
     propose(document("db", "spec: {a: b}", marks="protect=True") + LOGS)
     assert "protected" not in plan().stdout
+
+
+def test_no_file_of_an_edit_is_passed_over_unseen(monkeypatch):
+    dump(settled(DB + LOGS))
+    write("apis/new.yaml", named("new"))
+    write("elsewhere/COMPOSITION.YAML", named("apps"))
+    os.symlink("../elsewhere", "apis/app")
+    os.symlink("../apis", "elsewhere/back")
+    command = "plan", "apis", "--from=cluster.yaml"
+    assert "1 to delete" in run(*command).stdout
+
+    def refusing(folder, scan=os.scandir):
+        if str(folder) == "apis/app":  # No mode keeps root out.
+            raise PermissionError(13, "Permission denied", folder)
+        return scan(folder)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert "cannot read apis/app: Permission denied" in failure(run(*command))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from function.compose.outcome import Outcome, Unchecked
+from function.compose.outcome import Unchecked
 from function.errors import UserError
 from function.manifests.reader import parse
 from function.schemas import Catalog, check_xr, files, from_openapi, index, notices
@@ -221,11 +221,11 @@ status:
 
 def test_one_line_lists_the_kinds_with_no_schema_and_one_counts_the_rules():
     parts = Unchecked(frozenset("AB"), frozenset("x")), Unchecked(frozenset("A"), frozenset("xy"))
-    assert notices(Outcome(b"", "success", unchecked=each) for each in parts) == [
+    assert notices(parts) == [
         "Not checked, for lack of a schema: A, B.",
         "Not checked: 2 CEL rules that only the API server can evaluate.",
     ]
-    assert notices([Outcome(b"", "success")]) == []
+    assert notices([Unchecked()]) == []
 
 
 def test_a_reference_in_a_crd_is_never_followed(tmp_path):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -24,33 +23,12 @@ _NAMES_EDITED = re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_EDITED)})\b""".
 _SIGN = re.compile(r"\s*(\S)\s*")
 
 
-def files_below(path: Path) -> list[Path]:
-    """The file itself, or the YAML and JSON files at any depth that no dot hides."""
-    if not path.is_dir():
-        return [path]
-    files: list[Path] = []
-    for folder, folders, names in os.walk(path, followlinks=True):
-        here = Path(folder).resolve()
-        # A link to a folder above would never end.
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".") and not here.is_relative_to(Path(folder, name).resolve())
-        )
-        files += (
-            Path(folder, name)
-            for name in sorted(names)
-            if name.endswith((".yaml", ".yml", ".json")) and not name.startswith(".")
-        )
-    if not files:
-        raise PlanError(f"{path} holds no .yaml, .yml or .json file")
-    return files
-
-
 def read_edit(path: Path) -> list[Manifest]:
     """Subfolders also hold templates and test cases, so only definitions are taken from them."""
+    if not (files := list(reader.files_below(path, reader.SUFFIXES, links=True))):
+        raise PlanError(f"{path} holds no .yaml, .yml or .json file")
     found = []
-    for file in files_below(path):
+    for file in map(Path, files):
         if path in (file, file.parent):
             found += reader.read_objects(file)
             continue
