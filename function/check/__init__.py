@@ -65,8 +65,7 @@ def _of_project(project: Project, total: Result) -> None:
     for problem in project.problems:
         total.add(problem)
     total.unchecked += project.passed_over
-    for where in packages.unfetched(project.contents.package_files):
-        total.unchecked.append(Problem.at(where, packages.UNFETCHED))
+    total.unchecked += packages.unfetched(project.contents.package_files)
     if missing := project.missing_packages:
         total.add(missing)
     scenarios.with_settings(project, Scenario(), os.environ)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from typing import Any
+
 import click
 from pydantic.alias_generators import to_camel
 
@@ -10,7 +13,6 @@ from function.check import Report, check
 from function.cli import console, flags, problems
 from function.cli.console import say, styled
 from function.errors import Place, UserError
-from function.oci.registries import Registries
 from function.project import Problem
 from function.testing.running import Settings
 from function.wording import count, plural
@@ -23,14 +25,7 @@ from function.wording import count, plural
 @flags.registries
 @flags.timeout
 @flags.render_memory
-def command(
-    output: str,
-    strict: bool,
-    jobs: int,
-    registries: Registries,
-    timeout: float,
-    render_memory: int,
-) -> None:
+def command(output: str, strict: bool, jobs: int, **given: Any) -> None:
     """Simulate each Composition with each of its sample XRs, check the XRDs, and run all cases.
 
     The project is that of the function-ytt.yaml in this folder or above it. Any problem exits with
@@ -38,11 +33,8 @@ def command(
     """
     try:
         found = project.require()
-        settings = Settings(
-            timeout, registries=registries, memory_limit=render_memory, project=found
-        )
         with console.progress() as progress:
-            report = check(found, settings, jobs, progress)
+            report = check(found, Settings(project=found, **given), jobs, progress)
     except UserError as error:
         if output == "text":
             raise
@@ -63,10 +55,8 @@ def _print(report: Report) -> None:
     for each in report.unchecked:
         say(styled(f"Not checked: {each}", fg="yellow"))
     for each in report.problems:
-        first, _, rest = each.message.partition("\n")
-        say(f"{each.place}: ", styled(each.name, fg="red", bold=True), f": {first}")
-        if rest:
-            say(rest, indent=4)
+        message = re.sub(r"\n(?=.)", "\n    ", each.message)
+        say(f"{each.place}: ", styled(each.name, fg="red", bold=True), f": {message}")
     if report.checked:
         *most, last = (count(number, noun) for noun, number in report.checked.items())
         found = count(len(report.problems), "problem") if report.problems else "no problems"

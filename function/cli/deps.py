@@ -23,8 +23,8 @@ def command(update: bool, registries: Registries) -> None:
     Registries are reached with the credentials of `docker login`.
     """
     found = project.require()
-    for place in packages.unfetched(found.contents.package_files):
-        notice(f"{place}: {packages.UNFETCHED}.")
+    for problem in packages.unfetched(found.contents.package_files):
+        notice(f"{problem}.")
     # A provider can take minutes, which a log in CI must show too.
     with console.progress(is_logged=True) as progress:
         fetched = fetching.fetch(found, update, registries, progress)

@@ -94,6 +94,7 @@ timeout = click.option(
 )
 render_memory = click.option(
     "--render-memory",
+    "memory_limit",
     metavar="SIZE",
     callback=_size,
     help=f"How much memory one render may take.  [default: {DEFAULT_LIMIT // 2**20}Mi]",

@@ -213,7 +213,7 @@ def open_functions(
         workspace=Workspace(scenario.mounts),
         asked=Inspection(trace=True, findings=True, schemas=scenario.catalog, values=values),
         registries=given["registries"],
-        memory_limit=given["render_memory"],
+        memory_limit=given["memory_limit"],
         stand_ins=stand_ins,
         server=given.get("address"),
     )

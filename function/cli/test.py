@@ -14,7 +14,6 @@ from function import project
 from function.cli import flags, outputs, problems
 from function.cli.console import CommandError, Styled, notice, say, styled
 from function.errors import UserError
-from function.oci.registries import Registries
 from function.testing import cases, reports
 from function.testing.coverage import Tally, shares, table
 from function.testing.diff import Piece
@@ -31,9 +30,10 @@ REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
 REPORT_START = rb"<\?xml [^>]*>\n<(testsuites|coverage) "
 
 
-def _percent(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 <= value <= 100:
-        raise click.BadParameter(f"expected a number from 0 to 100, not {value:g}")
+@flags.parsed
+def _percent(value: float) -> float:
+    if not 0 <= value <= 100:
+        raise ValueError(f"expected a number from 0 to 100, not {value:g}")
     return value
 
 
@@ -64,18 +64,13 @@ def _percent(_: click.Context, __: click.Parameter, value: float | None) -> floa
 @flags.render_memory
 def command(
     paths: tuple[Path, ...],
-    update: bool,
     junit_file: Path | None,
     coverage: bool,
     coverage_report: Path | None,
     fail_under: float | None,
-    compare: str | None,
     watch: bool,
     output: str,
-    registries: Registries,
-    ytt_binary: str | None,
-    timeout: float,
-    render_memory: int,
+    **given: Any,
 ) -> None:
     """Run the cases (*.test.yaml) under each folder of PATHS, or under the current one.
 
@@ -93,12 +88,12 @@ def command(
     To expect a Fatal result, add `error:` with a part of its message.
     """
     tally = Tally() if coverage or coverage_report or fail_under is not None else None
-    if tally and ytt_binary:
+    settings = Settings(tally=tally, **given)
+    if tally and settings.ytt_binary:
         raise click.UsageError("only the embedded engine measures coverage; drop --ytt-binary")
     targets = [path for path in (junit_file, coverage_report) if path]
     outputs.watch(*targets)
     outputs.check(targets, REPORT_START)
-    settings = Settings(timeout, update, ytt_binary, compare, tally, registries, render_memory)
     if watch:
         if tally or targets or output != "text":
             raise click.UsageError(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,13 +19,13 @@ KIND = r"[A-Z][A-Za-z0-9]{0,62}"
 GROUP = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+"
 
 
-def _like(pattern: str, example: str) -> Callable[[Any, Any, str | None], str | None]:
-    def check(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
-        if text is not None and not re.fullmatch(pattern, text):
-            raise click.BadParameter(f"Kubernetes would refuse {text!r}; write it like {example}")
+def _like(pattern: str, example: str) -> Any:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"Kubernetes would refuse {text!r}; write it like {example}")
         return text
 
-    return check
+    return flags.parsed(check)
 
 
 @click.command("xrd", short_help="Write an XRD from the templates' schema.")
@@ -65,12 +64,8 @@ def _like(pattern: str, example: str) -> Callable[[Any, Any, str | None], str | 
 @click.option(
     "--status", metavar="KEY", multiple=True, help="Declare a key that templates set in the status."
 )
-@click.option(
-    "--library",
-    metavar="NAME=FOLDER",
-    multiple=True,
-    callback=flags.pairs,
-    help="A library that the schema loads, as in the input's `libraries`.",
+@flags.pairs_flag(
+    "--library", "NAME=FOLDER", "A library that the schema loads, as in the input's `libraries`."
 )
 @flags.render_memory
 def command(**given: Any) -> None:
@@ -80,14 +75,7 @@ def command(**given: Any) -> None:
     API server would copy them into the XR, where they would beat the lower layers of values.
     """
     options = SimpleNamespace(**given)
-    fields = Fields(
-        options.folder,
-        options.library,
-        options.omit,
-        options.require,
-        options.status,
-        options.render_memory,
-    )
+    fields = Fields(**{name: given[name] for name in Fields.__dataclass_fields__})
     write(_updated(fields, options) if options.base else _new(fields, options))
 
 

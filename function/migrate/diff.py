@@ -59,7 +59,7 @@ def diff(
     new: Manifest,
     scenario: Scenario,
     functions: Functions,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Callable[[str], None],
 ) -> Report:
     """`scenario` has the XRs that were given, and all else that the two sides share."""
     report, sides = Report(), [old, new]

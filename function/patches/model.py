@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
 
+from function.errors import Mistake
 from function.kube.fieldpath import parse_target
 from function.manifests.reader import Manifest
 from function.patches.errors import Untranslatable
@@ -40,6 +41,10 @@ class _Model(BaseModel):
     def written(self) -> Manifest:
         written: Manifest = self._written
         return written
+
+    def called(self, text: str) -> Mistake:
+        """What a message about this part begins with."""
+        return Mistake(text, self.written.where())
 
 
 class Math(_Model):

@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from function.errors import Mistake
 from function.patches.code import XP, Names, literal, use
 from function.patches.model import Path
-from function.patches.tree import ANY, Constant, Map, Node, Trees, Write, at, function, walk
+from function.patches.tree import ANY, Map, Node, Trees, Write, at, is_null, overlap, walk
+from function.patches.writing import function, written
 
 ANNOTATIONS = ("metadata", "annotations")
 
@@ -54,7 +55,7 @@ class Shared:
             if node and (write.path in self.replaced or write.path == ANNOTATIONS):
                 node.is_strict = True
                 if write.path != ANNOTATIONS and write.value.type not in ("string", "boolean"):
-                    node.annotation = f"#@{use('overlay')}/replace or_add=True"
+                    node.annotations = [f"#@{use('overlay')}/replace or_add=True"]
         root.items = dict(sorted(root.items.items(), key=lambda item: item[0] != "metadata"))
         name = names.reserve([self.name])
         users = "" if is_for_all else ", ".join(map(literal, self.users))
@@ -65,7 +66,7 @@ class Shared:
         test = " and ".join(known) or f"{name}()"
         return [
             *comments,
-            *function(name, trees.lines(root, known=known)),
+            *function(name, written(trees, root, known=known)),
             "",
             *[f"#@ if/end {test}:"] * (() not in ways),
             f"#@{use('overlay')}/match by={XP}.composed({users}), expects={expects}",
@@ -79,7 +80,7 @@ def _fits(change: Change, draft: Draft) -> bool:
     write = change.write
     if write.value.has_nulls or any(isinstance(key, int) or key == ANY for key in write.path):
         return False
-    if any(other.write.overlaps(write.path) for other in draft.changes if other is not change):
+    if any(overlap(other.write.path, write.path) for other in draft.changes if other is not change):
         return False
     if write.path in (("metadata",), ("kind",), ("apiVersion",)):
         return False
@@ -89,7 +90,7 @@ def _fits(change: Change, draft: Draft) -> bool:
     if not all(parent is None or isinstance(parent, Map) for parent in parents):
         return False
     old = at(draft.base, write.path)
-    if any(isinstance(each, Constant) and each.value is None for _, each in walk(old)):
+    if any(is_null(each) for _, each in walk(old)):
         return False
     return old is None or (write.policy == "Replace" and write.path != ANNOTATIONS)
 

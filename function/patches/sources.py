@@ -1,17 +1,22 @@
-"""How a template reads what a patch reads: the XR, a composed resource or the environment."""
+"""How a template reads what a patch reads: the XR, a composed resource or the environment.
+
+Later patches read what earlier ones wrote to the environment, so those writes are kept here.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from function.compose.protocol.request import ENVIRONMENT
 from function.kube import objects
 from function.kube.fieldpath import format_path
 from function.patches.code import XP, Names, Value, is_identifier, literal, use
 from function.patches.model import Path
 from function.patches.transforms import SCALARS
-from function.patches.tree import Node, Patched, Trees, Write, words_of
+from function.patches.tree import ANY, Map, Node, Patched, Trees, Write, overlap, words_of
 
 _STRING = {"type": "string"}
 _STRINGS = {"type": "object", "additionalProperties": _STRING}
@@ -126,7 +131,7 @@ class Sources:
         """As the patches so far have left it."""
         words = ["environment", *words_of(path)]
         given = self.names.lookup(words, f"{XP}.get({XP}.environment, {_path(path)}")
-        writes = [write for write in self.environment_writes if write.overlaps(path)]
+        writes = [write for write in self.environment_writes if overlap(write.path, path)]
         if not writes:
             return given
         shared = min(len(path), *(len(write.path) for write in writes))
@@ -142,6 +147,28 @@ class Sources:
         call = f"{XP}.get({XP}.environment, {_path(path)}"
         node: Node = Patched(self.names.lookup(["given", *words_of(path)], call))
         for write in self.environment_writes:
-            if write.overlaps(path):
+            if overlap(write.path, path):
                 node = Trees(self.names, "environment").put(node, replace(write, comments=()), path)
         return node
+
+    def context(self) -> Map:
+        """The context is merged, so only a patch that builds on the environment has to read it."""
+        writes = self.environment_writes
+        trees, root = Trees(self.names, "environment"), Map(is_given=False)
+        for key in dict.fromkeys(write.path[0] for write in writes):
+            own = [write for write in writes if write.path[0] == key]
+            if all(_only_sets(write, own) for write in own):
+                for write in own:
+                    trees.put(root, write)
+            else:
+                root.items[str(key)] = self.written((key,))
+                root.items[str(key)].comments += [line for w in own for line in w.comments]
+        root.is_given = True
+        trees.settled(root)
+        return Map({ENVIRONMENT: root})
+
+
+def _only_sets(write: Write, others: Sequence[Write]) -> bool:
+    has_keys = all(isinstance(key, str) and key != ANY for key in write.path)
+    is_alone = not any(overlap(o.path, write.path) and o.path != write.path for o in others)
+    return has_keys and is_alone and write.policy == "Replace"

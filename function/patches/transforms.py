@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from function.compose.desired.nulls import has_null
 from function.patches import model
 from function.patches.code import SELF, Names, Value, call, literal, operand, spread, use
 from function.patches.errors import Untranslatable
@@ -29,12 +30,6 @@ _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list:
 
 def type_of(value: Any) -> str | None:
     return "object" if isinstance(value, dict) else _TYPES.get(type(value))
-
-
-def holds_null(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(holds_null, value.values() if isinstance(value, dict) else value))
-    return value is None
 
 
 def needed(value: T | None, what: str) -> T:
@@ -103,7 +98,7 @@ class Transforms:
         return value.giving(
             code,
             types.pop() if len(types) == 1 else None,
-            has_nulls=holds_null(list(results)),
+            has_nulls=has_null(list(results)),
             is_filled=all(isinstance(each, str) and each for each in results),
         )
 

@@ -5,7 +5,8 @@
     - fromFieldPath: spec.region                                          "eu-west-1")
 
 Each patch becomes a `Value` (`sources`, `transforms`), which is put into the tree of its target
-(`tree`): a resource, the XR's status or the environment. The trees are then written in order.
+(`tree`): a resource, the XR's status or the environment. The trees are then written in order
+(`resource`, `writing`).
 """
 
 from __future__ import annotations
@@ -15,39 +16,27 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from function.compose.observed.marks import EXTERNAL_NAME, NAME
 from function.compose.observed.readiness import has_own_rule
-from function.compose.protocol.request import ENVIRONMENT
 from function.errors import Mistake
 from function.kube import objects
-from function.kube.fieldpath import format_path
 from function.manifests.reader import Manifest, check
 from function.patches import model, sets, tree
-from function.patches.code import (
-    HELPERS,
-    WIDTH,
-    XP,
-    Names,
-    Value,
-    call,
-    listed,
-    literal,
-    operand,
-    use,
-    width,
-)
+from function.patches.code import HELPERS, XP, Names, Value, call, literal, use
 from function.patches.comments import Comments
 from function.patches.errors import PatchError, Untranslatable
 from function.patches.model import Patch, Path, Resource, keys_of
-from function.patches.sets import ANNOTATIONS, Change, Draft
+from function.patches.resource import allow_no_name, document, needs_code
+from function.patches.sets import Change, Draft
 from function.patches.sources import Sources
 from function.patches.transforms import Transforms, needed, stringified
 from function.patches.tree import Constant, Map, Node, Patched, Trees, Write, words_of
+from function.patches.writing import function, written
 from function.wording import did_you_mean
 
 _META = "apiVersion: meta.ytt.fn.crossplane.io/v1alpha1"
 _REFERENCE = "writeConnectionSecretToRef"
 _HELM_VALUES = ("spec", "forProvider", "values")
+_MERGED = "later steps get this map merged into the environment's, not in its place"
 
 
 @dataclass(frozen=True)
@@ -121,7 +110,7 @@ class _Translator:
         checks = self._take_checks()
         composed = {}
         for resource in given.resources:
-            with self._at(Mistake(_called(resource), resource.written.where())):
+            with self._at(resource.called(_called(resource))):
                 if resource.name in composed or not resource.name:
                     raise Untranslatable("each resource needs a name of its own")
                 composed[resource.name] = self._read(resource)
@@ -129,15 +118,19 @@ class _Translator:
         shared = [(each, sets.take_out(each.name, drafts)) for each in given.patchSets]
         sections = [self._document(each) for each in composed.values()]
         details = self._details()
-        is_alone = not any(NAME in line or ".annotations(" in line for line in details)
-        for written, found in shared:
+        has_secret = bool(details) and self.setting.is_v2 is not False
+        for each, found in shared:
             if found:
-                is_for_all = is_alone and len(found.users) == len(composed) > 1
-                comments = self.comments.within(written.written)
+                is_for_all = not has_secret and len(found.users) == len(composed) > 1
+                comments = self.comments.within(each.written)
                 sections.append(found.lines(self.names, comments, is_for_all=is_for_all))
-        sections += [self._status(), details, self._environment()]
+        sections += [self._status(), details]
         if self.mistakes:
             raise PatchError.of(*self.mistakes)
+        if self.sources.environment_writes:
+            context = Map({"data": self.sources.context()})
+            lines = written(Trees(self.names, "environment"), context)
+            sections.append(["---", _META, "kind: Context", *lines])
         parts = [*given.patchSets, *filter(None, [given.environment])]
         heading = [line for part in parts for line in self.comments.within(part.written)]
         texts = ["".join(f"{line}\n" for line in lines) for lines in (heading, checks, *sections)]
@@ -175,16 +168,14 @@ class _Translator:
                     change = replace(change, origin=(patch_set.name, place))
                 composed.draft.changes.append(change)
         for detail in resource.connectionDetails:
-            with self._at(
-                Mistake(f'the connection detail "{detail.name}"', detail.written.where())
-            ):
+            with self._at(detail.called(f'the connection detail "{detail.name}"')):
                 self._detail(detail, resource.name)
         return composed
 
     def _patch(self, patch: Patch, composed: _Composed | None, owner: str) -> Change | None:
         """A patch to the XR or the environment is applied, and one to the resource is returned."""
         to = f" to {patch.target}" if patch.target else ""
-        where = Mistake(f"the patch of {owner}{to}", patch.written.where())
+        where = patch.called(f"the patch of {owner}{to}")
         with self._at(where):
             if patch.type == "PatchSet":
                 name, known = patch.patchSetName or "", [s.name for s in self.given.patchSets]
@@ -204,10 +195,7 @@ class _Translator:
                 self._to_xr(write, where)
             else:
                 if value.type == "object" and policy == "Replace" and not self.setting.is_last:
-                    text = (
-                        "later steps get this map merged into the environment's, not in its place"
-                    )
-                    self.notices[f"{where}: {text}"] = None
+                    self.notices[f"{where}: {_MERGED}"] = None
                 self.sources.environment_writes.append(write)
                 self.sources.written(path[:1])
         return None
@@ -217,8 +205,8 @@ class _Translator:
     ) -> Value:
         source, side = patch.direction(has_resource=composed is not None)
         values = []
-        for written in needed(patch.sources or None, "fromFieldPath"):
-            path = keys_of(written)
+        for given in needed(patch.sources or None, "fromFieldPath"):
+            path = keys_of(given)
             if source == "xr":
                 is_copied = side == "resource" and not patch.transforms and not patch.is_combine
                 can_be_null = self.sources.is_free_form(path) or target == _HELM_VALUES
@@ -229,9 +217,9 @@ class _Translator:
             else:
                 value = self.sources.environment(path)
             if composed and side == "resource" and patch.is_required and value.guards:
-                composed.needs[written] = value
+                composed.needs[given] = value
             elif not composed and patch.is_required and value.guards:
-                missing = literal(f"{written} is required")
+                missing = literal(f"{given} is required")
                 self.checks[f"#@ {value.guards[0]} or fail({missing})"] = None
             values.append(value)
 
@@ -275,56 +263,14 @@ class _Translator:
     # Composed resources
 
     def _document(self, composed: _Composed) -> list[str]:
-        name = composed.resource.name
-        trees, root = Trees(self.names, name), composed.draft.base
+        trees, root = Trees(self.names, composed.resource.name), composed.draft.base
         for change in composed.draft.changes:
             with self._at(change.where):
                 root = trees.put(root, change.write)
-        nulls = tree.null_paths(root)
-        arguments = {"needs": self._needs(composed), "ready": self._ready(composed.resource)}
-        if nulls:
-            arguments["keep_nulls"] = literal([format_path(path) or "*" for path in nulls])
-        arguments = {key: code for key, code in arguments.items() if code}
-        root = trees.settled(root) or root
+        needs = needs_code(trees, composed.needs, is_literal=self.setting.is_literal)
+        arguments = {"needs": needs, "ready": self._ready(composed.resource)}
         heading = composed.heading + self.comments.within(composed.resource.written)
-        if not isinstance(root, Map):
-            named = _with_annotations(trees, root, ("metadata", "annotations"), arguments)
-            return [*heading, *root.comments, f"--- #@ {named}"]
-        if "metadata" not in root.items or _is_null(root.items["metadata"]):
-            root.items["metadata"] = Map()
-        metadata = root.items["metadata"]
-        if "metadata" not in (composed.resource.base or {}):
-            order = ["apiVersion", "kind", "metadata", *root.items]
-            root.items = {key: root.items[key] for key in order}
-        if isinstance(metadata, Map):
-            metadata.is_given = True
-            _allow_no_name(trees, metadata)
-            _annotate(trees, metadata, arguments)
-        else:
-            named = _with_annotations(trees, metadata, ("annotations",), arguments)
-            root.items["metadata"] = Patched(Value(named), comments=metadata.comments)
-        return [*heading, "---", *trees.lines(root, nulls)]
-
-    def _needs(self, composed: _Composed) -> str:
-        """A required field only holds back the creation. `needs` also holds what exists.
-
-        That is right for a status, which may be lost for a while, but not for a field of the spec.
-        """
-        if not composed.needs:
-            return ""
-        name = composed.resource.name
-
-        def written(needs: dict[str, Value]) -> str:
-            return listed("{", [f"{literal(k)}: {_or_none(v)}" for k, v in needs.items()], "}")
-
-        is_literal = self.setting.is_literal
-        always = {k: v for k, v in composed.needs.items() if v.is_status and not is_literal}
-        code = written(always)
-        if others := {k: v for k, v in composed.needs.items() if k not in always}:
-            at_first = call("until_created", literal(name), written(others))
-            code = f"{XP}.merge({code}, {at_first})" if always else at_first
-        is_long = "\n" in code or width(code) > WIDTH
-        return self.names.variable([f"{name} needs"], code) if is_long else code
+        return heading + document(trees, root, composed.resource.base or {}, arguments)
 
     def _ready(self, resource: Resource) -> str:
         """Nothing if `autoReady` judges as the function does, by the Ready condition."""
@@ -332,9 +278,7 @@ class _Translator:
         is_true = f'{XP}.condition({name}, "Ready")["status"] == "True"'
         tests = []
         for each in resource.readinessChecks:
-            with self._at(
-                Mistake(f"a readiness check of {_called(resource)}", each.written.where())
-            ):
+            with self._at(each.called(f"a readiness check of {_called(resource)}")):
                 tests.append(self._readiness(each, resource.name))
         tests = list(dict.fromkeys(filter(None, tests))) if tests else [is_true]
         kind = objects.group_of(base.get("apiVersion")), str(base.get("kind"))
@@ -370,7 +314,7 @@ class _Translator:
             return "False"
         return code + {"NonEmpty": " != None", "MatchTrue": " == True"}.get(given.type, " == False")
 
-    # The XR and the environment
+    # The XR
 
     def _status(self) -> list[str]:
         trees = Trees(self.names, "status")
@@ -380,9 +324,9 @@ class _Translator:
         comments = [*self.status.comments, *status.comments]
         if not isinstance(status, Map):
             return [*comments, f"--- #@ {XP}.status({trees.short(status, ('status',))})"]
-        function = self.names.reserve(["xr", "status"])
-        body = tree.function(function, trees.lines(status))
-        return [*comments, *body, f"--- #@ {XP}.status({function}())"]
+        name = self.names.reserve(["xr", "status"])
+        body = function(name, written(trees, status))
+        return [*comments, *body, f"--- #@ {XP}.status({name}())"]
 
     def _detail(self, detail: model.ConnectionDetail, name: str) -> None:
         if detail.type == "FromValue":
@@ -394,7 +338,7 @@ class _Translator:
         else:
             key = needed(detail.fromConnectionSecretKey, "fromConnectionSecretKey")
             lookup = f"{XP}.connection({literal(name)}).get({literal(key)}"
-            value = self.names.optional([name, key], f"{lookup})", lookup=lookup)
+            value = self.names.lookup([name, key], lookup)
         write = Write((detail.name,), value, comments=self.comments.within(detail.written))
         Trees(self.names, "details").put(self.details, write)
 
@@ -406,18 +350,18 @@ class _Translator:
         self.details.is_given = True
         meta = ["---", _META, "kind: CompositeConnectionDetails"]
         if is_v2 is False:
-            return [*meta, *trees.lines(Map({"stringData": self.details}))]
+            return [*meta, *written(trees, Map({"stringData": self.details}))]
         if "onnectionDetails" in self.setting.earlier:
             text = (
                 "for an XR of Crossplane 2 this step's Secret also"
                 " has an earlier step's connection details, which a template cannot read; list"
                 " them in one step, or give --xrd if the XR is of Crossplane 1"
             )
-            self.mistakes[Mistake(text, self.given.written.where())] = None
-        function = self.names.reserve(["connection details"])
-        lines = tree.function(function, trees.lines(self.details))
+            self.mistakes[self.given.called(text)] = None
+        name = self.names.reserve(["connection details"])
+        lines = function(name, written(trees, self.details))
         details = self.names.reserve(["details"])
-        lines.append(f"#@ {details} = {call('present', f'{XP}.merge({function}())')}")
+        lines.append(f"#@ {details} = {call('present', f'{XP}.merge({name}())')}")
         if is_v2:
             return [*lines, f"#@ if {details}:", *self._secret(details), "#@ end"]
         return [
@@ -446,107 +390,21 @@ class _Translator:
                 field_of = own.giving(f"{XP}.get({own.code}, {literal(key)})", "string")
                 trees.put(metadata, Write((key,), field_of))
         for patch in given.patches if given else ():
-            where = Mistake("the patch of the connection secret", patch.written.where())
+            where = patch.called("the patch of the connection secret")
             with self._at(where):
                 if patch.target not in keys or "FromComposite" not in patch.type:
                     raise Untranslatable("it must go from the XR to name or namespace")
                 path = (str(patch.target),)
                 trees.put(metadata, Write(path, self._value(patch, path, None, where)))
-        _allow_no_name(trees, metadata)
+        allow_no_name(trees, metadata)
         named = f'{XP}.annotations({XP}.xr_name + "-connection-secret", ready=True)'
         metadata.items["annotations"] = Patched(Value(named))
         encoded = f"{{key: {use('base64')}.encode(value) for key, value in {details}.items()}}"
         secret: dict[str, Node] = {"apiVersion": Constant("v1"), "kind": Constant("Secret")}
         secret |= {"metadata": metadata, "type": Constant("connection.crossplane.io/v1alpha1")}
         secret["data"] = Patched(Value(encoded))
-        return [*self._take_checks(), "---", *trees.lines(Map(secret))]
-
-    def _environment(self) -> list[str]:
-        """The context is merged, so only a patch that builds on the environment has to read it."""
-        writes = self.sources.environment_writes
-        if not writes or self.mistakes:
-            return []
-        trees, root = Trees(self.names, "environment"), Map(is_given=False)
-        for key in dict.fromkeys(write.path[0] for write in writes):
-            own = [write for write in writes if write.path[0] == key]
-            if all(_only_sets(write, own) for write in own):
-                for write in own:
-                    trees.put(root, write)
-            else:
-                root.items[str(key)] = self.sources.written((key,))
-                root.items[str(key)].comments += [line for w in own for line in w.comments]
-        root.is_given = True
-        trees.settled(root)
-        return [
-            "---",
-            _META,
-            "kind: Context",
-            *trees.lines(Map({"data": Map({ENVIRONMENT: root})})),
-        ]
-
-
-def _only_sets(write: Write, others: Sequence[Write]) -> bool:
-    has_keys = all(isinstance(key, str) and key != tree.ANY for key in write.path)
-    is_alone = not any(o.overlaps(write.path) and o.path != write.path for o in others)
-    return has_keys and is_alone and write.policy == "Replace"
+        return [*self._take_checks(), "---", *written(trees, Map(secret))]
 
 
 def _called(resource: Resource) -> str:
     return f'the resource "{resource.name}"'
-
-
-def _or_none(value: Value) -> str:
-    return value.code if value.is_total else f"{value.guards[0]} or None"
-
-
-def _is_null(node: Node | None) -> bool:
-    return isinstance(node, Constant) and node.value is None
-
-
-def _may_be_empty(node: Node) -> bool:
-    return not node.value.is_filled if isinstance(node, Patched) else not getattr(node, "value", 1)
-
-
-def _allow_no_name(trees: Trees, metadata: Map) -> None:
-    """For an empty name Crossplane generates one, where our function sees a mistake."""
-    name = metadata.items.get("name")
-    if isinstance(name, Constant) and name.value == "":
-        del metadata.items["name"]
-    elif isinstance(name, Patched) and any(_may_be_empty(each) for _, each in tree.walk(name)):
-        name.value = Value(f"{operand(trees.code(name, ('metadata', 'name')))} or None")
-        name.fallback = None
-
-
-def _annotations(name: str, arguments: dict[str, str]) -> str:
-    given = "".join(f", {key}={code}" for key, code in arguments.items())
-    return f"{XP}.annotations({literal(name)}{given})"
-
-
-def _with_annotations(trees: Trees, node: Node, path: Path, arguments: dict[str, str]) -> str:
-    added = _annotations(trees.name, arguments)
-    for key in reversed(path):
-        added = f"{{{literal(key)}: {added}}}"
-    return f"{XP}.merge({trees.short(node, ())}, {added})"
-
-
-def _annotate(trees: Trees, metadata: Map, arguments: dict[str, str]) -> None:
-    """Add the function's own annotations to those of the base and the patches."""
-    old = metadata.items.get("annotations")
-    old = Map() if old is None or _is_null(old) else old
-    if isinstance(old, Map):
-        external = old.items.get(EXTERNAL_NAME)
-        # That argument leaves out an empty name, which a patch writes.
-        value = external.value if isinstance(external, Patched) else Value("")
-        if value.is_filled and old.items == {EXTERNAL_NAME: Patched(value)}:
-            code = trees.code(old.items.pop(EXTERNAL_NAME), ANNOTATIONS)
-            arguments = {"external_name": code, **arguments}
-        if old.items:
-            spliced = f"{use('template')}.replace({_annotations(trees.name, arguments)})"
-            ours = {"_": Patched(Value(spliced))} if arguments else {NAME: Constant(trees.name)}
-            old.items, old.is_given = {**ours, **old.items}, True
-            metadata.items["annotations"] = old
-            return
-    else:
-        arguments = {**arguments, "extra": trees.short(old, ANNOTATIONS)}
-    value = Value(_annotations(trees.name, arguments))
-    metadata.items["annotations"] = Patched(value, comments=old.comments, remark=old.remark)

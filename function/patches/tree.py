@@ -1,11 +1,8 @@
-"""A document whose patches are applied before their values are known, and its text in ytt.
+"""A document whose patches are applied before their values are known.
 
 The base becomes a tree of maps, lists and constants. A patch puts its value at its target, with
 what was there as the fallback. A patch that goes inside another's value can only be applied when
 the template runs, and becomes a call of `with_field`.
-
-A patch whose source is missing creates no parents either. So a map or a list that only patches
-make is written under the condition that one of them applies.
 """
 
 from __future__ import annotations
@@ -16,7 +13,6 @@ from typing import Any, TypeVar
 
 import yaml
 
-from function.manifests import spelling, writer
 from function.manifests.reader import Manifest
 from function.patches.code import SELF, WIDTH, XP, Names, Value, call, listed, literal, width
 from function.patches.comments import Comments
@@ -37,8 +33,9 @@ class Write:
     policy: str = "Replace"
     comments: Sequence[str] = field(default=(), compare=False)
 
-    def overlaps(self, path: Path) -> bool:
-        return all(a == b or ANY in (a, b) for a, b in zip(self.path, path, strict=False))
+
+def overlap(one: Path, other: Path) -> bool:
+    return all(a == b or ANY in (a, b) for a, b in zip(one, other, strict=False))
 
 
 @dataclass(kw_only=True)
@@ -47,7 +44,7 @@ class Node:
     remark: str = ""
     """The comment at the end of its line."""
 
-    annotation: str = ""
+    annotations: Sequence[str] = ()
 
     is_strict: bool = False
     """Whether None would do harm here, as in an overlay, so that it must be left out."""
@@ -137,12 +134,16 @@ def _children(node: Node | None) -> Sequence[tuple[Any, Node | None]]:
     return list(enumerate(node.items)) if isinstance(node, List) else []
 
 
+def is_null(node: Node | None) -> bool:
+    return isinstance(node, Constant) and node.value is None
+
+
 def null_paths(root: Node) -> list[Path]:
     """Where a resource may get nulls that must be sent. One that is a list's item always is."""
     paths: list[Path] = []
     for path, node in walk(root):
-        is_null = isinstance(node, Constant) and node.value is None and isinstance(path[-1], str)
-        if is_null or (isinstance(node, Patched) and node.value.has_nulls):
+        is_null_field = is_null(node) and isinstance(path[-1], str)
+        if is_null_field or (isinstance(node, Patched) and node.value.has_nulls):
             paths.append(path)
         elif isinstance(node, Edited):
             paths += [path + edit.path for edit in node.edits if edit.value.has_nulls]
@@ -150,22 +151,22 @@ def null_paths(root: Node) -> list[Path]:
     return [path for path in paths if not any(path[:n] in paths for n in range(len(path)))]
 
 
-def _is_sure(node: Node | None) -> bool:
+def is_sure(node: Node | None) -> bool:
     if isinstance(node, Patched):
-        return not node.value.guards or _is_sure(node.fallback)
+        return not node.value.guards or is_sure(node.fallback)
     if isinstance(node, Edited):
-        return _is_sure(node.start) or any(not edit.value.guards for edit in node.edits)
+        return is_sure(node.start) or any(not edit.value.guards for edit in node.edits)
     if isinstance(node, Map | List):
-        return node.is_given or any(_is_sure(item) for _, item in _children(node))
+        return node.is_given or any(is_sure(item) for _, item in _children(node))
     return node is not None
 
 
-def _constant(node: Node | None) -> Any:
+def constant(node: Node | None) -> Any:
     """Raises `LookupError` if a patch has a part in it."""
     if isinstance(node, Map) and node.is_given:
-        return {key: _constant(item) for key, item in node.items.items()}
+        return {key: constant(item) for key, item in node.items.items()}
     if isinstance(node, List) and node.is_given:
-        return [_constant(item) for item in node.items]
+        return [constant(item) for item in node.items]
     if isinstance(node, Constant):
         return node.value
     raise LookupError
@@ -186,7 +187,7 @@ def words_of(path: Path) -> list[str]:
 
 @dataclass(frozen=True)
 class Trees:
-    """Patches the trees of one document, and writes them. `name` is the document's."""
+    """Patches the trees of the document `name`, and makes code of their parts."""
 
     names: Names
     name: str
@@ -200,7 +201,7 @@ class Trees:
         if not rest:
             return self._replace(node, write)
         key = rest[0]
-        if isinstance(node, Constant) and node.value is None:
+        if is_null(node):
             node = None
         if node is None and ANY not in rest:
             node = List(is_given=False) if isinstance(key, int) else Map(is_given=False)
@@ -248,7 +249,7 @@ class Trees:
         before, new = self.short(old, write.path), write.value
         nulls = new.has_nulls or bool(null_paths(Map({"": old})))
         try:
-            flat = _constant(old)
+            flat = constant(old)
         except LookupError:
             flat = None
         nulls |= flat == [] and "Append" in write.policy
@@ -258,7 +259,7 @@ class Trees:
             both = both[::-1] if _keeps(write.policy) else both
             return Value(f"{XP}.merge({', '.join(both)})", type="object", has_nulls=nulls)
         code = _merge_call(before, write)
-        if _is_sure(old) or not new.guards:
+        if is_sure(old) or not new.guards:
             return Value(code, has_nulls=nulls)
         return self.names.optional(self._words(write.path), code, has_nulls=nulls)
 
@@ -279,12 +280,12 @@ class Trees:
         if isinstance(node, Map):
             items = [f"{literal(k)}: {self.code(v, (*path, k))}" for k, v in node.items.items()]
             code = listed("{", items, "}")
-            if not all(map(_is_sure, node.items.values())):
-                code = call("present" if _is_sure(node) else "unless_empty", code)
+            if not all(map(is_sure, node.items.values())):
+                code = call("present" if is_sure(node) else "unless_empty", code)
             return code
         if isinstance(node, List):
             code = listed("[", [self.code(v, (*path, i)) for i, v in enumerate(node.items)], "]")
-            if node.items and not _is_sure(node.items[-1]):
+            if node.items and not is_sure(node.items[-1]):
                 code = call("filled", code) + (" or []" if node.is_given else "")
             return code
         return literal(node.value if isinstance(node, Constant) else None)
@@ -301,8 +302,8 @@ class Trees:
         if len(node.edits) > 1 or "\n" in code or width(code) > WIDTH:
             steps = [start, *(edited(SELF, edit) for edit in node.edits)]
             code = self.names.define(self._words(path), "\n".join(f"{SELF} = {s}" for s in steps))
-            return Value(code, () if _is_sure(node) else (f"{code} != None",), is_total=True)
-        return Value(code) if _is_sure(node) else self.names.optional(self._words(path), code)
+            return Value(code, () if is_sure(node) else (f"{code} != None",), is_total=True)
+        return Value(code) if is_sure(node) else self.names.optional(self._words(path), code)
 
     def settled(self, node: Node | None, path: Path = ()) -> Node | None:
         """With a value in place of each part that reads better as one."""
@@ -314,28 +315,19 @@ class Trees:
             for key, item in node.items.items():
                 node.items[key] = self.settled(item, (*path, key)) or item
             has_text = any(isinstance(n, Patched) and n.value.text for _, n in walk(node))
-            if len(path) > 1 and len(set(_ways(node))) > 2 and not has_text:
+            if len(path) > 1 and len(set(ways_of(node))) > 2 and not has_text:
                 return self._as_value(node, path)
         elif isinstance(node, List):
-            unsure = [item for item in node.items if not _is_sure(item)]
+            unsure = [item for item in node.items if not is_sure(item)]
             is_flat = not any(isinstance(item, Map | List) for item in node.items)
-            if len(unsure) > 1 and is_flat and not _is_sure(node.items[-1]):
+            if len(unsure) > 1 and is_flat and not is_sure(node.items[-1]):
                 return self._as_value(node, path)
             node.items = [self.settled(v, (*path, i)) for i, v in enumerate(node.items)]
         return node
 
     def _as_value(self, node: Node, path: Path) -> Node:
         value = self.names.optional(self._words(path), self.code(node, path))
-        return _absorbing(node, Patched(Value(value.code) if _is_sure(node) else value))
-
-    def lines(self, root: Map, nulls: Sequence[Path] = (), known: Guards = ()) -> list[str]:
-        """The YAML of a settled tree. At the paths in `nulls`, None is not the same as missing."""
-        return list(_Writer(self, nulls).body(root, (), known))
-
-
-def function(name: str, body: Sequence[str]) -> list[str]:
-    """It needs a document of its own to stand in, which stays empty."""
-    return ["---", f"#@ def {name}():", *body, "#@ end"]
+        return _absorbing(node, Patched(Value(value.code) if is_sure(node) else value))
 
 
 def _keeps(policy: str) -> bool:
@@ -364,7 +356,7 @@ def _expanded(node: Node | None, path: Path) -> list[Path] | None:
     """The fields that a path with a wildcard finds, or None if that depends on the XR."""
     if node is None or (isinstance(node, Constant) and (path or node.value is None)):
         return []
-    if not _is_sure(node) or (path and isinstance(node, Patched | Edited)):
+    if not is_sure(node) or (path and isinstance(node, Patched | Edited)):
         return None
     if not path:
         return [()]
@@ -377,154 +369,10 @@ def _expanded(node: Node | None, path: Path) -> list[Path] | None:
     return paths
 
 
-def _ways(node: Node | None) -> list[Guards]:
+def ways_of(node: Node | None) -> list[Guards]:
     """The node exists if all the guards of one way hold."""
-    if _is_sure(node):
+    if is_sure(node):
         return [()]
     if isinstance(node, Patched):
-        return [node.value.guards, *_ways(node.fallback)]
-    return [way for _, item in _children(node) for way in _ways(item)]
-
-
-def _condition(ways: Sequence[Guards], known: Guards) -> tuple[str, Guards]:
-    """The test for any of the ways, which is empty if one holds, and what is known after it."""
-    left = list(dict.fromkeys(tuple(g for g in way if g not in known) for way in ways))
-    left = [way for way in left if not any(set(other) < set(way) for other in left)]
-    shared = tuple(guard for guard in left[0] if all(guard in way for way in left))
-    tests = [" and ".join(way) for way in left]
-    if len(left) > 1:
-        tests = [f"({t})" if len(way) > 1 else t for t, way in zip(tests, left, strict=True)]
-    test = " or ".join(tests)
-    return ("" if test in known else test), (*known, *shared, test)
-
-
-@dataclass(frozen=True)
-class _Writer:
-    trees: Trees
-    nulls: Sequence[Path]
-
-    def body(self, node: Map | List, path: Path, known: Guards) -> Iterator[str]:
-        if isinstance(node, Map):
-            for key, item in node.items.items():
-                yield from item.comments
-                yield from self._item(f"{_scalar(key)}:", item, (*path, key), known)
-            return
-        for index, each in enumerate(node.items):
-            yield from each.comments if each else ()
-            # A list is filled with nulls up to an item that is set.
-            later = [way for item in node.items[index + 1 :] for way in _ways(item)]
-            test, inside = _condition(_ways(each) + later, known)
-            if not later:
-                yield from self._item("-", each or Constant(None), (*path, index), known)
-            elif each is None or (isinstance(each, Patched) and _is_inline(each)):
-                code = self.trees.code(each, (*path, index))
-                yield from _only_if(test, [f"- #@ {code}" if each else "- null"])
-            elif not (own := _condition(_ways(each), inside))[0]:
-                yield from _only_if(test, list(self._item("-", each, (*path, index), inside)))
-            else:
-                yield f"#@ if {own[0]}:"
-                yield from self._item("-", each, (*path, index), own[1])
-                others = _condition(later, known)[0]
-                yield from (f"#@ elif {others}:" if others else "#@ else:", "- null", "#@ end")
-
-    def _keeps_null(self, path: Path) -> bool:
-        is_kept = any(
-            Write(kept, Value("")).overlaps(path) for kept in self.nulls if len(kept) <= len(path)
-        )
-        return is_kept or isinstance(path[-1], int)
-
-    def _item(self, head: str, node: Node, path: Path, known: Guards) -> list[str]:
-        """`head` is a key with its colon, or a dash."""
-        before = [node.annotation] * bool(node.annotation)
-        if isinstance(node, Patched):
-            return [node.remark] * bool(node.remark) + self._patched(
-                head, node, path, known, before
-            )
-        remark = f" {node.remark}" if node.remark else ""
-        if isinstance(node, Constant):
-            first, *rest = _scalar(node.value, node.is_quoted).split("\n")
-            if rest and remark:
-                before, remark = [node.remark, *before], ""
-            return [*before, f"{head} {first}{remark}", *rest]
-        assert isinstance(node, Map | List)
-        test, known = _condition(_ways(node), known)
-        lines = list(self.body(node, path, known))
-        if not lines:
-            lines = [f"{head} {'{}' if isinstance(node, Map) else '[]'}{remark}"]
-        elif head == "-" and not lines[0].startswith("#") and isinstance(node, Map):
-            lines = [f"- {lines[0]}", *_indented(lines[1:])]
-        else:
-            is_flush = isinstance(node, List) and head != "-"
-            lines = [head + remark, *(lines if is_flush else _indented(lines))]
-        return _only_if(test, before + lines)
-
-    def _patched(
-        self, head: str, node: Patched, path: Path, known: Guards, before: list[str]
-    ) -> list[str]:
-        value, fallback = node.value, node.fallback
-        test, _ = _condition([value.guards], known)
-        if value.text and (block := _block(value.text)):
-            lines = [*before, "#@yaml/text-templated-strings", *f"{head} {block}".split("\n")]
-        else:
-            lines = [*before, f"{head} #@ {value.code}"]
-        is_left_out = not self._keeps_null(path) and not node.is_strict
-        if not test or (fallback is None and value.is_total and is_left_out):
-            return lines
-        if fallback is None:
-            return _only_if(test, lines)
-        if _is_inline(node) and (_is_sure(node) or is_left_out):
-            code = value.or_else(self.trees.code(fallback, path), known)
-            if width(code) <= WIDTH + 20 or (value.lookup and isinstance(fallback, Constant)):
-                return [*before, f"{head} #@ {code}"]
-        fallback.annotation = node.annotation
-        others = self._item(head, fallback, path, known)
-        if others[0].startswith("#@ if/end "):
-            others = [f"#@ elif {others[0].removeprefix('#@ if/end ')}", *others[1:], "#@ end"]
-        elif others[0].startswith("#@ if "):
-            others[0] = f"#@ elif {others[0].removeprefix('#@ if ')}"
-        else:
-            others = ["#@ else:", *others, "#@ end"]
-        return [f"#@ if {test}:", *lines, *others]
-
-
-def _is_inline(node: Node | None) -> bool:
-    """Whether it reads well as one expression."""
-    if isinstance(node, Patched):
-        return not node.value.text and _is_inline(node.fallback)
-    if any(each.comments or each.remark for _, each in walk(node)):
-        return False
-    try:
-        text = literal(_constant(node))
-    except LookupError:
-        return node is None
-    return "\\n" not in text and (isinstance(node, Constant) or len(text) <= WIDTH // 2)
-
-
-def _only_if(test: str, lines: list[str]) -> list[str]:
-    if not test:
-        return lines
-    if lines[0].startswith(("#@ if", "#!")):
-        return [f"#@ if {test}:", *lines, "#@ end"]
-    return [f"#@ if/end {test}:", *lines]
-
-
-def _indented(lines: Sequence[str]) -> list[str]:
-    return [f"  {line}" if line else "" for line in lines]
-
-
-def _block(text: str) -> str | None:
-    """A literal block, if the text can be one."""
-    lines = text.removesuffix("\n").split("\n")
-    is_printable = all(letter.isprintable() or letter in "\n\t\0" for letter in text)
-    if not is_printable or not lines[0][:1].strip() or not lines[-1].strip():
-        return None
-    return spelling.block(text, "  ")
-
-
-def _scalar(value: Any, is_quoted: bool = False) -> str:
-    if not isinstance(value, str):
-        return writer.scalar_text(value)
-    if "\n" in value and (block := _block(value)) and "\0" not in value:
-        return block
-    text = writer.dump([value], fold=False)[2:-1]
-    return writer.flow(value) if is_quoted or "\n" in text or value == "<<" else text
+        return [node.value.guards, *ways_of(node.fallback)]
+    return [way for _, item in _children(node) for way in ways_of(item)]

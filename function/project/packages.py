@@ -22,14 +22,13 @@ from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, check, parse, parse_value, read_bytes
 from function.oci.reference import DIGEST, Reference, parse_reference
 from function.project.cache import Package
-from function.project.errors import ProjectError
+from function.project.errors import Problem, ProjectError
 from function.project.settings import API_VERSION, NAME, Settings
 
 if TYPE_CHECKING:
     from function.project.versions import Range
 
 LOCK = "function-ytt.lock"
-UNFETCHED = "this dependency is no package; save its CRDs, and list them under schemas"
 _GROUPS = ("dev.crossplane.io", "meta.dev.upbound.io", "meta.pkg.crossplane.io")
 _DECLARES = re.compile(rb"^apiVersion: *(dev\.crossplane|meta\.dev|meta\.pkg)", re.MULTILINE)
 
@@ -102,13 +101,14 @@ def declared(settings: Settings, files: Iterable[Path]) -> list[Dependency]:
     return found + [each for document in _package_files(files) for each in _listed(document)]
 
 
-def unfetched(files: Iterable[Path]) -> Iterator[Place]:
-    """The places of the dependencies that are no packages, such as CRDs in a git repository."""
+def unfetched(files: Iterable[Path]) -> Iterator[Problem]:
+    """The dependencies that are no packages, such as CRDs in a git repository."""
+    text = "this dependency is no package; save its CRDs, and list them under schemas"
     for document in _package_files(files):
         for name in "dependencies", "apiDependencies":
             for entry in _entries(document, name):
                 if entry.get("type") not in ("xpkg", "k8s", None):
-                    yield entry.where()
+                    yield Problem.at(entry.where(), text)
 
 
 def read_lock(settings: Settings) -> dict[str, Pin]:

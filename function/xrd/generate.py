@@ -23,24 +23,24 @@ from function.xrd.openapi import Schema
 
 @dataclass(frozen=True)
 class Fields:
-    """Where an XR's fields come from. `omit` and `require` hold dotted keys of the spec."""
+    """Where an XR's fields come from, by the flags' names. `omit` and `require` are dotted keys."""
 
     folder: Path
-    libraries: Mapping[str, str]
-    omit: Sequence[str] = ()
-    require: Sequence[str] = ()
-    status: Sequence[str] = ()
-    memory_limit: int = memory.DEFAULT_LIMIT
+    library: Mapping[str, str]
+    omit: Sequence[str]
+    require: Sequence[str]
+    status: Sequence[str]
+    memory_limit: int
 
 
 def new_xrd(
     fields: Fields,
     group: str,
     kind: str,
-    version: str = "v1alpha1",
-    scope: str = "Namespaced",
-    plural: str | None = None,
-    claim_kind: str | None = None,
+    version: str,
+    scope: str,
+    plural: str | None,
+    claim_kind: str | None,
 ) -> Object:
     root = _root({}, openapi.structural(_exported(fields)), fields)
     plural = plural or wording.plural(kind.lower())
@@ -84,7 +84,7 @@ def _exported(fields: Fields, is_optional: bool = False) -> Schema:
     """The templates' schema as ytt describes it, less the omitted keys."""
     try:
         with memory.limited(fields.memory_limit):
-            schema = folder_schema(str(fields.folder), fields.libraries)
+            schema = folder_schema(str(fields.folder), fields.library)
     except ComposeError as error:
         raise UserError(str(error)) from None
     if schema is None:

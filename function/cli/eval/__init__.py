@@ -104,7 +104,7 @@ def _evaluate(flags: Any) -> bytes:
             names = [os.fsencode(path).decode("latin-1") for path in paths]
             return _show(names, flags) if names else b""
         layers = list(value_layers(flags, disk))
-        with memory.limited(flags.render_memory):
+        with memory.limited(flags.memory_limit):
             return _render(files, layers, flags)
     except OSError as error:
         raise CommandError(f"{error.filename}: {error.strerror}") from None

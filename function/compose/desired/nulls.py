@@ -45,15 +45,15 @@ def keep_untouched(edited: Tree, original: Tree) -> Any:
         return {
             k: keep_untouched(v, original[k]) if k in original else v for k, v in edited.items()
         }
-    if isinstance(edited, list) and isinstance(original, list) and _has_null(edited):
+    if isinstance(edited, list) and isinstance(original, list) and has_null(edited):
         origins = _origins(edited, original)
         return [keep_untouched(v, origins[i]) if i in origins else v for i, v in enumerate(edited)]
     return NULL if edited is None and original is None else edited
 
 
-def _has_null(tree: Tree) -> bool:
+def has_null(tree: Tree) -> bool:
     if isinstance(tree, dict | list):
-        return any(map(_has_null, tree.values() if isinstance(tree, dict) else tree))
+        return any(map(has_null, tree.values() if isinstance(tree, dict) else tree))
     return tree is None
 
 

@@ -108,9 +108,9 @@ def _simple_key(key: Tree) -> str | None:
     return yaml_text(key)[:-1] if type(key) is not str or _is_simple_key(key) else None
 
 
-def write_json(tree: Tree, indent: int = 0) -> bytes:
+def write_json(tree: Tree) -> bytes:
     """JSON with sorted keys and no final newline, or a YamlError for what JSON cannot hold."""
-    return json_text(tree, indent).encode("latin-1")
+    return json_text(tree).encode("latin-1")
 
 
 def json_text(tree: Tree, indent: int = 0, *, escape_html: bool = True) -> str:
