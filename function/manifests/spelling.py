@@ -24,9 +24,6 @@ def _entry(key: str, value: Any, indent: int) -> str:
     head, inner = f"{_scalar(key)}:", " " * (indent + 2)
     if isinstance(value, dict) and value:
         return f"{head}\n" + entries(value, indent + 2)
-    if isinstance(value, list) and value and all(isinstance(it, dict) and it for it in value):
-        items = (entries(item, indent + 2).removeprefix(inner) for item in value)
-        return f"{head}\n" + "".join(f"{' ' * indent}- {item}" for item in items)
     if isinstance(value, str) and _is_for_a_block(value):
         return f"{head} {block(value, inner)}\n"
     return f"{head} {_scalar(value)}\n"

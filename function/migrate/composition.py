@@ -34,6 +34,9 @@ class Migrated:
     files: dict[str, str] = field(default_factory=dict)
     """The templates that are not inline, by their path beside the Composition."""
 
+    texts: list[str] = field(default_factory=list)
+    """All the templates and their helpers, inline or not."""
+
     notices: list[str] = field(default_factory=list)
 
 
@@ -50,7 +53,10 @@ def migrate(path: Path, xrds: Sequence[Manifest] = (), *, is_inline: bool = True
             f"{file}: expected a Composition with mode: Resources, or with a step whose input is"
             f" of the group {patches.GROUP}{_other_input(old)}"
         )
-    result.text = edit("\n".join(comments.lines), file, replaced(old, specs), spelling.entries)
+    new = replaced(old, specs)
+    # The first edit keeps the file's style, and the second writes each template as a block.
+    text = edit("\n".join(comments.lines), file, replaced(new, {id(t): "" for t in result.texts}))
+    result.text = edit(text, file, new, spelling.entries)
     return result
 
 
@@ -99,6 +105,7 @@ def _spec(
         setting = Setting(schema, is_v2, is_legacy, index == len(steps) - 1, earlier)
         translation = translate(inputs[index], setting, comments)
         result.notices += translation.notices
+        result.texts += translation.template, translation.helpers
         source: dict[str, Any] = {}
         if not is_inline:
             names = [objects.field(composition, "metadata", "name")]

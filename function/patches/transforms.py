@@ -90,8 +90,9 @@ class Transforms:
 
     def _table(self, table: dict[str, Any]) -> str:
         *words, last = self.words
-        is_plural = re.search("(?<![su])s$", last)
-        return self.names.variable([*words, last if is_plural else plural(last)], spread(table))
+        if not re.search("(?<![su])s$", last):
+            last = f"{last}s" if last.endswith("z") else plural(last)  # An az is no noun.
+        return self.names.variable([*words, last], spread(table))
 
     def _one_of(self, value: Value, code: str, results: Any) -> Value:
         types = set(map(type_of, results))

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import yaml
+
 from function.manifests import spelling, writer
 from function.patches import tree
 from function.patches.code import WIDTH, literal, width
@@ -162,4 +164,6 @@ def _scalar(value: Any, is_quoted: bool = False) -> str:
     if "\n" in value and (block := _block(value)) and "\0" not in value:
         return block
     text = writer.dump([value], fold=False)[2:-1]
-    return writer.flow(value) if is_quoted or "\n" in text or value == "<<" else text
+    if is_quoted or "\n" in text or value == "<<":
+        return yaml.dump(value, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
+    return text

@@ -238,6 +238,17 @@ def test_it_writes_a_folder_of_templates_that_renders_the_same():
     assert printed(run("render", "xr.yaml", "out/old.yaml", mount)) == inline
 
 
+def test_the_step_keeps_its_style_and_an_awkward_template_is_still_a_block():
+    base = r'{apiVersion: v1, kind: Thing, text: "a\tb \nc\n", unseen: "\U000E0001"}'
+    patch = "{fromFieldPath: spec.az, transforms: [{type: map, map: {a: b}}]}"
+    old = pipeline(one_patch(patch, base)).replace(
+        "\n      name: function-patch-and-transform", ' {name: "patches"}  # pinned'
+    )
+    lines = [line.lstrip(" ") for line in migrate(old).stdout.splitlines()]
+    assert 'functionRef: {name: "function-ytt"}  # pinned' in lines
+    assert {"inline: |", "a\tb ", r'unseen: "\U000E0001"', '#@ azs = {"a": "b"}'} <= set(lines)
+
+
 def test_it_overwrites_nothing():
     assert "old.yaml is already there" in failure(migrate(pipeline(), "--output-dir=."))
     assert Path("old.yaml").read_text() == pipeline()
