@@ -55,11 +55,10 @@ def test_a_misspelt_name_is_found_although_nothing_waits_for_it():
     assert 'did you mean "database"?' in finding()
 
 
-@pytest.mark.parametrize("name", ["subnet-c", "subnet-12", "subnet-b-extra", "nat"])
+@pytest.mark.parametrize("name", ["subnet-c", "subnet-12", "subnet-b-extra", "nat", "zone-west"])
 def test_a_template_may_ask_after_a_resource_that_is_not_composed(name):
-    compose(
-        part("subnet-b"), part("subnet-21"), part("net"), xr_status(f'a: #@ xp.ready("{name}")')
-    )
+    parts = map(part, ("subnet-b", "subnet-21", "net", "zone-east"))
+    compose(*parts, xr_status(f'a: #@ xp.ready("{name}")'))
     assert findings() == []
 
 

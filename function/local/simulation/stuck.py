@@ -10,7 +10,6 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from function.compose import Finding
@@ -24,7 +23,7 @@ from function.local.simulation.discovery import World
 from function.local.simulation.providers import CONNECTION, OUTSIDE, Seen
 from function.local.simulation.rounds import Round
 from function.local.state import connection_secret, secret_in
-from function.wording import Advice, nearest, question, some
+from function.wording import Advice, is_slip, nearest, question, some
 
 _GIVE = "give it with --providers, or in a case under providers"
 _GIVE_OBJECTS = "with --required-resources, or in a case as requiredResources"
@@ -280,10 +279,8 @@ def _outside(seen: Seen, last: Round) -> _Gap | None:
 
 def _is_slip(word: str, close: str | None) -> bool:
     """A template may well ask after what is not there, such as `subnet-c` beside `subnet-b`."""
-    if close is None:
+    if close is None or not is_slip(word, close):
         return False
-    if sorted(word.lower()) == sorted(close.lower()) and not re.search(r"\d", word):
-        return True
-    stems = [re.sub(r"\d+|[-_.].\b", "", each) for each in (word, close)]
-    is_near = abs(len(word) - len(close)) <= 1 and SequenceMatcher(None, word, close).ratio() >= 0.8
-    return is_near and stems[0] != stems[1]
+    is_other_word = len(word) == len(close) < 5 and sorted(word.lower()) != sorted(close.lower())
+    stems = {re.sub(r"\d+|[-_.].\b", "", each) for each in (word, close)}
+    return len(stems) > 1 and not is_other_word  # as nat is beside net
