@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from function import ytt
 from function.compose import Cause, ComposeError, Config
+from function.compose.engines.base import ytt_file
 from function.compose.engines.embedded import cause_of
 from function.compose.sources.assemble import clean_text, is_test_case
 from function.compose.sources.folder import Folders
@@ -20,7 +21,6 @@ from function.lsp.rendering import (
     PROBES,
     Files,
     Rendering,
-    input_file,
     unknown_annotations,
 )
 from function.lsp.reports import Problem, Report, Unit
@@ -73,7 +73,7 @@ def _alone(rendering: Rendering) -> Report:
 def _attempt(rendering: Rendering, top: str, files: Files, unit: Unit) -> _Attempt:
     placer, is_final, lacks_files = rendering.placer(unit), False, False
     found: list[Problem] = []
-    given = [input_file(path, content) for path, content in files.items()]
+    given = [ytt_file(path, content) for path, content in files.items()]
     for options in OPTIONS, replace(OPTIONS, skip_validation=True):
         try:
             with rendering.bounded():

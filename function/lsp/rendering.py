@@ -9,7 +9,7 @@ from typing import Any
 
 from function import ytt
 from function.compose import Workspace
-from function.compose.engines.base import values_schema
+from function.compose.engines.base import values_schema, ytt_file
 from function.compose.engines.embedded import cause_of
 from function.compose.findings.templates import Templates
 from function.compose.sources.assemble import MODULES, XP_LIBRARY
@@ -58,7 +58,7 @@ class Rendering:
         for path, home in unit.homes.items():
             if home in unit.texts:
                 try:
-                    ytt.compile([input_file(path.rpartition("_ytt_lib/")[2], files[path])]).check()
+                    ytt.compile([ytt_file(path.rpartition("_ytt_lib/")[2], files[path])]).check()
                 except ytt.Error as error:
                     line = error.position.line if error.position else 1
                     yield placer.at(path, line, cause_of(error))
@@ -67,7 +67,7 @@ class Rendering:
     def _schema(self, files: Files) -> dict[str, Any] | None:
         """From the files of values alone, so that a broken template does not hide it."""
         wanted = [
-            input_file(path, content)
+            ytt_file(path, content)
             for path, content in files.items()
             if b"#@data/values" in content or path.endswith(MODULES) or "_ytt_lib/" in path
         ]
@@ -81,10 +81,6 @@ class Rendering:
     def placer(self, unit: Unit, otherwise: Span | None = None) -> Placer:
         top = self.documents[self.report.files[0]].whole.whole(0)
         return Placer(unit.homes, self.documents, otherwise or top)
-
-
-def input_file(path: str, content: bytes) -> ytt.File:
-    return ytt.File(path, content, "yaml-template" if path.endswith(".tmpl") else None)
 
 
 def _schema_of(value: Any) -> dict[str, Any]:

@@ -13,10 +13,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-from function.compose.engines.embedded import ytt_file
+from function.compose.engines.base import ytt_file
 from function.errors import Place
 from function.kube.fieldpath import format_path
 from function.local import places
@@ -30,8 +30,9 @@ from function.wording import did_you_mean, is_slip
 from function.ytt.strings import HOLE, KEY, strings
 
 _NAME = "composition-resource-name"
-_NAMING = ("annotations()", "annotations(name)", "annotations(previously)")
+_NAMING = [f"annotations({each})" for each in (0, "name", 5, "previously", "*")]
 _QUOTED = re.compile(r"""["']([\w./-]+)["']""")
+_strings = lru_cache(maxsize=256)(strings)
 
 
 def doubts(case: Case, runs: Sequence[Ending]) -> Iterator[str]:
@@ -127,7 +128,7 @@ class _Names:
             for answer in answers
             for path, content in answer.outcome.trace.files.items()
             if places.is_users(path)
-            for each in strings(ytt_file(path, content))
+            for each in _strings(ytt_file(path, content))
         }
         forms = set()
         for form, role in found:

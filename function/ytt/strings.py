@@ -1,8 +1,9 @@
 """The strings that a file writes or puts together, whether or not their code runs.
 
 kind: Subnet                   "kind" is a KEY, and "Subnet" has the role "kind"
-label("subnet-" + zone)        "subnet-{}" has the role "label()"
-label(zone, also=["old"])      "{}" has the role "label()", and "old" the role "label(also)"
+label("subnet-" + zone)        "subnet-{}" has the role "label(0)"
+label(zone, also=["old"])      "{}" has the role "label(0)", and "old" the role "label(also)"
+label(*names)                  "{}" has the role "label(*)"
 """
 
 from __future__ import annotations
@@ -10,7 +11,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from function import starlark
@@ -33,7 +33,6 @@ class String(NamedTuple):
     role: str = ""
 
 
-@lru_cache(maxsize=256)
 def strings(file: File) -> frozenset[String]:
     """A file that is neither YAML nor Starlark, or that does not parse, is one string."""
     source, found = Source(file, Folder(), 0), [(file.content.decode("latin-1"), "")]
@@ -88,12 +87,11 @@ def _expression(node: nodes.Node) -> tuple[str, list[tuple[Any, str]]]:
         case nodes.Call(function=nodes.Dot(name="format", value=nodes.Literal(value=str(text)))):
             return text, [((node.args, node.keywords), "")]
         case nodes.Call(function=nodes.Dot(name=name) | nodes.Name(name=name)):
-            firsts = node.args[:1], node.star, node.star_star
-            others = getattr(node.function, "value", None), node.args[1:]
-            keywords = ((value, f"{name}({key})") for key, value in node.keywords)
-            return HOLE, [(firsts, f"{name}()"), (others, ""), *keywords]
+            given = *enumerate(node.args), *node.keywords, ("*", (node.star, node.star_star))
+            arguments = ((value, f"{name}({key})") for key, value in given)
+            return HOLE, [(getattr(node.function, "value", None), ""), *arguments]
         case nodes.Dot():  # Under another name, it may be called with anything.
-            return HOLE, [(node.value, ""), (nodes.Name(0, ""), f"{node.name}()")]
+            return HOLE, [(node.value, ""), (nodes.Name(0, ""), f"{node.name}(*)")]
         case nodes.DictExpr():
             values = [(value, _expression(key)[0]) for key, value in node.entries]
             return HOLE, [*values, *((key, KEY) for key, _ in node.entries)]

@@ -136,7 +136,9 @@ class Worlds:
 
     def had_they_found_it(self, rendered: Iterable[str]) -> Iterator[Document]:
         """The documents of the resources that were asked for, and neither found nor rendered."""
-        if absent := self.reads().absent().difference(rendered):
+        absent = self.reads().absent().difference(rendered)
+        # To try costs two renders, and a later step's objects are left out in every call.
+        if absent and (self.job.names.histories or self.program.may_rename):
             with suppress(Undecided):
                 for world in self.explore("names"):
                     yield from (world.named[name] for name in sorted(absent & world.named.keys()))

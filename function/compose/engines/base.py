@@ -10,9 +10,11 @@ from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from function.compose.errors import ComposeError
+from function.compose.sources.assemble import XP_LIBRARY
 from function.compose.xp.facts import Facts
-from function.ytt.inputs import Values
+from function.ytt.inputs import File, Values
 from function.ytt.nodes import Tree
+from function.ytt.strings import strings
 
 Schema = dict[str, Any]
 """The OpenAPI schema of `data.values`, or of one value in it."""
@@ -83,6 +85,16 @@ class Program(ABC):
         """
         return any(re.search(rb"\bContext\b", text) for text in self.files.values())
 
+    @cached_property
+    def may_rename(self) -> bool:
+        """Whether the compiler finds a way to `previously`, also as the sixth argument."""
+        own = (each for each in self.files.items() if not each[0].endswith(XP_LIBRARY))
+        return any(
+            "previously" in form + role or role in ("annotations(5)", "annotations(*)")
+            for path, content in own
+            for form, role in strings(ytt_file(path, content))
+        )
+
     @abstractmethod
     def schema(self, facts: Facts) -> Schema | None:
         """None if there is no schema, or it takes anything."""
@@ -96,6 +108,13 @@ class Program(ABC):
         self, layers: Sequence[Values], facts: Facts, earlier: Mapping[str, Any], print: Print
     ) -> Rendering:
         """`earlier` is plain documents, by name, that overlays see too."""
+
+
+def ytt_file(path: str, content: bytes, strays: Sequence[str] = ()) -> File:
+    if path.endswith(".tmpl"):
+        return File(path, content, "yaml-template")
+    # A text template would count as used just by being rendered, to no purpose.
+    return File(path, content, for_output=False if path in strays else None)
 
 
 def values_schema(openapi: Any) -> Schema | None:

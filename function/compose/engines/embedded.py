@@ -17,13 +17,14 @@ from function.compose.engines.base import (
     Rendering,
     Schema,
     values_schema,
+    ytt_file,
 )
 from function.compose.engines.hints import hinted
 from function.compose.engines.host import RequestModule
 from function.compose.errors import Cause, ComposeError, Stop
 from function.compose.sources.assemble import XP_LIBRARY, Directory
 from function.compose.xp.facts import Facts
-from function.ytt.inputs import File, Values
+from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
 from function.ytt.what_if import Undecided, Unknowns, World
 
@@ -140,13 +141,6 @@ class WhatIfProgram(EmbeddedProgram):
 
     def _request(self, facts: Facts) -> RequestModule:
         return RequestModule(facts, self.unknowns.member)
-
-
-def ytt_file(path: str, content: bytes, strays: Sequence[str] = ()) -> File:
-    if path.endswith(".tmpl"):
-        return File(path, content, "yaml-template")
-    # A text template would count as used just by being rendered, to no purpose.
-    return File(path, content, for_output=False if path in strays else None)
 
 
 def _translate(error: ytt.Error, kind: type[ComposeError] = ComposeError) -> ComposeError:

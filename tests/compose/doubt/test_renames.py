@@ -12,6 +12,8 @@ from tests.compose.doubt.stories import Platform, gated
         ('xp.observed("{}")', 'previously="db"'),
         ('xp.observed("{}", "status.id")', 'previously="db"'),
         ('xp.observed("{}")', '[], {}, None, False, "db"'),
+        ('xp.observed("{}")', '*[[], {}, None, False, "db"]'),
+        ('xp.observed("{}")', '**{"previous" + "ly": "db"}'),
     ],
 )
 def test_a_condition_on_the_resource_itself_needs_only_its_new_name(run, test, previously):
