@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from function.starlark.pyast import LOAD, STORE
 from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
 from function.ytt.template.outline import Branch, Code
 
 # A subtree with more items than this is stored as a `LargeSubtree`.
 _LARGE = 40
-_LOAD, _STORE = ast.Load(), ast.Store()
 
 
 class LargeSubtree:
@@ -52,25 +52,25 @@ class LargeSubtree:
 
 
 def name(identifier: str) -> ast.Name:
-    return ast.Name(identifier, _LOAD)
+    return ast.Name(identifier, LOAD)
 
 
 def call(function: str, *args: ast.expr) -> ast.Call:
     """A call of `name` or `name.method`."""
     owner, _, method = function.partition(".")
-    callee = ast.Attribute(name(owner), method, _LOAD) if method else name(owner)
+    callee = ast.Attribute(name(owner), method, LOAD) if method else name(owner)
     return ast.Call(callee, list(args), [])
 
 
 def assign(identifier: str, value: ast.expr) -> ast.stmt:
-    return ast.Assign([ast.Name(identifier, _STORE)], value)
+    return ast.Assign([ast.Name(identifier, STORE)], value)
 
 
 def unless_string(function: str, value: ast.expr) -> ast.expr:
     """`function(value)`, skipped for a string."""
     if type(value) is ast.JoinedStr:
         return value
-    held = ast.NamedExpr(ast.Name("h_v", _STORE), value)
+    held = ast.NamedExpr(ast.Name("h_v", STORE), value)
     is_string = ast.Compare(call("h_type", held), [ast.Is()], [name("h_str")])
     return ast.IfExp(is_string, name("h_v"), call(function, name("h_v")))
 
@@ -116,7 +116,7 @@ class Literals:
         if type(value) in SCALARS:
             return ast.Constant(value)
         self.table.append(value)
-        return ast.Subscript(name("h_table"), ast.Constant(len(self.table) - 1), _LOAD)
+        return ast.Subscript(name("h_table"), ast.Constant(len(self.table) - 1), LOAD)
 
     def value(self, value: Any, computed: Iterator[ast.expr]) -> ast.expr:
         """`computed` gives the Python of what `expressions` lists."""
@@ -127,7 +127,7 @@ class Literals:
                 next(computed) if piece.kind == "value" else ast.Constant(piece.content)
                 for piece in value
             ]
-            return call("h_join", ast.Tuple(pieces, _LOAD))
+            return call("h_join", ast.Tuple(pieces, LOAD))
         if type(value) is not Branch:
             return ast.Constant(value)
         items = self.items(value, computed)
@@ -145,7 +145,7 @@ class Literals:
             ]
             return ast.Call(self.constant(subtree.fill), varying, [])
         if branch.kind is not dict:
-            return ast.List([self.value(part.value, computed) for part in branch.parts], _LOAD)
+            return ast.List([self.value(part.value, computed) for part in branch.parts], LOAD)
         display = ast.Dict([], [])
         for part in branch.parts:
             condition = next(computed) if part.optional else None

@@ -5,16 +5,13 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
+from function.starlark.unicode import SPACES
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
 from function.ytt.utf8 import decode, encode
 
 _DELIMITER = re.compile(r"\(@|@\)")
 _MARKS = re.compile(r"-?(=?)-?")
-_SPACE = (
-    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
-    "\u2028\u2029\u202f\u205f\u3000"
-)
 
 
 class Piece(NamedTuple):
@@ -49,8 +46,8 @@ def split(string: str, path: str, first_line: int, count_lines: bool = True) -> 
             pieces.append(Piece("value" if marks[1] else "code", code, lines[number]))
             continue
         if number and parts[number - 1].endswith("-"):
-            part = encode(decode(part).lstrip(_SPACE))
+            part = encode(decode(part).lstrip(SPACES))
         if number + 1 < len(parts) and parts[number + 1].startswith("-"):
-            part = encode(decode(part).rstrip(_SPACE))
+            part = encode(decode(part).rstrip(SPACES))
         pieces.append(Piece("text", part, lines[number]))
     return pieces
