@@ -15,7 +15,7 @@ from function.local import artifacts, runners
 from function.manifests.reader import parse, read_text
 from function.oci.reference import Reference, parse_reference
 from function.oci.registries import Registries
-from function.pack import composition, projects
+from function.pack import composition
 from function.pack.steps import Packer
 from function.project.contents import PACKED, searchable
 
@@ -88,12 +88,12 @@ def command(
     found = project.find() if file else project.require()
     outputs.watch(output_dir)
     if output_dir:
-        packed = projects.pack_into(output_dir, file, packer, found)
+        packed = composition.pack_into(output_dir, file, packer, found)
         files = {path: each.text.encode() for path, each in packed.items()}
         outputs.check(files, PACKED)
     else:
         assert file
-        packed = {file: composition.pack(file, projects.in_project(file, packer, found))}
+        packed = {file: composition.pack(file, composition.in_project(file, packer, found))}
     for warning in (line for each in packed.values() for line in each.warnings):
         notice(f"Warning: {warning}")
     if file and check:

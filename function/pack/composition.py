@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
+from function.kube.objects import field, identity
 from function.local.artifacts import check_mounts, credential_names
 from function.local.compositions import COMPOSITIONS, OPERATIONS, Step, written_steps
 from function.manifests.editing import edit, replaced
-from function.manifests.reader import Manifest, check, field, objects, parse, read_text
+from function.manifests.reader import Manifest, check, objects, parse, read_objects, read_text
 from function.manifests.spelling import entries
 from function.oci.errors import RegistryError
 from function.pack.steps import Packer, PackError
+from function.project import Project, templates
+from function.project.contents import PACKED
 
 KIB = 1024
 ANNOTATION_BYTES = 256 * KIB
@@ -45,6 +51,37 @@ def pack(path: Path, packer: Packer) -> Packed:
         line for owner in owners for line in _check_size(replaced(owner, packed), owner, packer)
     ]
     return Packed(edit(text, file, replaced(old, packed), entries), warnings)
+
+
+def in_project(file: Path, packer: Packer, project: Project | None) -> Packer:
+    if project is None:
+        return packer
+    mounts = project.mounts(*read_objects(file), given=packer.mounts)
+    return dataclasses.replace(packer, mounts=tuple(mounts.items()))
+
+
+def pack_into(
+    folder: Path, file: Path | None, packer: Packer, project: Project | None
+) -> dict[Path, Packed]:
+    """The file or the project's Compositions, by the path to write, in a folder that no project
+    searches. One with no ytt step is copied, so that the folder has them all.
+    """
+    files = [file] if file or not project else [each.file for each in project.all_compositions()]
+    result: dict[Path, Packed] = {}
+    for source in dict.fromkeys(Path(each) for each in files if each):
+        documents, own = read_objects(source), in_project(source, packer, project)
+        for used in (it for each in documents for it in templates.folders(each, dict(own.mounts))):
+            if used.path and folder.resolve().is_relative_to(used.path.resolve()):
+                raise PackError(f"{folder} lies among the templates of {source}; write elsewhere")
+        is_packed = file or any(map(templates.ytt_steps, documents))
+        text, warnings = pack(source, own) if is_packed else Packed(read_text(source), [])
+        names = (identity(each).name for each in documents if each["kind"] == "Composition")
+        path = folder / f"{quote(next(names, '') or source.stem, safe='')}.yaml"
+        if path in result:
+            raise PackError(f"{source}: a second Composition would be written to {path}; name it")
+        origin = quote(os.path.relpath(source, project.settings.root if project else None))
+        result[path] = Packed(f"{PACKED.decode()} from {origin}. Do not edit.\n{text}", warnings)
+    return result
 
 
 def _ytt_steps(owner: Manifest) -> Iterator[Manifest]:

@@ -14,7 +14,8 @@ from function.compose.sources.folder import Folders, unmount
 from function.compose.sources.oci import mounted
 from function.compose.step.input import Input, check_input
 from function.errors import UserError
-from function.manifests.reader import Manifest, field
+from function.kube.objects import field
+from function.manifests.reader import Manifest
 from function.oci.reference import Reference, parse_reference
 
 if TYPE_CHECKING:
