@@ -93,5 +93,11 @@ def patched(base: Any, patch: Any) -> Any:
     return result
 
 
+def has_null(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(has_null, value.values() if isinstance(value, dict) else value))
+    return value is None
+
+
 def copied(value: Any) -> Any:
     return json.loads(json.dumps(value))

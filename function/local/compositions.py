@@ -140,12 +140,6 @@ def pipeline_of(composition: Manifest) -> Pipeline:
     return Pipeline(wanted.apiVersion, wanted.kind, _distinct(spec.pipeline, composition))
 
 
-def written_steps(owner: Any) -> list[Any]:
-    """Those of a Composition or an Operation that has yet to be checked."""
-    steps = field(owner, "spec", "pipeline")
-    return steps if isinstance(steps, list) else []
-
-
 def operation_steps(operation: Manifest) -> list[Step]:
     return _distinct(check(_Operation, operation).spec.pipeline, operation)
 

@@ -39,6 +39,7 @@ from function.lsp.reports import Problem, Report, Resource
 from function.lsp.targets import Pipeline
 from function.lsp.text import Home
 from function.manifests.reader import Manifest
+from function.manifests.shapes import written_steps
 from function.plan.masking import secret_values
 from function.project import Pair, settings
 from function.project.pairing import Apis
@@ -265,8 +266,7 @@ class Steps:
 
 
 def _blank_credentials(owner: Manifest) -> Iterator[Manifest]:
-    steps = field(owner, "spec", "pipeline")
-    for step in steps if isinstance(steps, list) else ():
+    for step in written_steps(owner):
         listed = field(step, "credentials")
         for each in listed if isinstance(listed, list) else ():
             secret = {"apiVersion": "v1", "kind": "Secret", "metadata": field(each, "secretRef")}

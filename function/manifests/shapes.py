@@ -85,3 +85,9 @@ def is_definition(document: Any) -> bool:
     spec = field(document, "spec")
     is_patch = isinstance(spec, dict) and not {"group", "names"} & spec.keys()
     return field(document, "kind") in DEFINITIONS and spec is not None and not is_patch
+
+
+def written_steps(owner: Any) -> list[Any]:
+    """Those of a Composition or an Operation that has yet to be checked."""
+    steps = field(owner, "spec", "pipeline")
+    return steps if isinstance(steps, list) else []

@@ -12,10 +12,10 @@ from typing import Any
 from function import patches
 from function.kube import objects
 from function.kube.definitions import find
-from function.local.compositions import written_steps
 from function.manifests import reader, spelling
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest
+from function.manifests.shapes import written_steps
 from function.patches import legacy
 from function.patches.code import HELPERS
 from function.patches.comments import Comments

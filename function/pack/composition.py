@@ -12,9 +12,10 @@ from urllib.parse import quote
 
 from function.kube.objects import field, identity
 from function.local.artifacts import check_mounts, credential_names
-from function.local.compositions import COMPOSITIONS, OPERATIONS, Step, written_steps
+from function.local.compositions import COMPOSITIONS, OPERATIONS, Step
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest, check, objects, parse, read_objects, read_text
+from function.manifests.shapes import written_steps
 from function.manifests.spelling import entries
 from function.oci.errors import RegistryError
 from function.pack.steps import Packer, PackError

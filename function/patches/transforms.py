@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from function.compose.desired.nulls import has_null
+from function.kube.objects import has_null
 from function.patches import model
 from function.patches.code import SELF, Names, Value, call, literal, operand, spread, use
 from function.patches.errors import Untranslatable

@@ -15,8 +15,8 @@ from function.compose.config import Mounts
 from function.compose.sources.folder import unmount
 from function.errors import Place
 from function.kube.objects import field, identity
-from function.local.compositions import written_steps
 from function.manifests.reader import Manifest
+from function.manifests.shapes import written_steps
 from function.project import contents, packages, pairing, settings, templates
 from function.project.errors import Problem, ProjectError
 from function.project.pairing import Pair

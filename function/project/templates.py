@@ -11,8 +11,9 @@ from typing import NamedTuple
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
 from function.kube.objects import field
-from function.local.compositions import Step, written_steps
+from function.local.compositions import Step
 from function.manifests.reader import Manifest
+from function.manifests.shapes import written_steps
 
 
 class Folder(NamedTuple):

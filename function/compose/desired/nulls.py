@@ -9,6 +9,7 @@ from typing import Any
 from function.compose.errors import ComposeError
 from function.compose.protocol.encoding import NULL, to_text, with_nulls
 from function.kube.fieldpath import parse_path
+from function.kube.objects import has_null
 from function.ytt.convert import to_plain
 from function.ytt.nodes import Tree
 
@@ -49,12 +50,6 @@ def keep_untouched(edited: Tree, original: Tree) -> Any:
         origins = _origins(edited, original)
         return [keep_untouched(v, origins[i]) if i in origins else v for i, v in enumerate(edited)]
     return NULL if edited is None and original is None else edited
-
-
-def has_null(tree: Tree) -> bool:
-    if isinstance(tree, dict | list):
-        return any(map(has_null, tree.values() if isinstance(tree, dict) else tree))
-    return tree is None
 
 
 def _is_named(segment: str, key: object) -> bool:
