@@ -1,10 +1,10 @@
-"""The base of the errors that the packages below the command line raise."""
+"""Where a mistake is, and the base of the errors that commands report."""
 
 from typing import NamedTuple, Self
 
 
-class Place(NamedTuple):
-    """In a file on this machine. The line is 0 for the whole file."""
+class Position(NamedTuple):
+    """A line of a file. With line 0 it is the whole file, or a source such as a flag."""
 
     file: str
     line: int = 0
@@ -15,7 +15,7 @@ class Place(NamedTuple):
 
 class Mistake(NamedTuple):
     text: str
-    where: Place | None = None
+    where: Position | None = None
 
     advice: str = ""
     """An `Advice`, if one word is at fault."""
@@ -27,10 +27,10 @@ class Mistake(NamedTuple):
 class UserError(Exception):
     """A mistake in what a user gave, or several. Its message says where, and what to do."""
 
-    def __init__(self, text: str, where: Place | str = "", advice: str = "") -> None:
+    def __init__(self, text: str, where: Position | str = "", advice: str = "") -> None:
         """A string as `where` names something that lies in no file here."""
         super().__init__(text)
-        if isinstance(where, Place):
+        if isinstance(where, Position):
             self.mistakes = [Mistake(text, where, advice)]
         else:
             self.mistakes = [Mistake(f"{where}: {text}" if where else text, None, advice)]

@@ -12,7 +12,7 @@ from function.compose import ComposeError
 from function.compose.artifacts import NotFetched
 from function.compose.engines.schemas import step_schema
 from function.compose.step.input import check_input
-from function.errors import Place
+from function.errors import Position
 from function.kube.definitions import Definition
 from function.kube.objects import field, identity
 from function.local import findings
@@ -50,7 +50,7 @@ def of_xrd(xrd: Manifest) -> Result:
     return result
 
 
-def _xrd_faults(xrd: Manifest) -> Iterator[tuple[Place, str]]:
+def _xrd_faults(xrd: Manifest) -> Iterator[tuple[Position, str]]:
     definition = Definition(xrd)
     if identity(xrd).name != (name := f"{definition.spec('names', 'plural')}.{definition.group}"):
         yield xrd.where("metadata", "name"), f"its name must be {name}, of its plural and its group"
@@ -69,7 +69,7 @@ def _xrd_faults(xrd: Manifest) -> Iterator[tuple[Place, str]]:
         yield from _slips(definition.schema(name))
 
 
-def _slips(schema: Any) -> Iterator[tuple[Place, str]]:
+def _slips(schema: Any) -> Iterator[tuple[Position, str]]:
     """Kubernetes takes these, but they do not do what their author meant."""
     if not isinstance(schema, Manifest):
         return

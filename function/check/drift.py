@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from function.compose.engines.base import Schema
 from function.compose.step.input import Input
 from function.compose.values.layers import CROSSPLANE_FIELDS
-from function.errors import Place
+from function.errors import Position
 from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import field
 from function.local.scenario import Scenario
@@ -70,7 +70,7 @@ class _Comparison:
             or any(each[: len(path)] == path[: len(each)] for each in forced)
         )
 
-    def differences(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Place, str]]:
+    def differences(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Position, str]]:
         ours, theirs = xrd.get("type"), ytt.get("type")
         if ours and theirs and ours != theirs and (ours, theirs) != ("integer", "number"):
             yield self._differ(xrd, "type", theirs, path)
@@ -81,7 +81,7 @@ class _Comparison:
             if theirs == "array" and isinstance(xrd.get("items"), Manifest):
                 yield from self.differences(xrd["items"], ytt["items"], (*path, "[]"))
 
-    def _fields(self, xrd: Manifest, theirs: Schema, path: Path) -> Iterator[tuple[Place, str]]:
+    def _fields(self, xrd: Manifest, theirs: Schema, path: Path) -> Iterator[tuple[Position, str]]:
         ours = xrd["properties"] if isinstance(xrd.get("properties"), Manifest) else {}
         only_theirs = [str(key) for key in theirs if key not in ours]
         for key, child in ours.items():
@@ -104,7 +104,7 @@ class _Comparison:
                     " the XRD, or list the layer that sets it under the input's values",
                 )
 
-    def _rules(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Place, str]]:
+    def _rules(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Position, str]]:
         for keyword in "enum", *BOUNDS:
             ours, theirs = xrd.get(keyword), ytt.get(keyword)
             if ours is not None and theirs is not None and _meaning(ours) != _meaning(theirs):
@@ -114,7 +114,7 @@ class _Comparison:
         if has_defaults and ytt["type"] != "array" and not same(xrd["default"], ytt["default"]):
             yield self._differ(xrd, "default", ytt["default"], path)
 
-    def _differ(self, xrd: Manifest, keyword: str, theirs: Any, path: Path) -> tuple[Place, str]:
+    def _differ(self, xrd: Manifest, keyword: str, theirs: Any, path: Path) -> tuple[Position, str]:
         return (
             xrd.where(keyword),
             f"{self._name(path)} has the {keyword} {flow(xrd[keyword])} here, and {flow(theirs)} in"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function.compose import Finding
-from function.errors import Place
+from function.errors import Position
 from function.local import places
 from function.local.pipeline import Fatal
 from function.manifests.reader import Manifest
@@ -73,7 +73,7 @@ class Result:
 
 def of_finding(finding: Finding, *about: Manifest) -> tuple[Problem, str]:
     """The problem and its gist. The last object is blamed if its line is in no file here."""
-    own, text = Place(finding.file, finding.line), finding.text
+    own, text = Position(finding.file, finding.line), finding.text
     gist = f"{finding.gist or finding.message}; {finding.remedy}"
     if finding.place or finding.file in (each.file for each in about):
         return Problem.at(finding.place or own, text, finding.name), gist
@@ -89,6 +89,6 @@ def of_fatal(fatal: Fatal, xr: Manifest) -> tuple[Problem, str]:
     where, text = step.input.where(), "\n".join([fatal.reason, *fatal.hints])
     for file, line in fatal.causes[0].places:
         if written := places.find(step, mounts, file):
-            where, text = written.at(line), text.removeprefix(f"{Place(file, line)}: ")
+            where, text = written.at(line), text.removeprefix(f"{Position(file, line)}: ")
             break
     return Problem.at(where, f"{text}\nwith the XR at {xr.where()}", "fatal"), fatal.reason

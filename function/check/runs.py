@@ -10,7 +10,7 @@ from pathlib import Path
 
 from function.check.results import Key, Lender, Result, of_fatal, of_finding
 from function.compose.protocol.request import ENVIRONMENT
-from function.errors import Place, UserError
+from function.errors import Position, UserError
 from function.kube.definitions import Definition, apply_defaults
 from function.kube.objects import identity
 from function.local import standins
@@ -31,7 +31,7 @@ def key_of(xr: Manifest, composition: str) -> Key:
 
 
 def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
-    result, told, where = Result(), set(), Place(str(path), 1)
+    result, told, where = Result(), set(), Position(str(path), 1)
 
     def listen(case: Case, endings: Sequence[Ending]) -> None:
         nonlocal where
@@ -61,7 +61,7 @@ def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
     lines = ["".join(piece.text for piece in line) for line in verdict.reasons]
     lines = [line for line in lines if line not in told]
     if verdict.error and not result.lenders:
-        for problem in Problem.all_of(verdict.error, Place(str(path))):
+        for problem in Problem.all_of(verdict.error, Position(str(path))):
             result.add(problem)
     elif len(lines) > verdict.headings:
         result.add(Problem.at(where, "\n".join(lines), "test"))

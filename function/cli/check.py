@@ -12,7 +12,7 @@ from function import project
 from function.check import Report, check
 from function.cli import console, flags, problems
 from function.cli.console import say, styled
-from function.errors import Place, UserError
+from function.errors import Position, UserError
 from function.project import Problem
 from function.testing.running import Settings
 from function.wording import count, plural
@@ -38,7 +38,7 @@ def command(output: str, strict: bool, jobs: int, **given: Any) -> None:
     except UserError as error:
         if output == "text":
             raise
-        report = Report(Problem.all_of(error, Place(project.settings.NAME)))
+        report = Report(Problem.all_of(error, Position(project.settings.NAME)))
     has_failed = bool(report.problems or (strict and report.unchecked))
     if output == "json":
         _print_json(report, has_failed)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from function.compose.artifacts import Wanted
 from function.compose.errors import Cause, Stop
-from function.errors import Place
+from function.errors import Position
 
 Label = Literal["success", "waiting", "fatal"]
 
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
     gist: str = ""
     """The message without the names of the resource and the XR, if it has them."""
 
-    place: Place | None = None
+    place: Position | None = None
     """On the user's machine, if a command knows where the template lies."""
 
     is_inline: bool = False
@@ -91,7 +91,7 @@ class Finding(NamedTuple):
         return self._replace(message=message, remedy=remedy, gist=gist)
 
     def __str__(self) -> str:
-        place = str(Place(self.file, self.line))
+        place = str(Position(self.file, self.line))
         return ": ".join(filter(None, (place, self.name, self.text + self.aside)))
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 from pydantic import BaseModel, InstanceOf
 
-from function.errors import Place
+from function.errors import Position
 from function.kube.definitions import Definition
 from function.kube.objects import Object, identity
 from function.local.errors import ScenarioError
@@ -58,10 +58,10 @@ class Step(BaseModel, defer_build=True):
     credentials: list[Credential] = []
     requirements: Requirements = Requirements()
 
-    _where: Place = Place("")
+    _where: Position = Position("")
 
     @property
-    def where(self) -> Place:
+    def where(self) -> Position:
         """`file:line` of its pipeline."""
         return self._where
 

@@ -12,7 +12,7 @@ from function.compose.config import Mounts
 from function.compose.sources.assemble import LAST_OVERLAY, XP_LIBRARY
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
-from function.errors import Place
+from function.errors import Position
 from function.local.compositions import Step
 from function.manifests.reader import Manifest, field
 
@@ -23,8 +23,8 @@ class Written(NamedTuple):
     offset: int = 0
     """The lines of the file that come before the template's first."""
 
-    def at(self, line: int) -> Place:
-        return Place(self.file, self.offset + line)
+    def at(self, line: int) -> Position:
+        return Position(self.file, self.offset + line)
 
 
 def is_users(path: str) -> bool:
@@ -62,7 +62,7 @@ def _folder(source: Any, mounts: Mounts) -> str | None:
     return None
 
 
-def in_composition(step_input: Manifest | None, file: str, line: int) -> Place | None:
+def in_composition(step_input: Manifest | None, file: str, line: int) -> Position | None:
     """In the Composition's own file, for a line of a template that is written in it."""
     if step_input is None:
         return None
@@ -74,12 +74,12 @@ def in_composition(step_input: Manifest | None, file: str, line: int) -> Place |
     # Only a literal block keeps the template's lines as the file's lines.
     if node is None or getattr(node, "style", None) != "|":
         return None
-    return Place(step_input.file, node.start_mark.line + 1 + line)
+    return Position(step_input.file, node.start_mark.line + 1 + line)
 
 
 def describe(step_input: Manifest | None, file: str, line: int) -> str:
     """The place that an editor can open."""
-    return str(in_composition(step_input, file, line) or Place(file, line))
+    return str(in_composition(step_input, file, line) or Position(file, line))
 
 
 def located(finding: Finding, step: Step, mounts: Mounts) -> Finding:

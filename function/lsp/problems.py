@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from function import starlark
 from function.compose import Cause, Finding
-from function.errors import Place, UserError
+from function.errors import Position, UserError
 from function.lsp import symbols
 from function.lsp.limits import Stopped
 from function.lsp.reports import Problem
 from function.lsp.text import Documents, Edit, Home, Span, Template
 from function.manifests.reader import Manifest
+from function.starlark.utf8 import decode, encode
 from function.wording import Advice
 from function.ytt import ANNOTATIONS
-from function.ytt.utf8 import decode, encode
 
 
 class Placer:
@@ -78,14 +78,14 @@ def guess(problem: Problem, lacking: str) -> Problem:
     return problem._replace(message=message, severity="Warning")
 
 
-def at_place(where: Place, cause: Cause, documents: Documents) -> Problem:
+def at_place(where: Position, cause: Cause, documents: Documents) -> Problem:
     return placed(documents[os.path.realpath(where.file)].whole, where.line - 1, cause)
 
 
 def of_user_error(error: UserError, file: str, documents: Documents) -> list[Problem]:
     """It shows in `file` too, since that is left unchecked."""
     problems = [
-        at_place(where or Place(file), Cause(text, advice=advice), documents)
+        at_place(where or Position(file), Cause(text, advice=advice), documents)
         for text, where, advice in error.mistakes
     ]
     if all(each.span.file != file for each in problems):

@@ -21,7 +21,7 @@ from function.compose.protocol.request import Request
 from function.compose.redaction import secrets_in
 from function.compose.sources.catalog import local_directory
 from function.compose.step.input import parse_input
-from function.errors import Place
+from function.errors import Position
 from function.kube.objects import copied, field
 from function.local import findings, places
 from function.local.compositions import OPERATIONS, Step
@@ -242,7 +242,7 @@ class Steps:
                 if not file or here == (os.path.realpath(file), line):
                     return placer.finding(finding)
         is_local = os.path.isabs(finding.file)  # as the XR's file is
-        where = Place(finding.file, finding.line) if is_local else self._owner.where()
+        where = Position(finding.file, finding.line) if is_local else self._owner.where()
         problem = problems.at_place(where, finding.cause, self._documents)
         return problem._replace(severity="Warning")
 

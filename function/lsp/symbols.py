@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from function.compose.observed.marks import NAME, PREFIX
 from function.lsp.text import Span, Template, Token, child, children
-from function.ytt.utf8 import decode, encode
+from function.starlark.utf8 import decode, encode
 from function.ytt.yaml.syntax import ArrayNode, Item, walk
 
 XP = "@crossplane:crossplane.star"

@@ -20,7 +20,7 @@ from function.kube.objects import field
 from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, parse
 from function.starlark import scanner
-from function.ytt.utf8 import decode
+from function.starlark.utf8 import decode
 from function.ytt.yaml import reader
 from function.ytt.yaml.comments import find_comments
 from function.ytt.yaml.syntax import ArrayNode, Item, MapNode, walk

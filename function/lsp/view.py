@@ -19,8 +19,8 @@ from function.lsp.reports import Report, Resource, Unit
 from function.lsp.text import Documents, Span, Template, Token, keys_of, scalar
 from function.schemas import Catalog
 from function.starlark.nodes import ExprStmt
+from function.starlark.utf8 import encode
 from function.ytt.probes import Probe, Seen, spelling
-from function.ytt.utf8 import encode
 from function.ytt.yaml.syntax import Item
 
 Schema = Mapping[str, Any]

@@ -14,7 +14,7 @@ import pydantic
 import yaml
 
 from function.decoding import Decoded, decode
-from function.errors import Mistake, Place
+from function.errors import Mistake, Position
 from function.kube.fieldpath import format_path
 from function.kube.objects import field as field
 from function.manifests import shapes
@@ -38,7 +38,7 @@ class Manifest(dict[str, Any]):
     line: int
     nodes: dict[str, tuple[yaml.Node, yaml.Node]]
 
-    def where(self, *path: str | int) -> Place:
+    def where(self, *path: str | int) -> Position:
         """That of a field, or of the nearest parent that it has."""
         line = self.line
         value: Any = self
@@ -55,7 +55,7 @@ class Manifest(dict[str, Any]):
             value = value[step]
             if isinstance(step, int) and isinstance(value, Manifest):
                 line = value.line
-        return Place(self.file, line)
+        return Position(self.file, line)
 
 
 def located_copy(value: Any) -> Any:
@@ -76,7 +76,7 @@ class _Builder:
         self.nodes_left = size + MAX_ALIASED_NODES
 
     def error(self, node: yaml.Node, message: str) -> ManifestError:
-        return ManifestError(message, Place(self.file, node.start_mark.line + 1))
+        return ManifestError(message, Position(self.file, node.start_mark.line + 1))
 
     def value(self, node: yaml.Node, depth: int = 0) -> Any:
         self.nodes_left -= 1
@@ -156,7 +156,7 @@ def parse(content: bytes | str, file: str) -> list[Any]:
 
 def _not_text(error: yaml.reader.ReaderError, content: bytes, file: str) -> ManifestError:
     line = content.count(b"\n", 0, error.position) + 1
-    return ManifestError(f"{error.reason}; save the file as UTF-8 text", Place(file, line))
+    return ManifestError(f"{error.reason}; save the file as UTF-8 text", Position(file, line))
 
 
 def _not_yaml(error: yaml.MarkedYAMLError, text: str, file: str) -> ManifestError:
@@ -179,7 +179,7 @@ def _not_yaml(error: yaml.MarkedYAMLError, text: str, file: str) -> ManifestErro
         message += "\nhint: a comment begins with #, and JSON has none"
     elif pasted := [n for n, each in enumerate(lines[: line + 1], 1) if ":\xa0" in each]:
         message += f"\nhint: line {pasted[-1]} has a no-break space after a colon"
-    return ManifestError(message, Place(file, line + 1))
+    return ManifestError(message, Position(file, line + 1))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -201,7 +201,7 @@ def parse_value(content: bytes | str, file: str) -> Any:
     """The one value of any type that a text holds."""
     documents = parse(content, file)
     if len(documents) > 1:
-        raise ManifestError(f"expected one YAML document, found {len(documents)}", Place(file))
+        raise ManifestError(f"expected one YAML document, found {len(documents)}", Position(file))
     return documents[0] if documents else None
 
 
@@ -242,7 +242,7 @@ def files_below(path: Path, suffixes: tuple[str, ...], links: bool = False) -> I
                 yield os.path.join(folder, name)
 
 
-def objects(documents: Iterable[Any], file: str | Place) -> list[Manifest]:
+def objects(documents: Iterable[Any], file: str | Position) -> list[Manifest]:
     """Check that each document is an object. A List, as `kubectl get` prints, gives its items."""
     found: list[Manifest] = []
     for document in documents:
@@ -250,7 +250,7 @@ def objects(documents: Iterable[Any], file: str | Place) -> list[Manifest]:
             raise ManifestError(
                 "expected a Kubernetes object, a map with apiVersion and kind,"
                 f" but found {'a list' if isinstance(document, list) else 'a single value'}",
-                file if isinstance(file, Place) else Place(file),
+                file if isinstance(file, Position) else Position(file),
             )
         kind = check(shapes.Object, document).kind
         if shapes.is_definition(document):

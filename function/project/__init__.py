@@ -13,7 +13,7 @@ from pathlib import Path
 
 from function.compose.config import Mounts
 from function.compose.sources.folder import unmount
-from function.errors import Place
+from function.errors import Position
 from function.kube.objects import field, identity
 from function.manifests.reader import Manifest
 from function.manifests.shapes import written_steps
@@ -169,7 +169,7 @@ class Project:
         if not (missing := self._packages.missing):
             return None
         names = list(dict.fromkeys(each.package for each in missing))
-        place = next((each.where for each in missing if isinstance(each.where, Place)), None)
+        place = next((each.where for each in missing if isinstance(each.where, Position)), None)
         return Problem.at(
             place or self.settings.written.where(),
             f"the schemas of {some(names)} are not on this machine at the version that is asked"

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from function.compose.sources.assemble import CASE_SUFFIXES
-from function.errors import Place
+from function.errors import Position
 from function.kube.definitions import XRD, Definition
 from function.kube.objects import field as get
 from function.kube.objects import group_of
@@ -154,7 +154,7 @@ def _objects(
             return objects(typed, str(file))
     except ManifestError as error:
         if not is_template(text):
-            contents.problems += Problem.all_of(error, Place(str(file))) * is_about
+            contents.problems += Problem.all_of(error, Position(str(file))) * is_about
             return []
     reason = "it is a template; render it, and add the result to the project"
     contents.passed_over += [Problem(str(file), 0, "", reason)] * is_about

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from function.errors import Place, UserError
+from function.errors import Position, UserError
 
 
 class ProjectError(UserError):
@@ -22,16 +22,16 @@ class Problem(NamedTuple):
     message: str
 
     @classmethod
-    def at(cls, where: Place, message: str, name: str = "error") -> Problem:
+    def at(cls, where: Position, message: str, name: str = "error") -> Problem:
         return cls(*where, name, message)
 
     @classmethod
-    def all_of(cls, error: UserError, otherwise: Place) -> list[Problem]:
+    def all_of(cls, error: UserError, otherwise: Position) -> list[Problem]:
         return [cls.at(each.where or otherwise, each.text) for each in error.mistakes]
 
     @property
-    def place(self) -> Place:
-        return Place(self.file, self.line)
+    def place(self) -> Position:
+        return Position(self.file, self.line)
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"

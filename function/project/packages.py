@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from function.errors import Place
+from function.errors import Position
 from function.kube.objects import field as get
 from function.kube.objects import group_of
 from function.manifests import writer
@@ -37,7 +37,7 @@ class Dependency(NamedTuple):
     package: str
     """HOST/REPOSITORY."""
 
-    where: Place | str
+    where: Position | str
 
     version: str
     """As it is written."""
@@ -118,7 +118,7 @@ def read_lock(settings: Settings) -> dict[str, Pin]:
     try:
         written = parse_value(read_bytes(path), str(path))
         if not isinstance(written, Manifest):
-            raise ManifestError("expected a map with packages", Place(str(path)))
+            raise ManifestError("expected a map with packages", Position(str(path)))
         return {pin.package: pin for pin in check(_Lock, written).packages}
     except ManifestError as error:
         hint = f"hint: `function-ytt deps --update` writes {LOCK} anew"
@@ -177,7 +177,7 @@ def _listed(document: Manifest, where: str = "") -> Iterator[Dependency]:
             yield _dependency(str(name), str(entry.get("version") or "*"), where or entry.where())
 
 
-def _dependency(package: str, version: str, where: Place | str) -> Dependency:
+def _dependency(package: str, version: str, where: Position | str) -> Dependency:
     if re.fullmatch(DIGEST, version):
         return Dependency(package, where, version)
     from function.project.versions import Range  # Its library is slow to import.

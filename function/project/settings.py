@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from function.errors import Mistake, Place
+from function.errors import Mistake, Position
 from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, check, parse, read_bytes
 from function.oci.reference import is_host, parse_reference
@@ -132,7 +132,9 @@ def document(root: Path) -> Manifest | None:
     if not isinstance(first, Manifest) or not _is_ours(first):
         return None
     if len(documents) > 1:
-        raise ProjectError(f"expected one YAML document, found {len(documents)}", Place(str(file)))
+        raise ProjectError(
+            f"expected one YAML document, found {len(documents)}", Position(str(file))
+        )
     return first
 
 

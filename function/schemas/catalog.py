@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.values.layers import CROSSPLANE_FIELDS
-from function.errors import Place
+from function.errors import Position
 from function.kube.definitions import DEFINITIONS, Definition, pruned, with_defaults
 from function.kube.objects import Object, field, group_of
 from function.kube.stored import is_built_in
@@ -30,7 +30,7 @@ _FEW_KINDS = 30
 
 class _Found(NamedTuple):
     schema: Schema | None = None
-    where: Place | str = ""
+    where: Position | str = ""
     definition: Definition | None = None
 
 
@@ -166,7 +166,7 @@ class Catalog:
             yield from self._file(file).documents(group, kind)
 
 
-def _served(definition: Definition, where: Place | str) -> dict[str, Schema]:
+def _served(definition: Definition, where: Position | str) -> dict[str, Schema]:
     """By the version's name."""
     versions = definition.spec("versions")
     if not isinstance(versions, list) or not all(field(each, "name") for each in versions):

@@ -21,7 +21,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from function.errors import Place
+from function.errors import Position
 from function.kube.definitions import DEFINITIONS
 from function.kube.objects import copied, field
 from function.manifests import shapes, splitting
@@ -31,7 +31,7 @@ from function.manifests.reader import Manifest, check, decoded, parse, read_byte
 from function.schemas.errors import SchemaError
 from function.schemas.openapi import KINDS
 
-Document = tuple[Any, Place | str]
+Document = tuple[Any, Position | str]
 """With the place where it stands."""
 
 _KIND = re.compile(r"""kind["']?\s*:\s*["']?([A-Z]\w*)""")
@@ -97,7 +97,7 @@ class _Part:
             with suppress(ValidationError):  # The reader is slow, but knows the mistake's line.
                 for each in filter(shapes.is_definition, values):
                     shapes.XRDOrCRD.model_validate(each)
-                return [(each, Place(self.file)) for each in values]
+                return [(each, Position(self.file)) for each in values]
         found = list(_flattened(parse("\n" * self.lines_above + self.text, self.file)))
         for each in filter(shapes.is_definition, found):
             check(shapes.XRDOrCRD, each)
@@ -126,7 +126,7 @@ def _json(text: str, file: str) -> list[Any]:
     try:
         return values or ([json.loads(text)] if file.endswith(".json") else [])
     except json.JSONDecodeError as error:
-        raise SchemaError(f"not valid JSON: {error.msg}", Place(file, error.lineno)) from None
+        raise SchemaError(f"not valid JSON: {error.msg}", Position(file, error.lineno)) from None
     except (RecursionError, ValueError):
         raise SchemaError(f"{file}: a value is too deep or too long for a schema") from None
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from function.starlark import unicode
+from function.starlark import unicode, utf8
 from function.starlark.errors import MissingKey, StarlarkError
 from function.starlark.floats import float_text, shortest
 from function.starlark.numbers import truncate, widen
@@ -155,7 +155,7 @@ def _convert(letter: str, value: Any) -> str:
         return _character(value)
     if letter == "%":
         return letter
-    raise StarlarkError(f"unknown conversion %{unicode.encode(letter)}", _NO_WIDTH)
+    raise StarlarkError(f"unknown conversion %{utf8.encode(letter)}", _NO_WIDTH)
 
 
 def _float(number: float, letter: str) -> str:
@@ -175,4 +175,4 @@ def _character(value: Any) -> str:
         raise StarlarkError(message)
     if len(points := unicode.code_points(value)) != 1:
         raise StarlarkError("%c format requires a single-character string")
-    return unicode.encode(points)
+    return utf8.encode(points)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from function.starlark import unicode
+from function.starlark import unicode, utf8
 from function.starlark.errors import CompileError
 from function.starlark.nodes import HOST_PREFIX
 from function.starlark.text import parse_digits, quote
@@ -44,7 +44,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _STRING, _WORD, _NUMBER, _OPERATOR, _LINE_END = range(1, 6)
-_INDENT = re.compile("^(?:{})+".format("|".join(map(unicode.encode, unicode.SPACES))))
+_INDENT = re.compile("^(?:{})+".format("|".join(map(utf8.encode, unicode.SPACES))))
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|(x.{0,2})|(.))", re.DOTALL)
 _SIMPLE_ESCAPES = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True)) | {"\n": ""}
 _BASES = {"x": (16, "hex"), "o": (8, "octal"), "b": (2, "binary")}
@@ -141,7 +141,7 @@ def _name(text: str) -> str:
 
 
 def _unexpected(point: str) -> str:
-    return f"unexpected input character '{quote(unicode.encode(point))[1:-1]}'"
+    return f"unexpected input character '{quote(utf8.encode(point))[1:-1]}'"
 
 
 def _stray(rest: str) -> str:

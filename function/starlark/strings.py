@@ -17,7 +17,8 @@ from function.starlark.arguments import (
 )
 from function.starlark.errors import StarlarkError
 from function.starlark.text import quote
-from function.starlark.unicode import SPACES, code_points, decode, encode
+from function.starlark.unicode import SPACES, code_points
+from function.starlark.utf8 import decode, encode
 from function.starlark.values import List, Value, type_name
 
 Method = Callable[..., Any]

@@ -4,7 +4,7 @@ import re
 from types import FunctionType
 from typing import Any
 
-from function.starlark import unicode
+from function.starlark import unicode, utf8
 from function.starlark.floats import float_text
 from function.starlark.values import TEMPLATE, Dict, List, Set, Value, key_value, type_name
 
@@ -35,7 +35,7 @@ def to_repr(value: Any) -> str:
 def quote(text: str) -> str:
     """A string in double quotes, as Go's `%q` writes it."""
     if _NOT_PLAIN.search(text):
-        text = unicode.encode(_NOT_PLAIN.sub(_escape, unicode.decode(text)))
+        text = utf8.encode(_NOT_PLAIN.sub(_escape, utf8.decode(text)))
     return f'"{text}"'
 
 

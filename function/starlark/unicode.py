@@ -6,6 +6,7 @@ from bisect import bisect
 from itertools import accumulate
 
 from function.starlark.unicode_table import ADDED, PRINTABLE_RUNS
+from function.starlark.utf8 import decode, encode
 
 _PRINTABLE_EDGES = list(accumulate(map(int, PRINTABLE_RUNS.split())))
 
@@ -14,18 +15,6 @@ SPACES = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000"
 )
-
-
-def decode(text: str) -> str:
-    """The code points of a byte string. Each invalid byte becomes a surrogate, to be restored."""
-    return text if text.isascii() else text.encode("latin-1").decode("utf-8", "surrogateescape")
-
-
-def encode(points: str) -> str:
-    """The inverse of `decode`."""
-    if points.isascii():
-        return points
-    return points.encode("utf-8", "surrogateescape").decode("latin-1")
 
 
 def code_points(text: str) -> str:

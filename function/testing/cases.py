@@ -16,7 +16,7 @@ from pydantic.alias_generators import to_snake
 
 from function.compose.config import Mounts
 from function.compose.sources.assemble import CASE_SUFFIXES
-from function.errors import Place
+from function.errors import Position
 from function.kube.objects import copied, patched
 from function.local import runners
 from function.local.output import Include
@@ -70,7 +70,7 @@ class Header:
         """The document in which a field is written."""
         return self.owners.get(name, self.layers[0])
 
-    def where(self, name: str) -> Place:
+    def where(self, name: str) -> Position:
         return self.owner(name).where(name)
 
     def beside(self, file: str, name: str, *below: str) -> Path:
@@ -119,7 +119,7 @@ def beside(document: Manifest, name: str, *field_path: str | int) -> Path:
 
 def _not_a_case(path: Path) -> CaseError:
     return CaseError(
-        f"a case begins with a document of apiVersion {BETA} and kind Case", Place(str(path))
+        f"a case begins with a document of apiVersion {BETA} and kind Case", Position(str(path))
     )
 
 

@@ -17,7 +17,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from function.compose.engines.base import ytt_file
-from function.errors import Place
+from function.errors import Position
 from function.kube.fieldpath import format_path
 from function.local import places
 from function.local.simulation.providers import matches
@@ -68,7 +68,7 @@ def _impossible_fields(schemas: Catalog, expect: Manifest, run: Ending) -> Itera
                 )
 
 
-def _named(expect: Manifest) -> Iterator[tuple[str, Place]]:
+def _named(expect: Manifest) -> Iterator[tuple[str, Position]]:
     """Each resource name in an `expect`, with the place where it is written."""
     for key in "resources", "absent", "order", "deleted", "deletionOrder", "left":
         for name in expect.get(key) or ():

@@ -16,6 +16,7 @@ from function.starlark import (
     to_repr,
     type_name,
 )
+from function.starlark.utf8 import decode, encode
 from function.starlark.values import FIELD
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
@@ -30,7 +31,6 @@ from function.ytt.nodes import (
     from_key,
     to_key,
 )
-from function.ytt.utf8 import decode, encode
 
 _INTS = range(-(2**63), 2**64)
 

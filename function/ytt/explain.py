@@ -20,6 +20,7 @@ from function.starlark import (
     unassigned,
 )
 from function.starlark.errors import Failed, MissingFile, MissingKey
+from function.starlark.utf8 import decode
 from function.starlark.values import held_by
 from function.wording import Advice
 from function.ytt.convert import to_plain, to_tree
@@ -28,7 +29,6 @@ from function.ytt.nodes import UNKNOWN, Position, Tree, from_key, nearest_line
 from function.ytt.overlay.matchers import Combination, Subset
 from function.ytt.schema.problems import InvalidValues, Problem
 from function.ytt.unreadable import OUR_WORDING
-from function.ytt.utf8 import decode
 from function.ytt.yaml.syntax import YamlError
 
 NOT_CAUGHT = "assert.try_to does not catch this, because ytt would give the template other text"

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from function.starlark import StarlarkError
 from function.starlark.errors import MissingFile
 from function.starlark.spelling import suggestion
+from function.starlark.utf8 import encode
 from function.ytt.inputs import File, FileType, Options
 from function.ytt.template.compiled import Compiled, compile_file
-from function.ytt.utf8 import encode
 
 PRIVATE = "_ytt_lib"
 

@@ -16,12 +16,12 @@ from function.starlark import (
     is_callable,
     mapping_items,
 )
+from function.starlark.utf8 import decode, encode
 from function.starlark.values import FROZEN
 from function.ytt.convert import to_plain, to_tree
 from function.ytt.errors import HostError
 from function.ytt.inputs import Lazy, Record, Shared
 from function.ytt.nodes import SCALARS, Position
-from function.ytt.utf8 import decode, encode
 
 
 class Native:

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from function.starlark import StarlarkError, suggestion
+from function.starlark.utf8 import encode
 from function.ytt import modules
 from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
@@ -16,7 +17,6 @@ from function.ytt.host import from_host
 from function.ytt.modules.arguments import distinct_copy
 from function.ytt.place import Evaluation, Place
 from function.ytt.template.builder import FileRun
-from function.ytt.utf8 import encode
 
 Exports = Mapping[str, Any]
 

@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from types import NoneType
 from typing import Any, NamedTuple
 
+from function.errors import Position as Position
+
 Tree = Any
 
 UNSIGNED = range(2**63, 2**64)
@@ -47,16 +49,6 @@ def computed_key(value: Tree) -> Any:
 def from_key(key: Any) -> Tree:
     """The YAML key that a dict key stands for."""
     return key.value if type(key) is Key else key
-
-
-class Position(NamedTuple):
-    """A line of a file, or, with line 0, a source that has no lines, such as a flag."""
-
-    file: str
-    line: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 class Nearby(Position):

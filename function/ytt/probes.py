@@ -20,12 +20,12 @@ from typing import Any, NamedTuple
 from function.starlark import Dict, Struct, key_value, nodes, struct_fields, to_repr, type_name
 from function.starlark.attributes import attribute_names
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Node, Stmt
+from function.starlark.utf8 import decode
 from function.starlark.values import List, Set
 from function.ytt.fragment import Fragment
 from function.ytt.nodes import SCALARS, DocSet, from_key
 from function.ytt.template.literals import call
 from function.ytt.unreadable import UnreadableText
-from function.ytt.utf8 import decode
 
 WHOLE = ""
 """The spelling of all that a line computes."""

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from function.starlark import print_handler
 from function.starlark.calls import enter
+from function.starlark.utf8 import decode
 from function.ytt.annotations import UnknownAnnotation
 from function.ytt.convert import from_plain
 from function.ytt.errors import Error
@@ -29,7 +30,6 @@ from function.ytt.references import References
 from function.ytt.results import Document, Result
 from function.ytt.schema import openapi
 from function.ytt.state import MarksNeeded, State
-from function.ytt.utf8 import decode
 from function.ytt.values import DataValues, read_layer
 from function.ytt.yaml import reader
 

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 from function import starlark
 from function.starlark import nodes
+from function.starlark.utf8 import decode
 from function.ytt.folders import Folder, Source
 from function.ytt.inputs import File, Options
 from function.ytt.template.outline import Branch, Code
-from function.ytt.utf8 import decode
 from function.ytt.yaml.syntax import YamlError
 
 HOLE = "{}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from function.starlark.utf8 import encode
 from function.ytt.convert import from_plain, to_struct
 from function.ytt.errors import Refusal
 from function.ytt.inputs import Layer, Setting, Values, ValuesFile
@@ -32,7 +33,6 @@ from function.ytt.schema.types import Checker, Type
 from function.ytt.state import SharedItems, State
 from function.ytt.template.literals import Literals
 from function.ytt.template.outline import Branch, Outliner, annotation_name, comments
-from function.ytt.utf8 import encode
 from function.ytt.yaml import reader
 from function.ytt.yaml.syntax import Item
 

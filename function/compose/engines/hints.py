@@ -13,7 +13,7 @@ from function import ytt
 from function.compose.observed.marks import NAME
 from function.compose.sources.assemble import XP_LIBRARY
 from function.kube.fieldpath import lookup
-from function.wording import Advice, nearest
+from function.wording import Advice, nearest, some
 
 Answers = Sequence[tuple[str, str, Any]]
 
@@ -50,8 +50,7 @@ def _resource_name(error: ytt.Error) -> str | None:
     subject = f"no document has the resource name {json.dumps(absent)}"
     if near := nearest(absent, names):
         return Advice(f"{subject}; did you mean {json.dumps(near)}?", absent, near)
-    listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if names[_MOST_NAMES:] else "")
-    return f"{subject}; the names are {listed}" if names else subject
+    return f"{subject}; the names are {some(names, _MOST_NAMES)}" if names else subject
 
 
 def _names(documents: Sequence[Any]) -> list[str]:

@@ -17,9 +17,9 @@ from function.compose.errors import ComposeError
 from function.compose.limits import MAX_DEPTH, MAX_RESPONSE_BYTES
 from function.compose.protocol.wire import delimited, prefix
 from function.kube.fieldpath import format_path
+from function.starlark.utf8 import decode
 from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree, from_key
-from function.ytt.utf8 import decode
 
 _MEMO_ENTRIES = 20_000
 _MEMO_KEY_BYTES = 256

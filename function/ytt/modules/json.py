@@ -8,7 +8,8 @@ import re
 from typing import Any
 
 from function.starlark import Dict, List, StarlarkError, quote
-from function.starlark.unicode import code_points, encode
+from function.starlark.unicode import code_points
+from function.starlark.utf8 import encode
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import (

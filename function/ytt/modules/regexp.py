@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from function.patterns import PatternError, compile_pattern
 from function.starlark import StarlarkError, call, is_callable
-from function.starlark.unicode import code_points, decode, encode
+from function.starlark.unicode import code_points
+from function.starlark.utf8 import decode, encode
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string
 

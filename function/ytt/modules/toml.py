@@ -9,7 +9,7 @@ from typing import Any
 
 from function.starlark import Dict, List, StarlarkError
 from function.starlark.floats import shortest
-from function.starlark.unicode import encode
+from function.starlark.utf8 import encode
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import check_names, exported, exports, indent, string

@@ -4,12 +4,12 @@ import re
 from typing import Any
 
 from function.starlark import Dict, List, StarlarkError, dict_key, to_repr
+from function.starlark.utf8 import encode
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string
 from function.ytt.nodes import UNKNOWN, Doc, DocSet
 from function.ytt.unreadable import OUR_WORDING
-from function.ytt.utf8 import encode
 from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
 from function.ytt.yaml.writer import yaml_text
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from function.starlark import List, StarlarkError, call, is_callable, to_str
+from function.starlark.utf8 import encode
 from function.ytt.errors import Mistake, Refusal
 from function.ytt.modules.arguments import go_type, switch
 from function.ytt.nodes import (
@@ -27,7 +28,6 @@ from function.ytt.nodes import (
 )
 from function.ytt.overlay import matchers
 from function.ytt.template.open_functions import check_caught
-from function.ytt.utf8 import encode
 
 MATCH = "overlay/match"
 CHILD_DEFAULTS = "overlay/match-child-defaults"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from function.starlark.utf8 import encode
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.nodes import (
@@ -28,7 +29,6 @@ from function.ytt.nodes import (
 from function.ytt.schema.problems import path_text
 from function.ytt.schema.types import Checker, Type
 from function.ytt.schema.validation import Validation
-from function.ytt.utf8 import encode
 
 _TYPE, _NULLABLE, _DEFAULT = "schema/type", "schema/nullable", "schema/default"
 _TEXTS = {"schema/title": "title", "schema/deprecated": "deprecated", "schema/desc": "description"}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from function.starlark import to_str
+from function.starlark.utf8 import encode
 from function.ytt.errors import Refusal
 from function.ytt.nodes import UNKNOWN, Array, Doc, Map, Position, from_key, mark_at
-from function.ytt.utf8 import encode
 
 Path = tuple[Any, ...]
 

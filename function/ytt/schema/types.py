@@ -6,6 +6,7 @@ from types import NoneType
 from typing import Any
 
 from function.starlark.spelling import suggestion
+from function.wording import some
 from function.ytt.nodes import (
     SCALARS,
     WRITTEN,
@@ -104,6 +105,6 @@ class Checker:
 def _undeclared(key: Any, holder: Type) -> str:
     names = [name for name in holder.fields if type(name) is str]
     advice = suggestion(key, names)
-    listed = ", ".join(names[:20]) + (", ..." if names[20:] else "") or "no keys"
+    listed = some(names, 20) or "no keys"
     text = f"not declared in the schema; {advice or f'it declares {listed}'}"
     return advice.within(text) if advice else text

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from function.starlark.utf8 import encode
 from function.ytt.nodes import SCALARS, UNKNOWN, Doc, Mark, Tree, entries, mark_at
 from function.ytt.schema.problems import FailedValidations, Path, Problem, heading, origin
 from function.ytt.schema.types import Type
 from function.ytt.schema.validation import Validation
 from function.ytt.unreadable import OUR_WORDING
-from function.ytt.utf8 import encode
 
 _ASSERT = "assert/validate"
 

@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from function import starlark
 from function.gc_pause import no_collection
 from function.starlark.nodes import Stmt
+from function.starlark.utf8 import decode
 from function.ytt.annotations import ANNOTATIONS, UnknownAnnotation
 from function.ytt.coverage import separate_nodes
 from function.ytt.errors import Refusal
@@ -31,7 +32,6 @@ from function.ytt.template.outline import (
 )
 from function.ytt.template.replace_calls import ReplaceCalls, find_replace_calls
 from function.ytt.template.starlark_source import SourceWriter
-from function.ytt.utf8 import decode
 from function.ytt.yaml import reader
 from function.ytt.yaml.syntax import Item
 

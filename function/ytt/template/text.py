@@ -6,9 +6,9 @@ import re
 from typing import Literal, NamedTuple
 
 from function.starlark.unicode import SPACES
+from function.starlark.utf8 import decode, encode
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
-from function.ytt.utf8 import decode, encode
 
 _DELIMITER = re.compile(r"\(@|@\)")
 _MARKS = re.compile(r"-?(=?)-?")

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
+from function.starlark.utf8 import encode
 from function.ytt.nodes import to_key
-from function.ytt.utf8 import encode
 from function.ytt.yaml.reader import YamlError, load
 from function.ytt.yaml.writer import write_json, write_yaml
 from tests.ytt.yaml import texts

@@ -6,4 +6,5 @@ def encode(text: str) -> str:
 
 
 def decode(string: str, errors: str = "surrogateescape") -> str:
+    """By default each invalid byte becomes a surrogate, which `encode` restores."""
     return string if string.isascii() else string.encode("latin-1").decode("utf-8", errors)
