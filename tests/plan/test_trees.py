@@ -8,6 +8,7 @@ import yaml
 
 from tests.cli.authoring import ROOT, failure, run, write
 from tests.local.simulating import compose, needing, part, simulate
+from tests.local.test_references import CONFIG, RELEASE
 from tests.local.trees import ID, api, child, composition_of, managed, status
 from tests.plan.fleets import dump, plan, planned
 
@@ -223,3 +224,18 @@ def test_the_deletion_of_an_xr_is_planned_to_its_leaves():
     assert "there is no App store" in failure(plan("--delete=App/store"))
     assert "no XRD or Composition" in failure(plan("--delete=Shop/shop"))
     assert plan("--delete=shop").exit_code == 2
+
+
+def test_a_deletion_finds_what_can_go_while_a_release_beneath_needs_it():
+    api("Chart", RELEASE % "")
+    compose(CONFIG % "", child("chart", "Chart"), part("logs"))
+    cluster()
+    said = "deletion-order: config can go before chart/release, but is its ProviderConfig"
+    torn_down = plan("--delete=App/shop", "--strict")
+    assert torn_down.exit_code == 1 and said in torn_down.stderr
+    assert 'give "chart" depends_on=["config"]' in torn_down.stderr
+    compose(part("logs"))
+    edited = plan().stderr
+    assert said in edited and 'remove "chart" first, in an edit of its own' in edited
+    compose(part("logs"), more="autoReady: true\nchecks: {allow: [deletion-order]}")
+    assert "deletion-order" not in plan().stderr
