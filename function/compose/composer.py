@@ -22,7 +22,8 @@ from function.compose.doubt.worlds import Job, Worlds
 from function.compose.engines.base import InvalidValues, Program, Rendering
 from function.compose.engines.cache import Programs
 from function.compose.errors import ComposeError, Stop
-from function.compose.findings.checker import Check, Checker
+from function.compose.findings.checker import Check
+from function.compose.findings.required_schemas import SchemaMemory
 from function.compose.limits import MAX_PRINTS, MAX_RESPONSE_BYTES, MIB
 from function.compose.outcome import (
     ExplainedValue,
@@ -89,7 +90,7 @@ class Composer:
         self._guards = workspace.guards
         self._sources = Sources(config, workspace)
         self._programs = Programs(config, workspace)
-        self._checker = Checker(workspace.guards, is_official=bool(config.ytt_binary))
+        self._schemas = SchemaMemory()
         self._waiting = keeping.Waiting()
 
     def run(
@@ -121,8 +122,8 @@ class Composer:
         passes.undo(request)
         call.response = response = Response.to(request)
 
-        call.check = check = self._checker.begin(
-            step.checks, key, request, lookups, call.sorted, call.asked
+        call.check = check = Check(
+            step.checks, key, request, lookups, call.sorted, call.asked, self._schemas, self._guards
         )
         if check.is_thorough:
             call.reads = []

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:  # The server's main process reads this module, and loads no engine.
+    from function.kube.definitions import Definition
     from function.ytt import Options
 
 Mode = Literal["composition", "operation", "both"]
@@ -30,15 +31,12 @@ class Override:
 
 
 class Schemas(Protocol):
-    """Where the check of schemas gets them."""
+    """What a command knows of kinds."""
 
     def validator(self, api_version: str, kind: str) -> Any:
         """The kind's `Validator`, or None if it has no schema."""
 
-    def deprecation(self, api_version: str, kind: str) -> str | None:
-        """What the definition says of a version that it marks as deprecated, which may be ""."""
-
-    def served_versions(self, api_version: str, kind: str) -> Sequence[str]: ...
+    def definition(self, api_version: str, kind: str) -> Definition | None: ...
 
     def meant(self, api_version: str, kind: str) -> tuple[str, str] | None: ...
 

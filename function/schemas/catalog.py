@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -70,17 +70,6 @@ class Catalog:
         definition = self.definition(api_version, kind)
         tells = definition and (definition.is_xrd or definition.spec("scope"))
         return definition.is_namespaced if definition and tells else None
-
-    def deprecation(self, api_version: str, kind: str) -> str | None:
-        """What the definition says of a version that it marks as deprecated, which may be ""."""
-        definition = self.definition(api_version, kind)
-        version = definition.versions.get(api_version.rpartition("/")[2], {}) if definition else {}
-        return str(version.get("deprecationWarning") or "") if version.get("deprecated") else None
-
-    def served_versions(self, api_version: str, kind: str) -> Sequence[str]:
-        """Those of the kind's CRD or XRD, which need not include the one that was asked for."""
-        definition = self.definition(api_version, kind)
-        return definition.served if definition else ()
 
     def kinds(self, api_version: str = "") -> list[str]:
         """For an editor to offer. Of a large group, some may lack that version."""

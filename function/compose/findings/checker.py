@@ -7,12 +7,11 @@ in every call. The rest are looked for only by the commands, or if the input's `
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose.config import Inspection, Schemas
+from function.compose.config import Inspection
 from function.compose.desired.state import DesiredState, Sorted
 from function.compose.engines.base import Program, Rendering
 from function.compose.errors import ComposeError, Stop
@@ -35,17 +34,13 @@ from function.wording import first
 _SHOWN_FINDINGS = 20
 _NO_CHECKS = Checks.model_construct()
 _ALL_CHECKED = Unchecked()
+_TEMPLATES: WeakKeyDictionary[Program, Templates] = WeakKeyDictionary()
 
 
-class Checker:
-    """What is kept from one call to the next."""
+class Check:
+    """For one call. The render fills `lookups` and `sorted`."""
 
-    def __init__(self, guards: bool, is_official: bool) -> None:
-        self.guards, self.is_official = guards, is_official
-        self.schemas = SchemaMemory()
-        self._templates: WeakKeyDictionary[Program, Templates] = WeakKeyDictionary()
-
-    def begin(
+    def __init__(
         self,
         checks: Checks | None,
         input_key: bytes,
@@ -53,31 +48,16 @@ class Checker:
         lookups: Lookups,
         sorted: Sorted,
         asked: Inspection,
-    ) -> Check:
-        """The render fills `lookups` and `sorted`."""
-        checks, required = checks or _NO_CHECKS, None
+        memory: SchemaMemory,
+        guards: bool,
+    ) -> None:
+        self._checks = checks = checks or _NO_CHECKS
+        self._lookups, self._sorted, self._asked, self._guards = lookups, sorted, asked, guards
+        self._required: RequiredSchemas | None = None
         if checks.schemas and "schema" not in checks.allow and _has_schemas(request):
-            required = RequiredSchemas(self.schemas, input_key, request)
-        return Check(self, checks, required, lookups, sorted, asked)
-
-    def templates(self, program: Program) -> Templates:
-        if (templates := self._templates.get(program)) is None:
-            templates = self._templates[program] = Templates(program.files)
-        return templates
-
-
-@dataclass(slots=True)
-class Check:
-    """For one call."""
-
-    _checker: Checker
-    _checks: Checks
-    _required: RequiredSchemas | None
-    _lookups: Lookups
-    _sorted: Sorted
-    _asked: Inspection
-    _findings: Sequence[Finding] = ()
-    unchecked: Unchecked = _ALL_CHECKED
+            self._required = RequiredSchemas(memory, input_key, request)
+        self._findings: Sequence[Finding] = ()
+        self.unchecked = _ALL_CHECKED
 
     @property
     def is_thorough(self) -> bool:
@@ -98,14 +78,15 @@ class Check:
         reads: Sequence[Read],
     ) -> None:
         """Raises ComposeError for the findings that are Fatal."""
-        checker, templates = self._checker, self._checker.templates(program)
+        if (templates := _TEMPLATES.get(program)) is None:
+            templates = _TEMPLATES[program] = Templates(program.files)
         names, schemas, flaws = state.names, self._asked.schemas, templates.verdicts(rendering)
         own = identity.unsettled(self._sorted.composed, names.request, schemas)
-        may_clash = checker.guards and (own or (names.may_be_protected and names.desired))
+        may_clash = self._guards and (own or (names.may_be_protected and names.desired))
         if not (flaws or may_clash or self.is_thorough):
             return
         render = Render(rendering, layers, state, self._lookups, self._sorted, response, reads)
-        if checker.is_official and self.is_thorough:  # That ytt cannot tell what they read.
+        if self.is_thorough and not program.tells_reads:
             render.reads = templates.reads(render)
         if self._required:
             self._required.need(needed_kinds(render), render)
@@ -138,9 +119,9 @@ class Check:
 
     def _other_flaws(self, render: Render, templates: Templates) -> Iterator[Flaw]:
         given = self._asked.schemas  # An empty catalog still has the built-in kinds.
-        schemas: Schemas | None = self._required if given is None else given
+        schemas = self._required if given is None else given
         if schemas is not None and "schema" not in self._checks.allow:
-            check = SchemaCheck(render, schemas)
+            check = SchemaCheck(render, schemas.validator, given)
             yield from check.flaws()
             self.unchecked = check.unchecked()
         if self._asked.findings or self._checks.strict:

@@ -6,7 +6,6 @@ render, a step's first call asks at once for the kinds that the same input neede
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
@@ -100,18 +99,6 @@ class RequiredSchemas:
             struct = self._delivered.get(key)
             self._validators[key] = self._memory.validator(key, struct) if struct else None
         return self._validators[key]
-
-    def deprecation(self, api_version: str, kind: str) -> str | None:
-        return None
-
-    def served_versions(self, api_version: str, kind: str) -> Sequence[str]:
-        return ()
-
-    def meant(self, api_version: str, kind: str) -> Kind | None:
-        return None
-
-    def is_namespaced(self, api_version: str, kind: str) -> bool | None:
-        return None
 
 
 def _compile(kind: Kind, struct: bytes) -> Validator | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 Kind = tuple[str, str]
 """An API version and a kind."""
 
+Validators = Callable[[str, str], "Validator | None"]
+
+_MOVE = "move to a newer version before this one goes"
+
 
 def needed_kinds(render: Render) -> set[Kind]:
     kinds = {each.kind for each in render.resources}
@@ -37,11 +41,15 @@ def needed_kinds(render: Render) -> set[Kind]:
 
 
 class SchemaCheck:
-    def __init__(self, render: Render, schemas: Schemas) -> None:
+    """Crossplane delivers only schemas. What is `given` to a command also has CRDs and XRDs."""
+
+    def __init__(self, render: Render, validator: Validators, given: Schemas | None) -> None:
         self._render = render
-        self._schemas = schemas
+        self._validator = validator
+        self._given = given
         self._lacking: set[Kind] = set()
-        self._meant = cache(schemas.meant)  # It looks through every known kind.
+        # It looks through every known kind.
+        self._meant = cache(lambda *kind: None if given is None else given.meant(*kind))
         self._rules: set[str] = set()
 
     def flaws(self) -> Iterator[Flaw]:
@@ -61,13 +69,15 @@ class SchemaCheck:
         return f"{lacking[1]} ({lacking[0]}{hint})"
 
     def _resource(self, each: Resource) -> Iterator[Flaw]:
-        validator = self._schemas.validator(*each.kind)
+        definition = None if self._given is None else self._given.definition(*each.kind)
+        validator = self._validator(*each.kind)
         if validator is None:
-            yield from self._unknown_kind(each)
+            yield from self._unknown_kind(each, definition.served if definition else [])
             return
-        if (warning := self._schemas.deprecation(*each.kind)) is not None:
+        version = definition.versions[each.kind[0].rpartition("/")[2]] if definition else {}
+        if version.get("deprecated"):
             text = f"its definition marks {each.kind[0]} as deprecated"
-            remedy = warning or "move to a newer version before this one goes"
+            remedy = str(version.get("deprecationWarning") or _MOVE)
             yield each.flaw("deprecated-version", ("apiVersion",), text, remedy)
         problems, rules = validator.check(each.tree, cache(partial(self._observed, each)))
         self._rules |= rules
@@ -83,9 +93,9 @@ class SchemaCheck:
                     is_mistyped=problem.kind == "type",
                 )
 
-    def _unknown_kind(self, each: Resource) -> Iterator[Flaw]:
+    def _unknown_kind(self, each: Resource, served: list[str]) -> Iterator[Flaw]:
         api_version, kind = each.kind
-        if served := self._schemas.served_versions(api_version, kind):
+        if served:
             text = f"its definition does not serve {api_version}"
             yield each.flaw("schema", ("apiVersion",), text, f"use {' or '.join(served)}")
         elif (meant := self._meant(api_version, kind)) and is_built_in(meant[0]):
@@ -99,7 +109,7 @@ class SchemaCheck:
         """A template's own function may ask the same path of many kinds. That is one slip."""
         slips: dict[tuple[str, int, Path], Flaw] = {}
         for read, kind in _observed_paths(self._render):
-            validator = self._schemas.validator(*kind)
+            validator = self._validator(*kind)
             if problem := validator and validator.check_path(read.path):
                 slips.setdefault(
                     (read.file, read.line, problem.path), _bad_read(read, kind, problem)
@@ -112,7 +122,7 @@ class SchemaCheck:
 
     def _status(self, xr: Composite) -> Iterator[Flaw]:
         """The documents' statuses, and an earlier step's, are applied as one."""
-        validator = self._schemas.validator(xr.api_version, xr.kind)
+        validator = self._validator(xr.api_version, xr.kind)
         if validator is None:
             self._lacking.add((xr.api_version, xr.kind))
             return
