@@ -10,7 +10,7 @@ from traceback import walk_stack
 from types import FrameType
 
 from function import memory
-from function.starlark import Frame, current_frames, frames
+from function.starlark.debug import Frame, current_frames, frames
 from function.starlark.values import TEMPLATE
 
 SECONDS = 5

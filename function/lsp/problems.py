@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from function import starlark
 from function.compose import Cause, Finding
 from function.errors import Position, UserError
 from function.lsp import symbols
@@ -14,6 +13,8 @@ from function.lsp.limits import Stopped
 from function.lsp.reports import Problem
 from function.lsp.text import Documents, Edit, Home, Span, Template
 from function.manifests.reader import Manifest
+from function.starlark.errors import CompileError, LimitError
+from function.starlark.parser import parse
 from function.starlark.utf8 import decode, encode
 from function.wording import Advice
 from function.ytt import ANNOTATIONS
@@ -137,10 +138,10 @@ def _syntax_column(code: str, message: str) -> int | None:
     source = encode(code)
     for before, after in ("", "\n"), ("((", "))"):
         try:
-            starlark.parse([(before + source + after, 1)], "")
-        except starlark.CompileError as error:
+            parse([(before + source + after, 1)], "")
+        except CompileError as error:
             if error.column and decode(error.message, "replace") in message:
                 return len(decode(source[: max(error.column - 1 - len(before), 0)], "replace"))
-        except starlark.LimitError:
+        except LimitError:
             break
     return None

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from function import starlark
 from function.compose.redaction import Secrets
 from function.errors import UserError
 from function.kube.objects import field
@@ -18,7 +17,9 @@ from function.lsp.reference import Entry
 from function.lsp.reports import Report, Resource, Unit
 from function.lsp.text import Documents, Span, Template, Token, keys_of, scalar
 from function.schemas import Catalog
+from function.starlark.errors import CompileError, LimitError
 from function.starlark.nodes import ExprStmt
+from function.starlark.parser import parse
 from function.starlark.utf8 import encode
 from function.ytt.probes import Probe, Seen, spelling
 from function.ytt.yaml.syntax import Item
@@ -109,8 +110,8 @@ class View:
     def probe(self, chain: Sequence[Token]) -> tuple[int, str] | None:
         """The line and the spelling by which a render knows an expression."""
         lines = [(encode(it.text), it.row + 1) for it in chain]
-        with suppress(starlark.CompileError, starlark.LimitError, RecursionError):
-            match starlark.parse([("(", 0), *lines, (")", 0)], "") if chain else []:
+        with suppress(CompileError, LimitError, RecursionError):
+            match parse([("(", 0), *lines, (")", 0)], "") if chain else []:
                 case [ExprStmt(value=value)]:
                     return value.line, spelling(value)
         return None

@@ -5,19 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from function.starlark import (
-    Dict,
-    List,
-    Set,
-    Struct,
-    dict_key,
-    key_value,
-    struct_fields,
-    to_repr,
-    type_name,
-)
+from function.starlark.structs import Struct, struct_fields
+from function.starlark.text import to_repr
 from function.starlark.utf8 import decode, encode
-from function.starlark.values import FIELD
+from function.starlark.values import FIELD, Dict, List, Set, dict_key, key_value, type_name
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
 from function.ytt.nodes import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from copy import copy
 from typing import Any, NamedTuple
 
-from function.starlark import CompileError, LimitError, StarlarkError
+from function.starlark.errors import CompileError, LimitError, StarlarkError
 from function.wording import Advice
 from function.ytt.nodes import Position
 

@@ -9,19 +9,17 @@ from itertools import groupby
 from types import FunctionType
 from typing import Any
 
-from function.starlark import (
+from function.starlark.debug import Frame, frames, translate, unassigned
+from function.starlark.errors import (
     CompileError,
-    Dict,
-    Frame,
+    Failed,
     LimitError,
+    MissingFile,
+    MissingKey,
     StarlarkError,
-    frames,
-    translate,
-    unassigned,
 )
-from function.starlark.errors import Failed, MissingFile, MissingKey
 from function.starlark.utf8 import decode
-from function.starlark.values import held_by
+from function.starlark.values import Dict, held_by
 from function.wording import Advice
 from function.ytt.convert import to_plain, to_tree
 from function.ytt.errors import Error, Failure, Mistake, Refusal, Unmatched, ValuesError

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from function.starlark import StarlarkError
-from function.starlark.errors import MissingFile
+from function.starlark.errors import MissingFile, StarlarkError
 from function.starlark.spelling import suggestion
 from function.starlark.utf8 import encode
 from function.ytt.inputs import File, FileType, Options

@@ -5,18 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from function.starlark import (
-    MISSING,
-    Dict,
-    List,
-    StarlarkError,
-    Value,
-    dict_key,
-    is_callable,
-    to_repr,
-    type_name,
-)
+from function.starlark.errors import StarlarkError
 from function.starlark.spelling import suggestion
+from function.starlark.text import to_repr
+from function.starlark.values import MISSING, Dict, List, Value, dict_key, is_callable, type_name
 from function.ytt.errors import Refusal
 from function.ytt.nodes import (
     GO_ARRAY,

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from function.starlark import (
+from function.starlark.debug import current_frames
+from function.starlark.errors import StarlarkError
+from function.starlark.structs import LazyStruct
+from function.starlark.utf8 import decode, encode
+from function.starlark.values import (
+    FROZEN,
     Dict,
-    LazyStruct,
     List,
-    StarlarkError,
     builtin,
-    current_frames,
     dict_key,
     is_callable,
     mapping_items,
 )
-from function.starlark.utf8 import decode, encode
-from function.starlark.values import FROZEN
 from function.ytt.convert import to_plain, to_tree
 from function.ytt.errors import HostError
 from function.ytt.inputs import Lazy, Record, Shared

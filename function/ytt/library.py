@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from function.starlark import Struct
+from function.starlark.structs import Struct
 from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
 from function.ytt.inputs import Options

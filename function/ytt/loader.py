@@ -8,7 +8,8 @@ from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
-from function.starlark import StarlarkError, suggestion
+from function.starlark.errors import StarlarkError
+from function.starlark.spelling import suggestion
 from function.starlark.utf8 import encode
 from function.ytt import modules
 from function.ytt.errors import Refusal

@@ -17,11 +17,13 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from function.starlark import Dict, Struct, key_value, nodes, struct_fields, to_repr, type_name
+from function.starlark import nodes
 from function.starlark.attributes import attribute_names
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Node, Stmt
+from function.starlark.structs import Struct, struct_fields
+from function.starlark.text import to_repr
 from function.starlark.utf8 import decode
-from function.starlark.values import List, Set
+from function.starlark.values import Dict, List, Set, key_value, type_name
 from function.ytt.fragment import Fragment
 from function.ytt.nodes import SCALARS, DocSet, from_key
 from function.ytt.template.literals import call

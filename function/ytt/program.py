@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
-from function.starlark import print_handler
+from function.starlark.builtins import print_handler
 from function.starlark.calls import enter
 from function.starlark.utf8 import decode
 from function.ytt.annotations import UnknownAnnotation

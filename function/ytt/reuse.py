@@ -16,10 +16,10 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from function.starlark import Dict, List, Namespace, Range, Set, Struct, key_value
 from function.starlark.attributes import BoundMethod
 from function.starlark.builtins import UNIVERSE
-from function.starlark.values import FROZEN, TEMPLATE
+from function.starlark.structs import Namespace, Struct
+from function.starlark.values import FROZEN, TEMPLATE, Dict, List, Range, Set, key_value
 from function.ytt.modules.arguments import Stateless
 from function.ytt.nodes import SCALARS, Annotation, Doc, Mark, Tree, entries, mark_at
 from function.ytt.overlay.matchers import Matcher

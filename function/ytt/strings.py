@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from function import starlark
 from function.starlark import nodes
+from function.starlark.errors import CompileError, LimitError
+from function.starlark.parser import parse
 from function.starlark.utf8 import decode
 from function.ytt.folders import Folder, Source
 from function.ytt.inputs import File, Options
@@ -37,7 +38,7 @@ def strings(file: File) -> frozenset[String]:
     """A file that is neither YAML nor Starlark, or that does not parse, is one string."""
     source, found = Source(file, Folder(), 0), [(file.content.decode("latin-1"), "")]
     if source.is_yaml or source.type == "starlark":
-        with suppress(YamlError, starlark.CompileError, starlark.LimitError):
+        with suppress(YamlError, CompileError, LimitError):
             found = list(_walk(source.compiled(Options(ignore_unknown_comments=True)).parsed()))
     return frozenset(String(_FIELD.sub(HOLE, decode(form)), decode(role)) for form, role in found)
 
@@ -47,7 +48,7 @@ def _walk(tree: Any) -> Iterator[tuple[str, str]]:
     for node, role in pending:
         match node:
             case Code(text, line):
-                [statement] = starlark.parse([(f"({text})", line)], "")
+                [statement] = parse([(f"({text})", line)], "")
                 pending.append((getattr(statement, "value", None), role))
             case list() | tuple():
                 pending += ((item, role) for item in node)

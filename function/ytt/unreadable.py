@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from function.starlark import Value
+from function.starlark.values import Value
 from function.ytt.errors import Refusal
 
 OUR_WORDING = "\u0127"

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
 from typing import Any
 
-from function.starlark import Namespace, StarlarkError, Struct, builtin, translate, type_name
-from function.starlark.values import FIELD
+from function.starlark.debug import translate
+from function.starlark.errors import StarlarkError
+from function.starlark.structs import Namespace, Struct
+from function.starlark.values import FIELD, builtin, type_name
 
 Function = Callable[..., Any]
 

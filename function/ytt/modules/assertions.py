@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from function.starlark import (
-    StarlarkError,
-    Struct,
-    builtin,
-    call,
-    is_callable,
-    translate,
-    type_name,
-)
-from function.starlark.errors import Failed
-from function.starlark.values import FIELD
+from function.starlark.calls import call
+from function.starlark.debug import translate
+from function.starlark.errors import Failed, StarlarkError
+from function.starlark.structs import Struct
+from function.starlark.values import FIELD, builtin, is_callable, type_name
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, go_type, string
 from function.ytt.modules.yaml import encode_yaml

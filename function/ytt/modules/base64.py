@@ -4,7 +4,7 @@ import binascii
 import re
 from typing import Any
 
-from function.starlark import StarlarkError
+from function.starlark.errors import StarlarkError
 from function.ytt.modules.arguments import exported, exports, string, switch
 
 _DIGITS = {False: re.compile(r"[A-Za-z0-9+/\r\n]*"), True: re.compile(r"[A-Za-z0-9_\r\n-]*")}

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from function.starlark import List, Namespace, StarlarkError
+from function.starlark.errors import StarlarkError
+from function.starlark.structs import Namespace
+from function.starlark.values import List
 from function.ytt.modules.arguments import exported, string
 from function.ytt.place import Place
 

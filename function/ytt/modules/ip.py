@@ -6,7 +6,7 @@ import re
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
-from function.starlark import StarlarkError
+from function.starlark.errors import StarlarkError
 from function.ytt.modules.arguments import Parsed, exported, exports, method, string
 
 Address = IPv4Address | IPv6Address

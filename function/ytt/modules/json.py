@@ -7,9 +7,11 @@ import math
 import re
 from typing import Any
 
-from function.starlark import Dict, List, StarlarkError, quote
+from function.starlark.errors import StarlarkError
+from function.starlark.text import quote
 from function.starlark.unicode import code_points
 from function.starlark.utf8 import encode
+from function.starlark.values import Dict, List
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import (

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from function.starlark import StarlarkError, translate
+from function.starlark.debug import translate
+from function.starlark.errors import StarlarkError
 from function.ytt.convert import to_struct, to_tree
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment

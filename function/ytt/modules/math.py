@@ -7,7 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from function.starlark import StarlarkError, builtin
+from function.starlark.errors import StarlarkError
+from function.starlark.values import builtin
 from function.ytt.modules.arguments import Function, exported, exports, go_type
 from function.ytt.modules.math_table import RESULTS
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from function.starlark import Namespace, StarlarkError, type_name
+from function.starlark.errors import StarlarkError
+from function.starlark.structs import Namespace
+from function.starlark.values import type_name
 from function.ytt.modules.arguments import exported, exports
 
 

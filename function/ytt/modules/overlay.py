@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from function.starlark import StarlarkError
+from function.starlark.errors import StarlarkError
 from function.ytt.convert import to_tree
 from function.ytt.fragment import Fragment
 from function.ytt.modules.arguments import exported, exports_of_run, string

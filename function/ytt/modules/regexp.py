@@ -9,9 +9,11 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from function.patterns import PatternError, compile_pattern
-from function.starlark import StarlarkError, call, is_callable
+from function.starlark.calls import call
+from function.starlark.errors import StarlarkError
 from function.starlark.unicode import code_points
 from function.starlark.utf8 import decode, encode
+from function.starlark.values import is_callable
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string
 

@@ -5,19 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from function.starlark import (
-    Dict,
-    List,
-    Set,
-    StarlarkError,
-    Struct,
-    call,
-    dict_key,
-    elements,
-    is_callable,
-    make_struct,
-    mapping_items,
-)
+from function.starlark.calls import call
+from function.starlark.errors import StarlarkError
+from function.starlark.structs import Struct, make_struct
+from function.starlark.values import Dict, List, Set, dict_key, elements, is_callable, mapping_items
 from function.ytt.convert import not_a_field_name, to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import Function, exported, exports

@@ -7,9 +7,10 @@ import re
 import tomllib
 from typing import Any
 
-from function.starlark import Dict, List, StarlarkError
+from function.starlark.errors import StarlarkError
 from function.starlark.floats import shortest
 from function.starlark.utf8 import encode
+from function.starlark.values import Dict, List
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import check_names, exported, exports, indent, string

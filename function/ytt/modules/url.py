@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from function.starlark import Dict, List, Set, StarlarkError, elements, mapping_items
+from function.starlark.errors import StarlarkError
+from function.starlark.values import Dict, List, Set, elements, mapping_items
 from function.ytt.convert import to_tree
 from function.ytt.fragment import go_data_type
 from function.ytt.modules.arguments import Parsed, exported, exports, method, string

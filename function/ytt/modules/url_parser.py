@@ -13,7 +13,8 @@ from ipaddress import ip_address
 from typing import Any
 from urllib import parse as urllib
 
-from function.starlark import StarlarkError, quote
+from function.starlark.errors import StarlarkError
+from function.starlark.text import quote
 from function.ytt.errors import Refusal
 
 # After appendix B of the RFC. To ytt, three slashes with no scheme before them begin a path.

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from function.starlark import StarlarkError
+from function.starlark.errors import StarlarkError
 from function.ytt.modules.arguments import exported, exports, string
 
 YTT_VERSION = "0.52.0"

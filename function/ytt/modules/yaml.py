@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
-from function.starlark import Dict, List, StarlarkError, dict_key, to_repr
+from function.starlark.errors import StarlarkError
+from function.starlark.text import to_repr
 from function.starlark.utf8 import encode
+from function.starlark.values import Dict, List, dict_key
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import exported, exports, string

@@ -7,8 +7,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from function.starlark import List, StarlarkError, call, is_callable, to_str
+from function.starlark.calls import call
+from function.starlark.errors import StarlarkError
+from function.starlark.text import to_str
 from function.starlark.utf8 import encode
+from function.starlark.values import List, is_callable
 from function.ytt.errors import Mistake, Refusal
 from function.ytt.modules.arguments import go_type, switch
 from function.ytt.nodes import (

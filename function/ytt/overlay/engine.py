@@ -22,7 +22,11 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable
 from typing import Any
 
-from function.starlark import List, StarlarkError, call, to_str, translate
+from function.starlark.calls import call
+from function.starlark.debug import translate
+from function.starlark.errors import StarlarkError
+from function.starlark.text import to_str
+from function.starlark.values import List
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.fragment import OVERLAYS, view

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from function.starlark import MISSING, StarlarkError, Value, call
+from function.starlark.calls import call
+from function.starlark.errors import StarlarkError
+from function.starlark.values import MISSING, Value
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import as_bool, prefixed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from function.starlark import to_str
+from function.starlark.text import to_str
 from function.starlark.utf8 import encode
 from function.ytt.errors import Refusal
 from function.ytt.nodes import UNKNOWN, Array, Doc, Map, Position, from_key, mark_at

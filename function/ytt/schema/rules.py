@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from function.starlark import (
+from function.starlark.calls import mismatch
+from function.starlark.comparison import compare
+from function.starlark.errors import StarlarkError
+from function.starlark.operators import is_in
+from function.starlark.text import to_repr, to_str
+from function.starlark.values import (
     Dict,
     List,
-    StarlarkError,
     Value,
-    compare,
     dict_key,
     elements,
     key_value,
     length,
-    mismatch,
-    to_repr,
-    to_str,
     type_name,
 )
-from function.starlark.operators import is_in
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.nodes import DocSet, Tree, from_key

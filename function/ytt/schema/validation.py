@@ -6,16 +6,11 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from function.starlark import (
-    MISSING,
-    Struct,
-    call,
-    is_callable,
-    make_struct,
-    to_repr,
-    translate,
-    type_name,
-)
+from function.starlark.calls import call
+from function.starlark.debug import translate
+from function.starlark.structs import Struct, make_struct
+from function.starlark.text import to_repr
+from function.starlark.values import MISSING, is_callable, type_name
 from function.ytt.errors import Refusal
 from function.ytt.fragment import view
 from function.ytt.nodes import SCALARS, Annotation, Tree

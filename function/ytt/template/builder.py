@@ -14,7 +14,9 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from function.starlark import StarlarkError, Value, builtin, to_str
+from function.starlark.errors import StarlarkError
+from function.starlark.text import to_str
+from function.starlark.values import Value, builtin
 from function.ytt.convert import take, to_tree
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment, go_data_type

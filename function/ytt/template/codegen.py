@@ -17,9 +17,11 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 
-from function.starlark import HOST_PREFIX, CompileError, nodes, parse
+from function.starlark import nodes
 from function.starlark.compiler import TOPLEVEL
-from function.starlark.nodes import Expr, HostExpr, HostStmt, Stmt
+from function.starlark.errors import CompileError
+from function.starlark.nodes import HOST_PREFIX, Expr, HostExpr, HostStmt, Stmt
+from function.starlark.parser import parse
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
 from function.ytt.template.literals import assign, call, name, unless_string

@@ -9,9 +9,10 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from function import starlark
 from function.gc_pause import no_collection
+from function.starlark.module import Module, compile_module
 from function.starlark.nodes import Stmt
+from function.starlark.parser import parse
 from function.starlark.utf8 import decode
 from function.ytt.annotations import ANNOTATIONS, UnknownAnnotation
 from function.ytt.coverage import separate_nodes
@@ -59,7 +60,7 @@ class Compiled:
         self._is_yaml = language.startswith("yaml")
         self._has_annotations = self._asserts = False
         self._reads_comments = language == "yaml-template" and b"#@" in content
-        self._modules: dict[bool, starlark.Module] = {}
+        self._modules: dict[bool, Module] = {}
         self._plain: dict[bool, list[Doc]] = {}
         # SCHEMA or VALUES, if a document is annotated so.
         self.holds = ""
@@ -150,7 +151,7 @@ class Compiled:
                 ]
         return self._plain[marked]
 
-    def _module(self, marked: bool) -> starlark.Module:
+    def _module(self, marked: bool) -> Module:
         if marked not in self._modules:
             with no_collection():
                 body, host = self._program(marked)
@@ -160,7 +161,7 @@ class Compiled:
                     host |= self.options.probes.compile(self.path, body)
                 if self.options.unknowns:
                     host |= self.options.unknowns.compile(self.path, body)
-                self._modules[marked] = starlark.compile_module(body, self.path, host, _PER_RUN)
+                self._modules[marked] = compile_module(body, self.path, host, _PER_RUN)
         return self._modules[marked]
 
     def _program(self, marked: bool) -> tuple[list[Stmt], dict[str, Any]]:
@@ -168,7 +169,7 @@ class Compiled:
         source = self.content.decode("latin-1")
         if self.language == "starlark":
             lines = [(line, number) for number, line in enumerate(source.split("\n"), 1)]
-            return starlark.parse(lines, self.path), {}
+            return parse(lines, self.path), {}
         if self.language == "text-template":
             writer = SourceWriter(Literals(self.path, marked))
             writer.add_pieces(text.split(source, self.path, 1))

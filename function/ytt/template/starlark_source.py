@@ -17,7 +17,7 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from function.starlark import HOST_PREFIX
+from function.starlark.nodes import HOST_PREFIX
 from function.ytt.nodes import DocSet, Position
 from function.ytt.template.builder import Shape
 from function.ytt.template.literals import Literals, assign, call, expressions

@@ -10,7 +10,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from function.starlark import Struct
+from function.starlark.structs import Struct
 from function.ytt.fragment import Fragment
 
 # Only letters and digits, which no encoder escapes.

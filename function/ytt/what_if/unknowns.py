@@ -7,22 +7,15 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from function.starlark import (
-    Dict,
-    List,
-    Struct,
-    Value,
-    call,
-    compare,
-    iterate,
-    length,
-    operators,
-    translate,
-)
+from function.starlark import operators
 from function.starlark.attributes import BoundMethod, attribute
+from function.starlark.calls import call
+from function.starlark.comparison import compare
+from function.starlark.debug import translate
 from function.starlark.indexing import index, take_slice
 from function.starlark.nodes import Stmt
-from function.starlark.values import TEMPLATE
+from function.starlark.structs import Struct
+from function.starlark.values import TEMPLATE, Dict, List, Value, iterate, length
 from function.ytt.errors import Refusal
 from function.ytt.nodes import SCALARS, Tree
 from function.ytt.what_if.rewrite import HOST, Shape, rewrite
