@@ -92,7 +92,7 @@ class Changes:
         for key in self.reconciles[0].done.deleted:
             if is_orphan(orphan := self.state.observed.get(key, {})):
                 name = name_in(orphan, key)
-                self._note(
+                self.plan.notes.append(
                     f"The XR does not control {name}, so Crossplane leaves that object alone."
                 )
         self.plan.changes = sorted(
@@ -217,7 +217,9 @@ class Changes:
         new = self._end.observed.keys() - self.state.observed.keys()
         silent = (key for key in new if not is_ready_at_once(self._end.observed[key]))
         if names := sorted(read.intersection(map(self.done.name_of, silent))):
-            self._note(f"The templates read {some(names)}; more may follow once that has a status.")
+            self.plan.notes.append(
+                f"The templates read {some(names)}; more may follow once that has a status."
+            )
 
     def _created(self, key: str, desired: Object, replaced: Object | None) -> Change:
         note, name = "", self.done.name_of(key)
@@ -246,7 +248,7 @@ class Changes:
         return [it for it in found if not any(it.path[: len(at)] == at for at in _REFERENCES)]
 
     def _without_removals(self, found: Iterable[Difference]) -> list[Difference]:
-        self._note(UNKNOWN_REMOVALS)
+        self.plan.notes.append(UNKNOWN_REMOVALS)
         return [each for each in found if each.after is not ABSENT]
 
     def _updated(self, key: str, desired: Object, live: Object) -> Change | None:
@@ -312,10 +314,6 @@ class Changes:
             else:
                 self.plan.uncompared.append((name, self.secrecy.path(each.path)))
         return sorted(fields, key=lambda each: each.path)
-
-    def _note(self, note: str) -> None:
-        if note not in self.plan.notes:
-            self.plan.notes.append(note)
 
 
 def _is_kept(desired: Object) -> bool:

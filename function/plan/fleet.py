@@ -267,10 +267,8 @@ class Fleet:
     def _latest(self, *kind: str) -> dict[str, Object]:
         """The cluster's Compositions for a kind. Their revisions tell, as may the user's files."""
         if kind not in self._installed:
-            listed: list[Object] = []
-            for each in COMPOSITIONS if self._source.is_partial else COMPOSITIONS[1:]:
-                with suppress(NotSaved):
-                    listed += self._source.of_kind(f"{GROUP}/v1", each)
+            kinds = COMPOSITIONS if self._source.is_partial else COMPOSITIONS[1:]
+            listed = self._source.at_hand((f"{GROUP}/v1", each) for each in kinds)
             wanted = {"apiVersion": kind[0], "kind": kind[1]}
             listed = [it for it in listed if field(it, "spec", "compositeTypeRef") == wanted]
             listed.sort(key=lambda it: field(it, "spec", "revision") or math.inf)
@@ -278,14 +276,8 @@ class Fleet:
         return self._installed[kind]
 
     def _definitions(self) -> Iterator[Object]:
-        for version in "v2", "v1":
-            try:
-                listed = self._source.of_kind(f"{GROUP}/{version}", XRD)
-            except NotSaved:
-                continue
-            yield from listed
-            if listed:
-                return
+        at_hand = self._source.at_hand
+        yield from at_hand([(f"{GROUP}/v2", XRD)]) or at_hand([(f"{GROUP}/v1", XRD)])
 
 
 def _defining(xrds: Iterable[Object], api_version: str, kind: str) -> Definition | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -33,7 +34,9 @@ class Live:
         self.source, self.fleet, self.schemas, self.made = source, fleet, schemas, made
 
         self.chosen: dict[Identity, Composition] = {}
-        self.observers: dict[Identity, Observer] = {}
+
+        self.notes: defaultdict[Identity, list[str]] = defaultdict(list)
+        """What each XR asked for, and the files lack."""
 
         self.before: dict[Identity, Object] = {}
         """Each XR and composed resource that has been read, as the cluster has it."""
@@ -49,23 +52,18 @@ class Live:
         self.unread: dict[Identity, str] = {}
         """Why the resources of any other XR could not be read."""
 
-    def observer(self, xr: Object) -> Observer:
-        if (it := identity(xr)) not in self.observers:
-            self.observers[it] = Observer(self.source, xr)
-        return self.observers[it]
-
     def surroundings(self, xr: Object) -> Surroundings:
-        observer = self.observer(xr)
+        it, source = identity(xr), self.source
         return Surroundings(
-            required=_Lookups(observer, self.source, self.source.get),
-            credentials=_Lookups(observer, self.source, self.source.single),
-            connection_secrets=_Lookups(observer, self.source, self.source.get),
+            required=_Lookups(source, source.get, self.notes[it]),
+            credentials=_Lookups(source, source.single, self.notes[it]),
+            connection_secrets=_Lookups(source, source.get, self.notes[it]),
             schemas=self.schemas,
             definition=partial(self.fleet.definition, xr["apiVersion"], xr["kind"]),
-            status=self.before.get(identity(xr), {}).get("status") or {},
-            usages=observer.usages,
-            existing=_Existing(self.source, self.made),
-            is_installed=self.source.serves,
+            status=self.before.get(it, {}).get("status") or {},
+            usages=partial(self._usages, it.namespace),
+            existing=_Existing(source, self.made),
+            is_installed=source.serves,
         )
 
     def is_xr(self, found: Object) -> bool:
@@ -89,7 +87,7 @@ class Live:
         if it not in self.before or not is_there:
             return {}
         try:
-            self.observed[it] = self.observer(xr).composed()
+            self.observed[it] = self._members(xr)
         except (Forbidden, NotSaved) as error:
             if it in self.required:
                 raise
@@ -112,23 +110,30 @@ class Live:
             raise Fatal(None, incompatible(chosen, xrd))
         return chosen
 
+    def check_credentials(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            # Files need not hold a registry's Secret, since Docker's login stands in for it.
+            spared = artifacts.credential_names(step.input) if self.source.is_partial else []
+            for each in step.credentials:
+                secret = each.secretRef
+                if not secret or each.source != "Secret" or each.name in spared:
+                    continue
+                address = Address("v1", "Secret", secret.namespace, secret.name)
+                if self.source.single(*address):
+                    continue
+                needs = f'the pipeline step "{step.step}" needs the {address}'
+                if self.source.is_partial:
+                    raise NotSaved(f"{needs}, which is not in {self.source.origin}; add it")
+                raise Fatal(None, f"{needs}, which does not exist")
 
-class Observer:
-    """Of one XR."""
-
-    def __init__(self, source: Source, xr: Object) -> None:
-        self._source = source
-        self._xr = xr
-        self.notes: dict[str, None] = {}
-
-    def composed(self) -> dict[str, Object]:
+    def _members(self, xr: Object) -> dict[str, Object]:
         """By key. Crossplane passes over what is gone, and what another object controls."""
-        uid = field(self._xr, "metadata", "uid")
-        references = machinery(self._xr, "resourceRefs")
+        uid = field(xr, "metadata", "uid")
+        references = machinery(xr, "resourceRefs")
         if references is None:
-            objects: Sequence[Object | None] = self._source.composed_by(self._xr)
+            objects: Sequence[Object | None] = self.source.composed_by(xr)
         else:
-            objects = [self._referred(each) for each in references if field(each, "name")]
+            objects = [self._referred(xr, each) for each in references if field(each, "name")]
         observed = {}
         for found in filter(None, objects):
             owner = field(controller(found), "uid")
@@ -139,72 +144,49 @@ class Observer:
             observed[key] = found
         return observed
 
-    def check_credentials(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            # Files need not hold a registry's Secret, since Docker's login stands in for it.
-            spared = artifacts.credential_names(step.input) if self._source.is_partial else []
-            for each in step.credentials:
-                secret = each.secretRef
-                if not secret or each.source != "Secret" or each.name in spared:
-                    continue
-                address = Address("v1", "Secret", secret.namespace, secret.name)
-                if self._source.single(*address):
-                    continue
-                needs = f'the pipeline step "{step.step}" needs the {address}'
-                if self._source.is_partial:
-                    raise NotSaved(f"{needs}, which is not in {self._source.origin}; add it")
-                raise Fatal(None, f"{needs}, which does not exist")
-
-    def usages(self, doomed: Sequence[Object]) -> list[Object]:
-        """Crossplane labels what a Usage holds, so most plans need no right to read Usages."""
-        labelled = [found for found in doomed if field(found, "metadata", "labels", IN_USE)]
-        if not (doomed if self._source.is_partial else labelled):
-            return []
-        found: list[Object] = []
-        for api_version, kind in usages.TYPES:
-            with suppress(NotSaved):
-                found += self._source.of_kind(api_version, kind, identity(self._xr).namespace)
-        return found
-
-    def _referred(self, reference: Object) -> Object | None:
-        namespace = identity(self._xr).namespace or reference.get("namespace") or ""
-        kind = str(reference.get("apiVersion")), str(reference.get("kind"))
-        address = Address(*kind, namespace, reference["name"])
-        found = self._source.get(*address)
-        if found or not self._source.is_partial or not self._source.serves(*kind):
+    def _referred(self, xr: Object, reference: Object) -> Object | None:
+        address = Address.referred(reference, identity(xr).namespace)
+        found = self.source.get(*address)
+        if found or not self.source.is_partial or not self.source.serves(*address[:2]):
             return found
         # Crossplane records a resource before it applies it, so a failed apply leaves a reference.
-        if is_unsynced(self._xr):
-            self.note_absence(address)
+        if is_unsynced(xr):
+            self.notes[identity(xr)].append(_absence(address))
             return None
         raise NotSaved(
-            f"the {Address.of(self._xr)} composes the {address} ({kind[0]}), which is not in"
-            f" {self._source.origin}; add it from `kubectl get -o yaml --show-managed-fields`"
+            f"the {Address.of(xr)} composes the {address} ({address.api_version}), which is not in"
+            f" {self.source.origin}; add it from `kubectl get -o yaml --show-managed-fields`"
         )
 
-    def note_absence(self, address: Address) -> None:
-        note = f"The {address} is not in the files, so the plan takes it that there is none."
-        self.notes[note] = None
+    def _usages(self, namespace: str, doomed: Sequence[Object]) -> list[Object]:
+        """Crossplane labels what a Usage holds, so most plans need no right to read Usages."""
+        labelled = [found for found in doomed if field(found, "metadata", "labels", IN_USE)]
+        if not (doomed if self.source.is_partial else labelled):
+            return []
+        return self.source.at_hand(usages.TYPES, namespace)
+
+
+def _absence(address: Address) -> str:
+    return f"The {address} is not in the files, so the plan takes it that there is none."
 
 
 class _Lookups(NamedTuple):
-    observer: Observer
     source: Source
     one: Callable[..., Object | None]
+    notes: list[str]
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         self._check_installed(api_version, kind)
         found = self.one(api_version, kind, namespace, name)
         if not found and self.source.is_partial:
-            self.observer.note_absence(Address(api_version, kind, namespace, name))
+            self.notes.append(_absence(Address(api_version, kind, namespace, name)))
         return found
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
         self._check_installed(api_version, kind)
         found = self.source.of_kind(api_version, kind, namespace)
         if not found and self.source.is_partial:
-            note = f"The files hold no {kind}, so the plan takes it that there is none."
-            self.observer.notes[note] = None
+            self.notes.append(f"The files hold no {kind}, so the plan takes it that there is none.")
         return found
 
     def _check_installed(self, api_version: str, kind: str) -> None:

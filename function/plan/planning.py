@@ -85,10 +85,7 @@ class Planning:
         given = [found for found in self._proposal.documents if found["kind"] in _DEFINITIONS]
         if not self.source.is_partial:
             return schemas.Catalog(paths, given, self.source.schema)
-        listed: list[Object] = []
-        for api_version, kind in _DEFINITION_TYPES:
-            with suppress(NotSaved):
-                listed += self.source.of_kind(api_version, kind)
+        listed = self.source.at_hand(_DEFINITION_TYPES)
         return schemas.Catalog(paths, given, schemas.Catalog((), listed).get if listed else None)
 
     def run(

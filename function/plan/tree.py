@@ -76,8 +76,7 @@ def parent_of(xr: Object) -> Address | None:
     owner = controller(xr)
     if not owner or not objects.field(xr, "metadata", "annotations", RESOURCE_NAME):
         return None
-    api_version, kind, name = (str(owner.get(key)) for key in ("apiVersion", "kind", "name"))
-    return Address(api_version, kind, identity(xr).namespace, name)
+    return Address.referred(owner, identity(xr).namespace)
 
 
 @dataclass
@@ -205,11 +204,9 @@ class TreePlanner:
         foreground = False
         if reference := objects.field(xr, "spec", "claimRef"):
             with suppress(Forbidden, NotSaved):
-                address = (
-                    str(reference.get(k)) for k in ("apiVersion", "kind", "namespace", "name")
-                )
+                claim = self._live.source.single(*Address.referred(reference))
                 xrd = self._live.fleet.definition(xr["apiVersion"], xr["kind"])
-                foreground = claims.is_foreground(self._live.source.single(*address), xrd)
+                foreground = claims.is_foreground(claim, xrd)
         self._teardowns.append(self._store.delete({key or "": xr}, plan.parent, foreground))
 
     def _reconcile(self, it: Identity, history: _History) -> bool:
@@ -239,7 +236,7 @@ class TreePlanner:
             if it not in self._live.required:
                 self._check_folders(turn.steps)
             played = [step for step in turn.steps if functions.how(step)]
-            self._live.observer(turn.state.xr).check_credentials(played)
+            self._live.check_credentials(played)
             # A later reconcile mostly repeats the one before, and then that one's trace serves.
             last = history.reconciles[-1].done if history.reconciles else None
             again = last and self._quietly(turn.steps, turn.state, turn.around)
@@ -281,12 +278,13 @@ class TreePlanner:
             for each in history.reconciles:
                 self._gather(plan, each, screen)
             plan.fatal = history.fatal and screen.text(history.fatal)
-            plan.notes += live.observers[it].notes if it in live.observers else ()
+            plan.notes += live.notes[it]
         for teardown in self._teardowns:
             self._beneath(teardown)
         self._gather_wiring()
         for it, history in list(self._histories.items()):
             self._mark_unknown(it, history)
+            history.plan.notes = list(dict.fromkeys(history.plan.notes))
         plans = {it: history.plan for it, history in self._histories.items()}
         shown = [
             it
@@ -443,12 +441,11 @@ class TreePlanner:
             self._keep(findings.beneath(finding, [plan.path]), plan, secrecy)
         for answer in done.answers:
             self._shared.unchecked.add(answer.outcome.unchecked)
-            warnings = (
+            plan.notes += (
                 f'Step "{answer.step.step}" warns: {secrecy.text(result.message)}'
                 for result in answer.response.results
                 if result.severity == fnv1.SEVERITY_WARNING
             )
-            plan.notes += [each for each in warnings if each not in plan.notes]
 
 
 def _is_same(one: Reconciled, other: Reconciled) -> bool:

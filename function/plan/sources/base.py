@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from function.kube.objects import Identity, Object, identity
+from function.plan.errors import NotSaved
 
 
 class Address(NamedTuple):
@@ -20,6 +22,12 @@ class Address(NamedTuple):
     @classmethod
     def of(cls, found: Object) -> Address:
         return cls(found["apiVersion"], *identity(found)[1:])
+
+    @classmethod
+    def referred(cls, reference: Object, namespace: str = "") -> Address:
+        """By an object in `namespace`, which can refer to no other."""
+        api_version, kind, name = (str(reference.get(it)) for it in ("apiVersion", "kind", "name"))
+        return cls(api_version, kind, namespace or reference.get("namespace") or "", name)
 
     def __str__(self) -> str:
         return str(Identity(*self))
@@ -43,6 +51,14 @@ class Source(Protocol):
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
         """Those of one namespace, or of all. For a cluster-scoped kind it is always all."""
+
+    def at_hand(self, kinds: Iterable[tuple[str, str]], namespace: str = "") -> list[Object]:
+        """Those of several kinds, less the kinds of which the files cannot tell."""
+        found: list[Object] = []
+        for api_version, kind in kinds:
+            with suppress(NotSaved):
+                found += self.of_kind(api_version, kind, namespace)
+        return found
 
     def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
         """As `of_kind`, but it need only hold those that use the Composition named `of`."""

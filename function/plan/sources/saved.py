@@ -132,7 +132,7 @@ def _without_templates(found: Object) -> Object:
     }
 
 
-class Recorder:
+class Recorder(Source):
     """A source that remembers what another one answered, with no Secret's value in it."""
 
     def __init__(self, source: Source, namespace: str, selector: str) -> None:
