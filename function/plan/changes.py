@@ -235,7 +235,7 @@ class Changes:
             note = "made anew, once the deleted object of that name is gone"
         elif existing := next(filter(None, taken), None):
             note = "takes over the object that has this name" + f"; {note}" * bool(note)
-            fields = self._fields(name, self._differences(existing, key), existing)
+            fields = self._fields(name, self._differences(existing, key), is_foreign=True)
             return self._of_desired("update", key, desired, fields, note)
         found = [each for each in leaves(desired) if each.path not in _FROM_CROSSPLANE]
         change = self._of_desired("create", key, desired, self._fields(name, found), note)
@@ -305,11 +305,11 @@ class Changes:
         return self.reconciles[0].turn.around.schema(found["apiVersion"], found["kind"])
 
     def _fields(
-        self, name: str, found: Iterable[Difference], of: Object | None = None
+        self, name: str, found: Iterable[Difference], is_foreign: bool = False
     ) -> Sequence[Field]:
         fields = []
         for each in found:
-            if shown := self.secrecy.field(each, of):
+            if shown := self.secrecy.field(each, is_foreign):
                 fields.append(shown)
             else:
                 self.plan.uncompared.append((name, self.secrecy.path(each.path)))

@@ -47,28 +47,7 @@ class Secrecy:
 
     def __init__(self, provenance: Provenance) -> None:
         self._provenance, self._run = provenance, provenance.run
-        self._digests, self._is_clear = provenance.cluster.digests, provenance.is_clear
-
-    def field(self, difference: Difference, of: Object | None = None) -> Field | None:
-        """As it may be shown, or None if a saved plan cannot tell whether it changes.
-
-        `of` is the object that has the field, if that is not yet one of the XR's.
-        """
-        path, before, after, in_secret, note = difference
-        values = [value for value in (before, after) if value is not ABSENT]
-        is_masked = masking.is_masked(values)
-        if is_masked and len(values) == 2 and not masking.differ_surely(*values):
-            return None
-        steps = [dict(step.keys) if isinstance(step, Item) else step for step in path]
-        if not (in_secret or is_masked) and self._is_plain([values, steps]):
-            return Field(format_path(path), before, after, False, note)
-        if in_secret or is_masked or self._holds(values) or self._is_doubted(after):
-            before, after = (ABSENT if it is ABSENT else SECRET for it in (before, after))
-            return Field(self.path(path), before, after, True, note)
-        foreign = masking.leaves(before) if of is not None else ()
-        if not all(self._is_clear(it) for _, it in foreign) or self._is_doubted(before):
-            before = HIDDEN
-        return Field(self.path(path), before, after, False, note)
+        self._digests, self.is_clear = provenance.cluster.digests, provenance.is_clear
 
     def path(self, path: Sequence[str | int | Item]) -> str:
         """A secret can be a map's key, or name an array's item."""
@@ -85,7 +64,7 @@ class Secrecy:
 
     def derives_name(self, name: str) -> bool:
         """Whether the templates made an object's name from a secret."""
-        return not self._is_plain(name) and bool(self.values) and ("name", name) in self._derived
+        return not self.is_plain(name) and bool(self.values) and ("name", name) in self._derived
 
     def text(self, message: str) -> str:
         """A message can quote a secret, or what a template made of one."""
@@ -93,7 +72,7 @@ class Secrecy:
             return message
         texts = *self._derived_texts, *(masking.text_of(it) for _, it in self._doubts.values)
         texts += (*self._doubts.keys, *(key for keys in self._keys for key in keys))
-        made = Secrets(it.encode(errors="replace") for it in texts if not self._is_clear(it))
+        made = Secrets(it.encode(errors="replace") for it in texts if not self.is_clear(it))
         return self._unlike_others(self._within.text(made.text(message)))
 
     def hide_in(self, recorder: Recorder, others: Sequence[Object] = ()) -> None:
@@ -132,11 +111,11 @@ class Secrecy:
             found.update(done.connection_details.values())
         return found - {b""}
 
-    def _is_plain(self, value: Any) -> bool:
+    def is_plain(self, value: Any) -> bool:
         """Most changes need no render to be cleared."""
-        return not self._own and all(map(self._is_clear, masking.texts(value)))
+        return not self._own and all(map(self.is_clear, masking.texts(value)))
 
-    def _holds(self, value: Any) -> bool:
+    def holds(self, value: Any) -> bool:
         if not (self.values or self._doubts.values):
             return False
         texts = (masking.text_of(leaf) for _, leaf in masking.leaves(value))
@@ -145,7 +124,7 @@ class Secrecy:
             for text in texts
         ) or any(self._is_secret_key(key) for key in masking.keys(value))
 
-    def _is_doubted(self, value: Any) -> bool:
+    def is_doubted(self, value: Any) -> bool:
         doubted = {leaf for _, leaf in self._doubts.values}
         return (
             masking.is_unknown(value)
@@ -154,7 +133,7 @@ class Secrecy:
         )
 
     def hides(self, value: Any) -> bool:
-        return self._holds(value) or self._is_doubted(value)
+        return self.holds(value) or self.is_doubted(value)
 
     def _unlike_others(self, message: str) -> str:
         """Hides the words that the same message lacks when the secrets are others."""
@@ -169,7 +148,7 @@ class Secrecy:
             return message
         return _WORD.sub(
             lambda it: (
-                it[0] if it[0] in same or REDACTED in it[0] or self._is_clear(it[0]) else REDACTED
+                it[0] if it[0] in same or REDACTED in it[0] or self.is_clear(it[0]) else REDACTED
             ),
             message,
         )
@@ -274,15 +253,29 @@ class Screen(NamedTuple):
 
     secrecies: Sequence[Secrecy]
 
-    def field(self, difference: Difference, of: Object | None) -> Field | None:
-        own, *others = self.secrecies
-        shown = [own.field(difference, of), *(each.field(difference) for each in others)]
-        known = [each for each in shown if each]
-        if len(known) < len(shown):
+    def field(self, difference: Difference, is_foreign: bool) -> Field | None:
+        """As it may be shown, or None if a saved plan cannot tell whether it changes.
+
+        `is_foreign` says that the object that has the field is not yet one of the XR's.
+        """
+        path, before, after, in_secret, note = difference
+        values = [value for value in (before, after) if value is not ABSENT]
+        is_masked = masking.is_masked(values)
+        if is_masked and len(values) == 2 and not masking.differ_surely(*values):
             return None
-        gravest = max(known, key=lambda it: (it.is_secret, it.before is HIDDEN))
-        plain = format_path(difference.path)
-        return gravest._replace(path=next((it.path for it in known if it.path != plain), plain))
+        is_secret = in_secret or is_masked
+        steps = [dict(step.keys) if isinstance(step, Item) else step for step in path]
+        wary = [it for it in self.secrecies if is_secret or not it.is_plain([values, steps])]
+        shown = Screen(wary).path(path)
+        if is_secret or any(it.holds(values) or it.is_doubted(after) for it in wary):
+            before, after = (ABSENT if it is ABSENT else SECRET for it in (before, after))
+            return Field(shown, before, after, True, note)
+        own = self.secrecies[0]
+        foreign = masking.leaves(before) if is_foreign and own in wary else ()
+        is_unexplained = not all(own.is_clear(leaf) for _, leaf in foreign)
+        if is_unexplained or any(it.is_doubted(before) for it in wary):
+            before = HIDDEN
+        return Field(shown, before, after, False, note)
 
     def path(self, path: Sequence[Any]) -> str:
         plain = format_path(path)
