@@ -4,12 +4,14 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from function.starlark.errors import MAX_CALLBACKS, MAX_FRAMES, LimitError, StarlarkError
 from function.starlark.spelling import suggestion
 from function.starlark.text import quote
 from function.starlark.values import MISSING, TEMPLATE, Value, elements, mapping_items, type_name
+
+T = TypeVar("T")
 
 RENAMED = "\u2032"
 """Ends the Python name of a variable whose own name Python or the host has a use for."""
@@ -34,7 +36,7 @@ class _Stack:
 _stack = _Stack()
 
 
-def enter(function: Callable[..., Any], args: Iterable[Any], kwargs: dict[str, Any]) -> Any:
+def enter(function: Callable[..., T], args: Iterable[Any], kwargs: dict[str, Any]) -> T:
     """Calls `function` with room for deep recursion, and within our limits.
 
     A Python function that calls another takes no C stack, so only entries here can exhaust it.

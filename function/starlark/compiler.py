@@ -7,7 +7,7 @@
                                          return $locals()
 
 The names on the right are ones that Python's source could not spell, since we build its syntax tree
-and not its text. So a template can name nothing of ours. `$` starts a name from `runtime`.
+and not its text. So a template can name nothing of ours. `$` starts a name from `module`.
 
 A file becomes one Python function, so its globals are quick local variables. Lambdas and
 comprehensions become functions defined just ahead of their statement, which frees them from the

@@ -6,7 +6,7 @@
     "a-{}".format(x)    f"a-{$primitive str(x)}"
 
 Where an operand's type is known or can be guessed, the code tests the type and takes Python's own
-operation. Everything else goes to a checked function in `runtime`.
+operation. Everything else goes to a checked function that `module` lists.
 """
 
 import ast

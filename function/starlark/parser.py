@@ -15,8 +15,7 @@ _ASSIGNMENTS = {
 
 def parse(lines: Sequence[tuple[str, int]], path: str) -> list[Stmt]:
     """Parses a program, given as the text of each line with its number in the file."""
-    program: list[Stmt] = enter(_Parser(scan(lines, path), path).program, (), {})
-    return program
+    return enter(_Parser(scan(lines, path), path).program, (), {})
 
 
 class _Parser(ExpressionParser):

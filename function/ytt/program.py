@@ -160,13 +160,11 @@ class Program:
         handler = print_handler.set(on_print)
         try:
             try:
-                result: T = enter(work, (state,), {})
-                return result
+                return enter(work, (state,), {})
             except MarksNeeded as need:
                 self._marked |= need.always
             printed, state = state.prints, State(state.host, marked=True)
-            result = enter(work, (state,), {})
-            return result
+            return enter(work, (state,), {})
         except Exception as exception:
             files = {each.path: each.content for each in layers if isinstance(each, ValuesFile)}
             names = [layer.name for layer in layers if isinstance(layer, Values)]

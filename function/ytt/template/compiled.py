@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from function.gc_pause import no_collection
-from function.starlark.module import Module, compile_module
+from function.starlark.module import Loader, Module
 from function.starlark.nodes import Stmt
 from function.starlark.parser import parse
 from function.starlark.utf8 import decode
@@ -37,7 +37,6 @@ from function.ytt.yaml import reader
 from function.ytt.yaml.syntax import Item
 
 Language = Literal["yaml-template", "yaml-plain", "text-template", "text-plain", "starlark"]
-Load = Callable[[str], Mapping[str, Any]]
 
 SCHEMA, VALUES = "data/values-schema", "data/values"
 # In bytes of source, for files that no program holds any more. Compiled, they take 10 to 30 times
@@ -103,7 +102,7 @@ class Compiled:
                         "put a `---` line below the annotation",
                     )
 
-    def run(self, file: FileRun, load: Load, marked: bool) -> tuple[Mapping[str, Any], Any]:
+    def run(self, file: FileRun, load: Loader, marked: bool) -> tuple[Mapping[str, Any], Any]:
         """The file's exported names, and its output: a list of documents, or text.
 
         `marked` asks for the mark of every node, even if the file has no annotations.
@@ -161,7 +160,7 @@ class Compiled:
                     host |= self.options.probes.compile(self.path, body)
                 if self.options.unknowns:
                     host |= self.options.unknowns.compile(self.path, body)
-                self._modules[marked] = compile_module(body, self.path, host, _PER_RUN)
+                self._modules[marked] = Module(body, self.path, host, _PER_RUN)
         return self._modules[marked]
 
     def _program(self, marked: bool) -> tuple[list[Stmt], dict[str, Any]]:
