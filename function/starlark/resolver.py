@@ -16,8 +16,8 @@ from collections.abc import Iterable
 from function.starlark import nodes
 from function.starlark.builtins import UNIVERSE
 from function.starlark.errors import MAX_NESTING, CompileError
-from function.starlark.expression_parser import TOO_DEEP
 from function.starlark.nodes import Binding, Expr, Node, Stmt
+from function.starlark.parser import TOO_DEEP
 from function.starlark.spelling import suggestion
 from function.wording import Advice
 
