@@ -15,11 +15,10 @@ from function.starlark.arguments import (
 )
 from function.starlark.attributes import attribute_names, find_attribute
 from function.starlark.calls import call
-from function.starlark.comparison import compare
+from function.starlark.comparison import compare, sorted_positions
 from function.starlark.containers import merge, set_of
 from function.starlark.errors import Failed, StarlarkError
 from function.starlark.numbers import to_float, to_int
-from function.starlark.sorting import sorted_positions
 from function.starlark.spelling import suggestion
 from function.starlark.text import to_repr, to_str
 from function.starlark.values import (

@@ -2,13 +2,14 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cmp_to_key
 from typing import Any
 
-from function.starlark.errors import StarlarkError
+from function.starlark.errors import LimitError, StarlarkError
 from function.starlark.values import MISSING, Dict, List, Value, type_name
 
-MAX_DEPTH = 10
+_MAX_DEPTH = 10
 """ytt gives up on comparing values that nest this deep."""
 
 _NATIVE: dict[str, Callable[[Any, Any], bool]] = {
@@ -21,14 +22,14 @@ _NATIVE: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def equal(left: Any, right: Any, depth: int = MAX_DEPTH) -> bool:
+def equal(left: Any, right: Any, depth: int = _MAX_DEPTH) -> bool:
     kind = type(left)
     if depth and (kind is str or (kind is int and type(right) is int)):
         return left == right  # type: ignore[no-any-return]
     return compare("==", left, right, depth)
 
 
-def compare(op: str, left: Any, right: Any, depth: int = MAX_DEPTH) -> bool:
+def compare(op: str, left: Any, right: Any, depth: int = _MAX_DEPTH) -> bool:
     """`left op right`, where `op` is one of == != < <= > >=."""
     if not depth:
         raise StarlarkError("comparison exceeded maximum recursion depth")
@@ -73,3 +74,54 @@ def _equal_dicts(left: Dict, right: Dict, depth: int) -> bool:
         if found is MISSING or not equal(value, found, depth):
             return False
     return True
+
+
+def sorted_positions(keys: list[Any], reverse: bool) -> list[int]:
+    """The positions of `keys`, in the stable order of the keys.
+
+    Every stable sort gives the same result for keys that have an order. For keys that have none,
+    the result, or the pair that an error names, depends on the algorithm. So those are refused.
+    """
+    positions = range(len(keys))
+    if len(keys) < 2 or _python_agrees(keys):
+        return sorted(positions, key=keys.__getitem__, reverse=reverse)
+    _refuse_unordered_numbers(keys)
+    # Python's sort only ever asks whether one key is less than another.
+    ordered = list(map(cmp_to_key(lambda left, right: -compare("<", left, right)), keys))
+    try:
+        return sorted(positions, key=ordered.__getitem__, reverse=reverse)
+    except StarlarkError as error:
+        kinds = set(map(type, keys))
+        if len(keys) == 2 or (len(kinds) == 1 and kinds.isdisjoint((List, tuple))):
+            raise
+        raise LimitError(f"sorted: the keys have no order: {error.message}") from None
+
+
+def _python_agrees(keys: list[Any]) -> bool:
+    shapes = {tuple(map(type, key)) if type(key) is tuple else type(key) for key in keys}
+    if len(shapes) != 1:
+        return False
+    shape = shapes.pop()
+    return {*(shape if isinstance(shape, tuple) else (shape,))} <= {int, str}
+
+
+def _refuse_unordered_numbers(keys: list[Any]) -> None:
+    """In ytt an infinity is both less and greater than an int."""
+    numbers = [number for key in keys for number in _numbers(key, ())]
+    ints = {place for place, number in numbers if type(number) is int}
+    for place, number in numbers:
+        if number != number:
+            raise LimitError("sorted: the keys have no order, since one is NaN")
+        if number in (math.inf, -math.inf) and place in ints:
+            raise LimitError(
+                "sorted: the keys have no order, since ytt cannot compare an infinity with an int;"
+                " make each key a float"
+            )
+
+
+def _numbers(key: Any, place: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], float]]:
+    if type(key) in (int, float):
+        yield place, key
+    elif type(key) in (List, tuple) and len(place) < _MAX_DEPTH:
+        for index, item in enumerate(key):
+            yield from _numbers(item, (*place, index))
