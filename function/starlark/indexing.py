@@ -17,8 +17,6 @@ from function.starlark.values import (
     elements,
     length,
     locked_error,
-    no_item_assignment,
-    not_sliceable,
     type_name,
 )
 
@@ -69,10 +67,10 @@ def set_index(item: Any, container: Any, key: Any) -> None:
         if container.lock:
             raise locked_error(container, "assign to element of")
         container[number] = item
-    elif isinstance(container, Value):
-        container.assign(key, item)
     else:
-        raise no_item_assignment(container)
+        if isinstance(container, Value):
+            container.refuse_assignment()
+        raise StarlarkError(f"{type_name(container)} value does not support item assignment")
 
 
 def set_entry(comprehension: Dict, key: Any, item: Any) -> None:
@@ -91,8 +89,8 @@ def take_slice(value: Any, start: Any, stop: Any, step: Any) -> Any:
     kind = type(value)
     if kind not in _SEQUENCES:
         if isinstance(value, Value):
-            return value.slice()
-        raise not_sliceable(value)
+            value.refuse_slice()
+        raise StarlarkError(f"invalid slice operand {type_name(value)}")
     size = len(value.numbers if kind is Range else value)
     if step is None:
         step = 1

@@ -58,10 +58,10 @@ class LazyStruct(Struct):
         self._names = dict.fromkeys(names)
         self._compute = compute
 
-    def attr(self, name: str) -> Any:
-        if name not in self._names:
-            return MISSING
-        value = self.__dict__[FIELD + name] = self._compute(name)
+    def __getattr__(self, name: str) -> Any:
+        if name[:1] != FIELD or name[1:] not in self._names:
+            raise AttributeError(name, name=name, obj=self)
+        value = self.__dict__[name] = self._compute(name[1:])
         return value
 
     def attr_names(self) -> list[str]:

@@ -28,15 +28,11 @@ class Value:
     """The base of every other type. Each method is a hook, and by default refuses as ytt does.
 
     Define `__bool__` for a value that can be false, and `__call__` for one that can be called.
+    Define `__eq__` for one that can equal another, and `__getattr__` for fields that are computed.
     """
 
     __slots__ = ()
     type_name = "value"
-
-    def __init_subclass__(cls) -> None:
-        # A class with `__getattr__` reads all attributes more slowly, so only these get one.
-        if "attr" in vars(cls):
-            cls.__getattr__ = _computed_attribute  # type: ignore[attr-defined]
 
     def text(self) -> str:
         """What `str` and `repr` give."""
@@ -56,10 +52,6 @@ class Value:
         """Refuses changes from now on, and gives the values within that must freeze too."""
         return ()
 
-    def attr(self, name: str) -> Any:
-        """`self.name`, or MISSING."""
-        return MISSING
-
     def attr_names(self) -> Iterable[str]:
         return ()
 
@@ -77,13 +69,11 @@ class Value:
         """`self[key]`."""
         raise StarlarkError(f"unhandled index operation {self.type_name}[{type_name(key)}]")
 
-    def slice(self) -> Any:
-        """`self[a:b]`, which no such type allows."""
-        raise not_sliceable(self)
+    def refuse_slice(self) -> None:
+        """No such type allows `self[a:b]`, but one may say so in words of its own."""
 
-    def assign(self, key: Any, value: Any) -> None:
-        """`self[key] = value`."""
-        raise no_item_assignment(self)
+    def refuse_assignment(self) -> None:
+        """The same for `self[key] = value`."""
 
     def lookup(self, key: Any) -> Any:
         """The value for `key`, or MISSING. A type that overrides this is a mapping.
@@ -111,21 +101,6 @@ class Value:
         raise StarlarkError(f"invalid call of non-function ({self.type_name})")
 
 
-def not_sliceable(value: Any) -> StarlarkError:
-    return StarlarkError(f"invalid slice operand {type_name(value)}")
-
-
-def no_item_assignment(container: Any) -> StarlarkError:
-    return StarlarkError(f"{type_name(container)} value does not support item assignment")
-
-
-def _computed_attribute(value: Value, name: str) -> Any:
-    found = value.attr(name[1:]) if name[:1] == FIELD else MISSING
-    if found is MISSING:
-        raise AttributeError(name, name=name, obj=value)
-    return found
-
-
 class List(list[Any]):
     lock = 0
     """FROZEN, or the number of loops that are walking this list."""
@@ -151,10 +126,8 @@ class Set(Value):
     def __bool__(self) -> bool:
         return bool(self.keys)
 
-    def compare(self, op: str, other: Set) -> bool:
-        if op in ("==", "!="):
-            return (self.keys == other.keys) is (op == "==")
-        return super().compare(op, other)
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Set and self.keys == other.keys
 
     def freeze(self) -> Iterable[Any]:
         return self.iterate()
@@ -188,10 +161,8 @@ class Range(Value):
     def key(self) -> Any:
         raise StarlarkError("unhashable: range")
 
-    def compare(self, op: str, other: Range) -> bool:
-        if op in ("==", "!="):
-            return (self.numbers == other.numbers) is (op == "==")
-        return super().compare(op, other)
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Range and self.numbers == other.numbers
 
     def length(self) -> int:
         return len(self.numbers)

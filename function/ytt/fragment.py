@@ -117,10 +117,10 @@ class Fragment(Value):
             raise StarlarkError(f"key {to_repr(key)} not in yamlfragment", hint)
         return found
 
-    def slice(self) -> Any:
+    def refuse_slice(self) -> None:
         raise Refusal("a YAML fragment cannot be sliced", hint="slice list(fragment)")
 
-    def assign(self, key: Any, value: Any) -> None:
+    def refuse_assignment(self) -> None:
         hint = "copy it with dict(**fragment) or list(fragment), or use overlay.apply"
         raise StarlarkError("yamlfragment.SetKey: Not implemented", hint)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from function.starlark.values import Value
+from function.starlark.values import FIELD, Value
 from function.ytt.errors import Refusal
 
 OUR_WORDING = "\u0127"
@@ -31,9 +31,12 @@ class UnreadableText(Value):
             hint="test it with `if error:` or `error != None`, and write a message of your own",
         )
 
-    text = key = attr = attr_names = length = iterate = index = contains = as_tree = _refuse
+    text = key = attr_names = length = iterate = index = contains = as_tree = _refuse
     # An operation that fails on this value names its type, and so is refused too.
     type_name = property(_refuse)
+
+    def __getattr__(self, name: str) -> Any:
+        return self._refuse() if name[:1] == FIELD else object.__getattribute__(self, name)
 
     def __eq__(self, other: object) -> bool:
         return self._refuse() if type(other) is str else self is other
