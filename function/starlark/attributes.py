@@ -8,7 +8,6 @@ from function.starlark import containers, strings
 from function.starlark.arguments import Primitive
 from function.starlark.calls import call
 from function.starlark.errors import StarlarkError
-from function.starlark.formatting import format_string
 from function.starlark.spelling import nearest
 from function.starlark.structs import Struct
 from function.starlark.values import FIELD, MISSING, Dict, List, Set, Value, type_name
@@ -20,9 +19,9 @@ def _table(functions: dict[str, Callable[..., Any]]) -> dict[str, Primitive]:
 
 
 METHODS: dict[type, dict[str, Primitive]] = {
-    str: _table({**strings.METHODS, "format": format_string}),
+    str: _table(strings.METHODS),
     List: _table(containers.LIST_METHODS),
-    Dict: _table({**containers.DICT_METHODS, "update": containers.update}),
+    Dict: _table(containers.DICT_METHODS),
     Set: _table({"union": containers.union}),
 }
 _STRUCT_HINTS = {

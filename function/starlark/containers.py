@@ -194,6 +194,6 @@ DICT_METHODS: dict[str, Callable[..., Any]] = {
     "pop": pop_dict,
     "popitem": popitem,
     "setdefault": setdefault,
+    "update": update,
     "values": lambda entries: List(entries.values()),
 }
-"""All but `update`, which alone takes keywords."""

@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from traceback import walk_stack
-from types import FrameType, TracebackType
+from collections.abc import Iterable
+from traceback import walk_stack, walk_tb
+from types import FrameType
 from typing import Any, NamedTuple
 
 from function.starlark.attributes import no_attribute
@@ -27,7 +27,7 @@ class Frame(NamedTuple):
 
 def frames(error: BaseException) -> list[Frame]:
     """The template calls that were under way, outermost first."""
-    return _template_frames((entry.tb_frame, entry.tb_lineno) for entry in _entries(error))
+    return _template_frames(walk_tb(error.__traceback__))
 
 
 def current_frames() -> list[Frame]:
@@ -62,17 +62,10 @@ def translate(error: BaseException) -> StarlarkError | None:
     return translated and translated.with_traceback(error.__traceback__)
 
 
-def _entries(error: BaseException) -> Iterator[TracebackType]:
-    entry = error.__traceback__
-    while entry:
-        yield entry
-        entry = entry.tb_next
-
-
 def _raising_file(error: BaseException) -> dict[str, Any] | None:
     """The Python globals of the template whose own code raised it."""
-    names = [entry.tb_frame.f_globals for entry in _entries(error) if entry.tb_next is None]
-    return names[0] if names and TEMPLATE in names[0] else None
+    names = [frame.f_globals for frame, _ in walk_tb(error.__traceback__)]
+    return names[-1] if names and TEMPLATE in names[-1] else None
 
 
 def unassigned(error: BaseException) -> StarlarkError | LimitError | None:

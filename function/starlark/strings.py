@@ -16,6 +16,7 @@ from function.starlark.arguments import (
     wrong_type,
 )
 from function.starlark.errors import StarlarkError
+from function.starlark.formatting import format_string
 from function.starlark.text import quote
 from function.starlark.unicode import SPACES, code_points
 from function.starlark.utf8 import decode, encode
@@ -231,6 +232,7 @@ METHODS: dict[str, Method] = {
     "capitalize": capitalize,
     "count": count,
     "endswith": _affix_test("endswith", str.endswith),
+    "format": format_string,
     "isalnum": _every(lambda point: unicode.is_letter(point) or unicode.is_digit(point)),
     "isalpha": _every(unicode.is_letter),
     "isdigit": _every(unicode.is_digit),
@@ -253,4 +255,3 @@ METHODS: dict[str, Method] = {
     "title": title,
     "upper": upper,
 }
-"""All but `format`, which alone takes keywords."""

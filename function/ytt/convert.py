@@ -8,7 +8,7 @@ from typing import Any
 from function.starlark.structs import Struct, struct_fields
 from function.starlark.text import to_repr
 from function.starlark.utf8 import decode, encode
-from function.starlark.values import FIELD, Dict, List, Set, dict_key, key_value, type_name
+from function.starlark.values import FIELD, Dict, List, Set, key_value, type_name
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
 from function.ytt.nodes import (
@@ -75,13 +75,6 @@ def check_key(key: Any, position: Position | None = None) -> None:
     """To ytt a NaN is never the same key twice, and -0.0 is the key 0.0 but prints otherwise."""
     if type(key) is float and repr(key) in ("nan", "-0.0"):
         raise Refusal(f"the float {key} cannot be a map's key", position, "use a string")
-
-
-def to_value(tree: Tree) -> Any:
-    """A tree as Starlark's dicts and lists."""
-    if isinstance(tree, dict):
-        return Dict({dict_key(from_key(key)): to_value(value) for key, value in tree.items()})
-    return List([to_value(item) for item in tree]) if isinstance(tree, list) else tree
 
 
 def to_struct(tree: Tree) -> Any:
