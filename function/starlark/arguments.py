@@ -1,6 +1,6 @@
 """Checks the arguments of builtins and methods, with ytt's complaints."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from typing import Any
 
 from function.starlark.errors import StarlarkError
@@ -43,19 +43,23 @@ class Primitive:
         name = self.name
         if self.variadic:
             return
-        if keywords:
-            if self.count_error:
-                raise StarlarkError(f"{name} does not accept keyword arguments")
-            raise StarlarkError(f"{name}: unexpected keyword arguments")
-        if self.takes(count):
-            return
-        if self.count_error:
+        if not self.count_error:
+            check_count(f"{name}: ", count, self.least, self.most, keywords)
+        elif keywords:
+            raise StarlarkError(f"{name} does not accept keyword arguments")
+        elif not self.takes(count):
             raise StarlarkError(name + self.count_error.format(count))
-        if self.least == self.most:
-            want = str(self.most)
-        else:
-            want = f"at least {self.least}" if count < self.least else f"at most {self.most}"
-        raise StarlarkError(f"{name}: got {count} arguments, want {want}")
+
+
+def check_count(prefix: str, count: int, least: int, most: int, keywords: Sized = ()) -> None:
+    """Refuses any of `keywords`, and then a wrong count of other arguments."""
+    if keywords:
+        raise StarlarkError(f"{prefix}unexpected keyword arguments")
+    if not least <= count <= most:
+        want = (
+            most if least == most else f"at least {least}" if count < least else f"at most {most}"
+        )
+        raise StarlarkError(f"{prefix}got {count} arguments, want {want}")
 
 
 def wrong_type(name: str, parameter: int | str, value: Any, want: str) -> StarlarkError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+from function.starlark.arguments import check_count
 from function.starlark.calls import call
 from function.starlark.debug import translate
 from function.starlark.errors import Failed, StarlarkError
@@ -31,18 +32,14 @@ class _Assertion(Struct):
         )
 
 
-def _count(args: tuple[Any, ...], wanted: int, qualifier: str = "") -> NoReturn:
-    raise StarlarkError(f"got {len(args)} arguments, want {qualifier}{wanted}")
-
-
 def _one(args: tuple[Any, ...]) -> Any:
-    return args[0] if len(args) == 1 else _count(args, 1)
+    check_count("", len(args), 1, 1)
+    return args[0]
 
 
 @exported("assert.equals", None)
 def _equals(*args: Any) -> None:
-    if len(args) != 2:
-        _count(args, 2)
+    check_count("", len(args), 2, 2)
     texts = []
     for value in args:
         if is_callable(value):
@@ -99,15 +96,14 @@ def _length_bound(name: str, op: str) -> Any:
 
 @exported("assert.not_null", None)
 def _not_null(*args: Any) -> Any:
-    if len(args) > 1:
-        _count(args, 1, "at most ")
+    check_count("", len(args), 0, 1)
     return rules.not_null(args[0]) if args else _Assertion(NamedCheck("value", rules.not_null))
 
 
 @exported("assert.one_of", None)
 def _one_of(*args: Any) -> _Assertion:
     if not args:
-        _count(args, 1, "at least ")
+        raise StarlarkError("got 0 arguments, want at least 1")
     choices = args[0] if len(args) == 1 else args
     if not rules.is_sequence(choices):
         raise StarlarkError(f"expected a sequence, but was a '{type_name(choices)}'")
@@ -125,8 +121,7 @@ def _one_not_null(*args: Any) -> _Assertion:
 
     @builtin("assert.one_not_null")
     def check(*values: Any, **_: Any) -> bool:
-        if len(values) != 1:
-            raise StarlarkError(f"check: got {len(values)} arguments, want 1")
+        check_count("check: ", len(values), 1, 1)
         return rule(values[0])
 
     return _Assertion(check)

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from function.starlark.arguments import check_count
 from function.starlark.errors import StarlarkError
+from function.starlark.numbers import truncate, widen
 from function.starlark.values import builtin
 from function.ytt.modules.arguments import Function, exported, exports, go_type
 from function.ytt.modules.math_table import RESULTS
@@ -18,10 +20,7 @@ Real = Callable[..., float]
 def _number(value: Any) -> float:
     if type(value) not in (int, float):
         raise StarlarkError(f"expected float value, but was {go_type(value)}")
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
+    return widen(value)
 
 
 def _on_floats(name: str, count: int, function: Real) -> Function:
@@ -31,28 +30,18 @@ def _on_floats(name: str, count: int, function: Real) -> Function:
 def _to_int(name: str, function: Callable[[float], int]) -> Function:
     @exported(name, None, keywords=True)
     def convert(options: dict[str, Any], *args: Any) -> int:
-        if options:
-            raise StarlarkError(f"{name}: unexpected keyword arguments")
-        if len(args) != 1:
-            raise StarlarkError(f"{name}: got {len(args)} arguments, want 1")
+        check_count(f"{name}: ", len(args), 1, 1, options)
         if type(args[0]) is int:
             return args[0]
         number = _number(args[0])
-        if not math.isfinite(number):
-            kind = "NaN" if math.isnan(number) else "infinity"
-            raise StarlarkError(f"cannot convert float {kind} to integer")
-        return function(number)
+        return truncate(function(number) if math.isfinite(number) else number, "")
 
     return convert
 
 
 @builtin("log")
 def _log(*args: Any, **kwargs: Any) -> float:
-    if kwargs:
-        raise StarlarkError("log: unexpected keyword arguments")
-    if not 1 <= len(args) <= 2:
-        wanted = "at most 2" if args else "at least 1"
-        raise StarlarkError(f"log: got {len(args)} arguments, want {wanted}")
+    check_count("log: ", len(args), 1, 2, kwargs)
     x, base = map(_number, (*args, math.e)[:2])
     above, below = _ln(x), _ln(base)
     return above / below if below else above * math.inf
