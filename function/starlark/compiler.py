@@ -72,8 +72,7 @@ class Compiler(ExpressionCompiler):
     def statement(self, node: Stmt) -> Block:
         match node:
             case nodes.HostStmt():
-                children = [self.code(child) for child in node.children]
-                return node.emit(children, [self.block(block) for block in node.blocks])
+                return [node.emit([self.code(child) for child in node.children])]
             case nodes.ExprStmt():
                 return [ast.Expr(self.code(node.value))]
             case nodes.Assign() if node.op:

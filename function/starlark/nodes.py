@@ -256,15 +256,11 @@ class Load(Stmt):
 
 
 class HostStmt(Stmt):
-    """Statements whose Python the host writes, given the Python of `children` and `blocks`."""
+    """A statement whose Python the host writes, given the Python of `children`."""
 
-    __slots__ = ("blocks", "children", "emit")
+    __slots__ = ("children", "emit")
 
     def __init__(
-        self,
-        line: int,
-        children: list[Expr],
-        blocks: list[list[Stmt]],
-        emit: Callable[[list[ast.expr], list[list[ast.stmt]]], list[ast.stmt]],
+        self, line: int, children: list[Expr], emit: Callable[[list[ast.expr]], ast.stmt]
     ) -> None:
-        self.line, self.children, self.blocks, self.emit = line, children, blocks, emit
+        self.line, self.children, self.emit = line, children, emit

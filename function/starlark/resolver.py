@@ -114,8 +114,6 @@ class _Resolver:
         match node:
             case nodes.HostStmt():
                 self.visit(node.children)
-                for block in node.blocks:
-                    self.visit(block)
             case nodes.ExprStmt():
                 self.visit((node.value,))
             case nodes.Assign():

@@ -127,7 +127,7 @@ class _Probes:
 
     def _line(self, line: int) -> Stmt:
         number = self._number(Point(line))
-        return HostStmt(line, [], [], lambda _, __: [ast.Expr(call(_COUNT, number))])
+        return HostStmt(line, [], lambda _: ast.Expr(call(_COUNT, number)))
 
     def _condition(self, test: Expr, line: int) -> Expr:
         self._conditions += 1

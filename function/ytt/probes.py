@@ -128,7 +128,7 @@ def _bound(node: nodes.For | nodes.Def) -> Iterator[str]:
 
 def _mention(name: str, line: int, path: str) -> Stmt:
     probed = _probed(nodes.Name(line, name), path, name)
-    return HostStmt(line, [probed], [], lambda got, _: [ast.Expr(got[0])])
+    return HostStmt(line, [probed], lambda got: ast.Expr(got[0]))
 
 
 def _probed(node: Expr, path: str, spelt: str) -> Expr:

@@ -109,7 +109,7 @@ class CodeGenerator:
         if scope.collects != collects:
             raise Refusal(_TOO_FAR, Position(self.path, marker.line))
         operands = self._operands(iter(step.operands), following, marker)
-        statement = HostStmt(marker.line, operands, [], lambda got, _: [step.emit(iter(got))])
+        statement = HostStmt(marker.line, operands, lambda got: step.emit(iter(got)))
         scope.first_line = scope.first_line or scope.loop_line or marker.line
         scope.steps.append((step, statement))
         return statement
@@ -190,7 +190,7 @@ class CodeGenerator:
         step, statement = scope.steps[0]
         if step.alone and statement is body[-1] and len(scope.steps) == 1:
             alone = step.alone
-            statement.emit = lambda got, _: [ast.Return(call("h_fragment", alone(iter(got))))]
+            statement.emit = lambda got: ast.Return(call("h_fragment", alone(iter(got))))
             return
         if scope.collects == "text":
             start, result = assign("h_text", ast.List([], ast.Load())), "h_finish_text"
@@ -231,4 +231,4 @@ def _builders_replace(module: list[ast.expr]) -> ast.expr:
 
 
 def _statement(line: int, statement: ast.stmt) -> Stmt:
-    return HostStmt(line, [], [], lambda _, __: [statement])
+    return HostStmt(line, [], lambda _: statement)

@@ -89,8 +89,6 @@ class _Rewriter:
                     self._expression(child) if type(child) is HostExpr else self._condition(child)
                     for child in node.children
                 ]
-                for block in node.blocks:
-                    self.block(block)
 
     def _assignment(self, node: nodes.Assign) -> None:
         target, line = node.target, node.line
