@@ -165,7 +165,7 @@ class ExpressionCompiler:
             pyast.locate(self.helper("add_entry", display, key, value), written.line)
             for key, value, (written, _) in zip(keys, values, node.entries, strict=True)
         ]
-        return pyast.first(pack([made, *steps]))
+        return pyast.item(pack([made, *steps]), 0)
 
     def unary(self, node: nodes.Unary) -> Typed:
         operand, kind = self.typed(node.operand)

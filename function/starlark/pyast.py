@@ -57,12 +57,18 @@ def call(function: ast.expr, *args: ast.expr) -> ast.expr:
     return ast.Call(function, list(args), [])
 
 
+def call_name(name: str, *args: ast.expr) -> ast.expr:
+    """A call of `name` or `name.method`."""
+    owner, _, method = name.partition(".")
+    return call(ast.Attribute(load(owner), method, LOAD) if method else load(owner), *args)
+
+
 def pack(items: Iterable[ast.expr]) -> ast.expr:
     return ast.Tuple(list(items), LOAD)
 
 
-def first(items: ast.expr) -> ast.expr:
-    return ast.Subscript(items, ast.Constant(0), LOAD)
+def item(items: ast.expr, number: int) -> ast.expr:
+    return ast.Subscript(items, ast.Constant(number), LOAD)
 
 
 def function(name: str, parameters: list[str] | ast.arguments, body: list[ast.stmt]) -> ast.stmt:
@@ -90,9 +96,9 @@ def outline(loop: ast.stmt) -> list[ast.stmt]:
             assigned[node.id] = None
         elif isinstance(node, ast.Return):
             node.value = locate(pack([node.value or ast.Constant(None)]), node.lineno)
-    returned = ast.NamedExpr(store(INLINE + " result"), call(load(INLINE)))
+    returned = ast.NamedExpr(store(INLINE + " result"), call_name(INLINE))
     return [
         declare(assigned),
         function(INLINE, [], [ast.Nonlocal(list(assigned)), loop]),
-        ast.If(returned, [ast.Return(first(load(INLINE + " result")))], []),
+        ast.If(returned, [ast.Return(item(load(INLINE + " result"), 0))], []),
     ]

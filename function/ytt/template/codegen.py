@@ -22,9 +22,10 @@ from function.starlark.compiler import TOPLEVEL
 from function.starlark.errors import CompileError
 from function.starlark.nodes import HOST_PREFIX, Expr, HostExpr, HostStmt, Stmt
 from function.starlark.parser import parse
+from function.starlark.pyast import LOAD, assign, call_name, item, load, pack
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
-from function.ytt.template.literals import assign, call, name, unless_string
+from function.ytt.template.literals import unless_string
 from function.ytt.template.starlark_source import ARGUMENTS, OPERANDS, STEP, SourceWriter, Step
 
 _OPERANDS: dict[str, Callable[[list[ast.expr]], ast.expr]] = {
@@ -72,7 +73,7 @@ class CodeGenerator:
         for replace in replaces:
             assert type(replace.function) is nodes.Dot
             replace.function = HostExpr(replace.line, [replace.function.value], _builders_replace)
-        start = assign("h_text" if collects == "text" else "h_nodes", name("h_top"))
+        start = assign("h_text" if collects == "text" else "h_nodes", load("h_top"))
         generated = self._block(body, _Scope(collects))
         if self.unseen:
             raise Refusal(_STILL_OPEN, Position(self.path, self.steps[min(self.unseen)].line))
@@ -142,7 +143,7 @@ class CodeGenerator:
             raise self._broken(statement)
         value = marker.args[0]
         if type(value) is nodes.Call and _callee(value) == ARGUMENTS:
-            value.function = HostExpr(value.line, [], lambda _: name("h_arguments"))
+            value.function = HostExpr(value.line, [], lambda _: load("h_arguments"))
         return HostExpr(statement.line, [value], _OPERANDS[_callee(marker)])
 
     def _other(self, statement: Stmt, scope: _Scope) -> Stmt:
@@ -181,26 +182,29 @@ class CodeGenerator:
         for early in scope.early_returns:
             values = [early.value] if early.value else []
             early.value = HostExpr(
-                early.line, values, lambda got: call("h_early_return", name("h_file"), *got)
+                early.line, values, lambda got: call_name("h_early_return", load("h_file"), *got)
             )
         # It never runs, but makes the file's run a variable that `open_functions` can read.
-        mention = ast.If(ast.Constant(False), [ast.Expr(name("h_file"))], [])
+        mention = ast.If(ast.Constant(False), [ast.Expr(load("h_file"))], [])
         body.insert(0, _statement(function.line, mention))
 
         step, statement = scope.steps[0]
         if step.alone and statement is body[-1] and len(scope.steps) == 1:
             alone = step.alone
-            statement.emit = lambda got: ast.Return(call("h_fragment", alone(iter(got))))
+            statement.emit = lambda got: ast.Return(call_name("h_fragment", alone(iter(got))))
             return
         if scope.collects == "text":
-            start, result = assign("h_text", ast.List([], ast.Load())), "h_finish_text"
+            start, result = assign("h_text", ast.List([], LOAD)), "h_finish_text"
         else:
-            start, result = assign("h_nodes", call("h_builder", name("h_file"))), "h_finish_nodes"
+            start, result = (
+                assign("h_nodes", call_name("h_builder", load("h_file"))),
+                "h_finish_nodes",
+            )
         collector = "h_" + scope.collects
         end = nodes.Return(body[-1].line, None)
         for exit_ in [*scope.returns, end]:
             exit_.value = exit_.value or HostExpr(
-                exit_.line, [], lambda _: call(result, name(collector))
+                exit_.line, [], lambda _: call_name(result, load(collector))
             )
         function.body = [_statement(function.line, start), *body, end]
 
@@ -226,8 +230,8 @@ def _marker(statement: Stmt) -> nodes.Call | None:
 
 def _builders_replace(module: list[ast.expr]) -> ast.expr:
     """The module is still read, which fails if its `load` has not run."""
-    method = ast.Attribute(name("h_nodes"), "replace_directly", ast.Load())
-    return ast.Subscript(ast.Tuple([*module, method], ast.Load()), ast.Constant(1), ast.Load())
+    method = ast.Attribute(load("h_nodes"), "replace_directly", LOAD)
+    return item(pack([*module, method]), 1)
 
 
 def _statement(line: int, statement: ast.stmt) -> Stmt:

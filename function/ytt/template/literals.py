@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from function.starlark.pyast import LOAD, STORE
+from function.starlark.pyast import LOAD, call_name, item, load, pack, store
 from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
 from function.ytt.template.outline import Branch, Code
 
@@ -51,28 +51,13 @@ class LargeSubtree:
         return made[0]
 
 
-def name(identifier: str) -> ast.Name:
-    return ast.Name(identifier, LOAD)
-
-
-def call(function: str, *args: ast.expr) -> ast.Call:
-    """A call of `name` or `name.method`."""
-    owner, _, method = function.partition(".")
-    callee = ast.Attribute(name(owner), method, LOAD) if method else name(owner)
-    return ast.Call(callee, list(args), [])
-
-
-def assign(identifier: str, value: ast.expr) -> ast.stmt:
-    return ast.Assign([ast.Name(identifier, STORE)], value)
-
-
 def unless_string(function: str, value: ast.expr) -> ast.expr:
     """`function(value)`, skipped for a string."""
     if type(value) is ast.JoinedStr:
         return value
-    held = ast.NamedExpr(ast.Name("h_v", STORE), value)
-    is_string = ast.Compare(call("h_type", held), [ast.Is()], [name("h_str")])
-    return ast.IfExp(is_string, name("h_v"), call(function, name("h_v")))
+    held = ast.NamedExpr(store("h_v"), value)
+    is_string = ast.Compare(call_name("h_type", held), [ast.Is()], [load("h_str")])
+    return ast.IfExp(is_string, load("h_v"), call_name(function, load("h_v")))
 
 
 def expressions(value: Any) -> list[tuple[str, Code]]:
@@ -116,7 +101,7 @@ class Literals:
         if type(value) in SCALARS:
             return ast.Constant(value)
         self.table.append(value)
-        return ast.Subscript(name("h_table"), ast.Constant(len(self.table) - 1), LOAD)
+        return item(load("h_table"), len(self.table) - 1)
 
     def value(self, value: Any, computed: Iterator[ast.expr]) -> ast.expr:
         """`computed` gives the Python of what `expressions` lists."""
@@ -127,14 +112,14 @@ class Literals:
                 next(computed) if piece.kind == "value" else ast.Constant(piece.content)
                 for piece in value
             ]
-            return call("h_join", ast.Tuple(pieces, LOAD))
+            return call_name("h_join", pack(pieces))
         if type(value) is not Branch:
             return ast.Constant(value)
         items = self.items(value, computed)
         if not self.marked:
             return items
         maker = "h_map" if value.kind is dict else "h_array"
-        return call(maker, items, self.constant(self.marks(value)))
+        return call_name(maker, items, self.constant(self.marks(value)))
 
     def items(self, branch: Branch, computed: Iterator[ast.expr]) -> ast.expr:
         """A dict or list of the branch's values."""

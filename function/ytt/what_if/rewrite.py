@@ -11,6 +11,7 @@ from typing import Any
 
 from function.starlark import nodes
 from function.starlark.nodes import Expr, HostExpr, Node, Stmt
+from function.starlark.pyast import call_name, item, pack
 
 HOST = "h_maybe"
 
@@ -29,14 +30,13 @@ def _call(method: str, line: int, *operands: Any) -> HostExpr:
     def emit(got: list[ast.expr]) -> ast.expr:
         code = iter(got)
         args = [next(code) if isinstance(each, Expr) else ast.Constant(each) for each in operands]
-        return ast.Call(ast.Attribute(ast.Name(HOST, ast.Load()), method, ast.Load()), args, [])
+        return call_name(f"{HOST}.{method}", *args)
 
     return HostExpr(line, children, emit)
 
 
 def _either(got: list[ast.expr]) -> ast.expr:
-    both = ast.BoolOp(ast.Or(), [got[0], ast.Tuple([got[1]], ast.Load())])
-    return ast.Subscript(both, ast.Constant(0), ast.Load())
+    return item(ast.BoolOp(ast.Or(), [got[0], pack([got[1]])]), 0)
 
 
 def _shape(target: Expr) -> Shape:
