@@ -7,7 +7,7 @@ The classes are written out because making two dozen dataclasses would take 15 m
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 HOST_PREFIX = "\u0126"
 """Starts a name that only the host can write, since no byte string holds this character."""
@@ -264,3 +264,18 @@ class HostStmt(Stmt):
         self, line: int, children: list[Expr], emit: Callable[[list[ast.expr]], ast.stmt]
     ) -> None:
         self.line, self.children, self.emit = line, children, emit
+
+
+def children(node: Node) -> list[Node]:
+    """The nodes directly below this one."""
+    return _nodes_in([getattr(node, slot, None) for slot in type(node).__slots__])
+
+
+def _nodes_in(parts: Iterable[object]) -> list[Node]:
+    found = []
+    for part in parts:
+        if isinstance(part, Node):
+            found.append(part)
+        elif isinstance(part, list | tuple):
+            found += _nodes_in(part)
+    return found

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from function.starlark import nodes
@@ -116,7 +115,7 @@ class _Probes:
         pending = [root]
         while pending:
             node = pending.pop()
-            pending += reversed(list(_children(node)))
+            pending += reversed([it for it in nodes.children(node) if not isinstance(it, Stmt)])
             if isinstance(node, nodes.If | nodes.While | nodes.Conditional):
                 node.condition = self._condition(node.condition, node.line)
             elif isinstance(node, nodes.Clause) and node.target is None:
@@ -142,14 +141,3 @@ class _Probes:
             self._numbers[point] = len(self._counts)
             self._counts.append(0)
         return ast.Constant(self._numbers[point])
-
-
-def _children(node: Node) -> Iterator[Node]:
-    """The nodes directly below this one, but for its statements."""
-    pending = [getattr(node, name, None) for name in reversed(type(node).__slots__)]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, list | tuple):
-            pending += reversed(value)
-        elif isinstance(value, Node) and not isinstance(value, Stmt):
-            yield value

@@ -96,4 +96,4 @@ def _expression(node: nodes.Node) -> tuple[str, list[tuple[Any, str]]]:
         case nodes.DictExpr():
             values = [(value, _expression(key)[0]) for key, value in node.entries]
             return HOLE, [*values, *((key, KEY) for key, _ in node.entries)]
-    return HOLE, [(getattr(node, slot, None), "") for slot in type(node).__slots__]
+    return HOLE, [(nodes.children(node), "")]

@@ -16,11 +16,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from function.starlark import nodes
 from function.starlark.compiler import TOPLEVEL
 from function.starlark.errors import CompileError
-from function.starlark.nodes import HOST_PREFIX, Expr, HostExpr, HostStmt, Stmt
+from function.starlark.nodes import HOST_PREFIX, Expr, HostExpr, HostStmt, Node, Stmt
 from function.starlark.parser import parse
 from function.starlark.pyast import LOAD, assign, call_name, item, load, pack
 from function.ytt.errors import Refusal
@@ -33,8 +34,20 @@ _OPERANDS: dict[str, Callable[[list[ast.expr]], ast.expr]] = {
     OPERANDS["text"]: lambda got: unless_string("h_not_text", got[0]),
     OPERANDS["any"]: lambda got: got[0],
 }
+_MODULE = "@ytt:template"
+_VALUES = (OPERANDS["value"], OPERANDS["any"])
 _STILL_OPEN = "a string or a bracket in the code is still open at this node"
 _TOO_FAR = "a block that opens inside a templated string must close inside it"
+
+
+class ReplaceCalls(NamedTuple):
+    """`direct` holds each `template.replace(x)` that is the whole of a node's value.
+
+    If the module is used in any other way, as by an alias, a call can come from `anywhere`.
+    """
+
+    direct: list[nodes.Call]
+    anywhere: bool = False
 
 
 class _Scope:
@@ -236,3 +249,51 @@ def _builders_replace(module: list[ast.expr]) -> ast.expr:
 
 def _statement(line: int, statement: ast.stmt) -> Stmt:
     return HostStmt(line, [], lambda _: statement)
+
+
+def find_replace_calls(body: list[Stmt]) -> ReplaceCalls:
+    """Where `template.replace` can be called. Only the name that `load` binds leads to it.
+
+    It replaces the latest node of the file that loaded `@ytt:template`, so the node has to be
+    placed first, by a statement of its own.
+    """
+    names = {target.name for load in _loads(body) for target, _ in load.names}
+    direct = []
+    pending: list[Node] = list(body) if names else []
+    for node in pending:
+        if isinstance(node, nodes.Name | nodes.Parameter) and node.name in names:
+            return ReplaceCalls([], anywhere=True)
+        if call := _direct_call(node, names):
+            direct.append(call)
+            pending += call.args
+        elif not (type(node) is nodes.Load and node.module == _MODULE):
+            pending += nodes.children(node)
+    return ReplaceCalls(direct)
+
+
+def _loads(body: list[Stmt]) -> Iterator[nodes.Load]:
+    for statement in body:
+        if type(statement) is nodes.Load and statement.module == _MODULE:
+            yield statement
+        elif type(statement) is nodes.If:
+            yield from _loads(statement.body + statement.otherwise)
+        elif type(statement) is nodes.For or type(statement) is nodes.While:
+            yield from _loads(statement.body)
+
+
+def _direct_call(node: Node, names: set[str]) -> nodes.Call | None:
+    match node:
+        case nodes.Call(
+            function=nodes.Name(name=marker),
+            args=[
+                nodes.Call(
+                    function=nodes.Dot(value=nodes.Name(name=module), name="replace"),
+                    args=[_],
+                    keywords=[],
+                    star=None,
+                    star_star=None,
+                ) as call
+            ],
+        ) if marker in _VALUES and module in names:
+            return call
+    return None

@@ -21,7 +21,7 @@ from function.ytt.inputs import Options
 from function.ytt.nodes import Doc, Position, copy_tree
 from function.ytt.template import text
 from function.ytt.template.builder import RUNTIME, Builder, FileRun
-from function.ytt.template.codegen import CodeGenerator
+from function.ytt.template.codegen import CodeGenerator, ReplaceCalls, find_replace_calls
 from function.ytt.template.literals import Literals
 from function.ytt.template.open_functions import COLLECTORS, early_return
 from function.ytt.template.outline import (
@@ -31,7 +31,6 @@ from function.ytt.template.outline import (
     annotation_name,
     comments,
 )
-from function.ytt.template.replace_calls import ReplaceCalls, find_replace_calls
 from function.ytt.template.starlark_source import SourceWriter
 from function.ytt.yaml import reader
 from function.ytt.yaml.syntax import Item
