@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from function.starlark.structs import Struct
 from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
 from function.ytt.inputs import Options
-from function.ytt.loader import Loader
+from function.ytt.loader import Evaluation
 from function.ytt.modules.arguments import switch
 from function.ytt.nodes import Doc, Position, copy_tree
 from function.ytt.overlay.edits import MATCH
 from function.ytt.overlay.engine import overlay_document, overlay_files
-from function.ytt.place import Evaluation, Output
 from function.ytt.references import Reference, References, Target, parse_target
 from function.ytt.reuse import is_reusable
 from function.ytt.schema.inference import infer
@@ -25,6 +24,14 @@ from function.ytt.template.compiled import SCHEMA, VALUES
 from function.ytt.values import DataValues, Plain, as_struct
 
 _REF, _LATE = "library/ref", "after_library_module"
+
+
+class Output(NamedTuple):
+    """What a library rendered."""
+
+    documents: list[tuple[str, list[Doc]]]
+    texts: dict[Source, str]
+    exports: dict[Source, Mapping[str, Any]]
 
 
 class _Kept(NamedTuple):
@@ -124,8 +131,8 @@ class Library:
             state.values = struct
         # A template can catch the positions in what a private library gives it.
         marked = state.marked or not self._is_root
-        loader = Loader(Evaluation(state, self, struct, references), marked)
-        results = {source: loader.run(source) for source in self._running_order}
+        evaluation = Evaluation(state, self, struct, references, marked)
+        results = {source: evaluation.run(source) for source in self._running_order}
 
         files = [(doc.mark.position.file, [doc]) for doc in first]
         texts, overlays = {}, []
@@ -203,10 +210,10 @@ class Library:
         return kept
 
     def _documents(self, state: State, stage: str, references: References) -> Iterator[Reference]:
-        loader = Loader(Evaluation(state, self, Struct(), references), marked=True)
+        evaluation = Evaluation(state, self, Struct(), references, marked=True)
         for source in self.stages[stage]:
             state.used.append(source.path)
-            for doc in loader.run(source)[1]:
+            for doc in evaluation.run(source)[1]:
                 if stage in doc.mark.annotations:
                     yield _addressed(doc, stage)
                 elif not doc.is_empty():

@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Mapping
 from functools import cache, partial
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.starlark.errors import StarlarkError
 from function.starlark.spelling import suggestion
@@ -16,8 +16,12 @@ from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
 from function.ytt.host import from_host
 from function.ytt.modules.arguments import distinct_copy
-from function.ytt.place import Evaluation, Place
+from function.ytt.references import References
+from function.ytt.state import State
 from function.ytt.template.builder import FileRun
+
+if TYPE_CHECKING:
+    from function.ytt.library import Library
 
 Exports = Mapping[str, Any]
 
@@ -25,11 +29,37 @@ Exports = Mapping[str, Any]
 _PER_FILE = ("assert", "math")
 
 
-class Loader:
-    """With `marked`, every node that these files build has a mark."""
+class Place(NamedTuple):
+    """One run of a file, as a module such as `@ytt:data` knows it.
 
-    def __init__(self, evaluation: Evaluation, marked: bool) -> None:
-        self._evaluation = evaluation
+    `folder` holds the file, and a path with a leading / starts at `root`.
+    """
+
+    evaluation: Evaluation
+    run: FileRun
+    root: Folder
+    folder: Folder
+
+    def file(self, path: str) -> Source:
+        source = self.root.file(path[1:]) if path[:1] == "/" else self.folder.file(path)
+        self.evaluation.state.used.append(source.path)
+        return source
+
+
+class Evaluation:
+    """Runs the files of a library once.
+
+    `values` is `data.values`. `references` holds what is addressed to its private libraries.
+    With `marked`, every node that these files build has a mark.
+    """
+
+    def __init__(
+        self, state: State, library: Library, values: Any, references: References, marked: bool
+    ) -> None:
+        self.state = state
+        self.library = library
+        self.values = values
+        self.references = references
         self._marked = marked
         self._running: list[Source] = []
 
@@ -38,9 +68,9 @@ class Loader:
         if source in self._running:
             cycle = [*self._running[self._running.index(source) :], source]
             raise Refusal(encode(f"load cycle: {' -> '.join(file.path for file in cycle)}"))
-        state, library = self._evaluation.state, self._evaluation.library
-        run = FileRun(state, library.options.implicit_map_key_overrides)
-        place = Place(self._evaluation, run, root or library.folder, source.folder)
+        library = self.library
+        run = FileRun(self.state, library.options.implicit_map_key_overrides)
+        place = Place(self, run, root or library.folder, source.folder)
         self._running.append(source)
         try:
             compiled = source.compiled(library.options)
@@ -50,7 +80,7 @@ class Loader:
 
     def _load(self, place: Place, builtins: dict[str, Exports], name: str) -> Exports:
         """`builtins` holds the `@ytt` modules that this run of the file has loaded."""
-        state = self._evaluation.state
+        state = self.state
         state.loaded.append(name)
         if name in state.host:
             if name not in state.modules:

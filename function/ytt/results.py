@@ -8,8 +8,8 @@ from typing import Any
 
 from function.ytt.convert import from_plain, to_plain
 from function.ytt.folders import Folder
+from function.ytt.library import Output
 from function.ytt.nodes import UNKNOWN, Doc, Position, Tree, entries, mark_at, nearest_line, to_key
-from function.ytt.place import Output
 from function.ytt.yaml.writer import write_json, write_yaml
 
 Guard = Callable[[Callable[[], Any]], Any]

@@ -7,8 +7,8 @@ from typing import Any
 from function.starlark.errors import StarlarkError
 from function.starlark.structs import Namespace
 from function.starlark.values import List
+from function.ytt.loader import Place
 from function.ytt.modules.arguments import exported, string
-from function.ytt.place import Place
 
 
 def exports_at(place: Place) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from function.starlark.errors import StarlarkError
 from function.ytt.convert import to_struct, to_tree
 from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
+from function.ytt.library import Library, Output
+from function.ytt.loader import Evaluation, Place
 from function.ytt.modules.arguments import check_names, exported, exports_of_run, string, switch
 from function.ytt.nodes import (
     UNKNOWN,
@@ -25,7 +27,6 @@ from function.ytt.nodes import (
     settle,
     with_room_for_marks,
 )
-from function.ytt.place import Evaluation, Evaluator, Output, Place
 from function.ytt.references import Reference, References
 from function.ytt.schema.inference import infer
 from function.ytt.schema.problems import FailedValidations, InvalidValues
@@ -68,7 +69,7 @@ def exports_at(place: Place) -> dict[str, Any]:
 class _Instance:
     """`caller` is the evaluation of the library that got this one."""
 
-    library: Evaluator
+    library: Library
     path: str
     alias: str
     caller: Evaluation

@@ -7,11 +7,11 @@ from typing import Any
 from function.starlark.errors import StarlarkError
 from function.ytt.convert import to_tree
 from function.ytt.fragment import Fragment
+from function.ytt.loader import Place
 from function.ytt.modules.arguments import exported, exports_of_run, string
 from function.ytt.overlay import matchers
 from function.ytt.overlay.engine import overlay_tree
 from function.ytt.overlay.matchers import Combination, Matcher
-from function.ytt.place import Place
 from function.ytt.state import State
 
 

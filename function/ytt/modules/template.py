@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
+from function.ytt.loader import Place
 from function.ytt.modules.arguments import exported, exports_of_run
-from function.ytt.place import Place
 from function.ytt.template.builder import FileRun
 from function.ytt.template.open_functions import current_builder
 
