@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from function.starlark.errors import MissingFile, StarlarkError
 from function.starlark.spelling import suggestion
@@ -56,17 +56,14 @@ class Folder:
         self.by_name: dict[str, Source] = {}
         self.folders: dict[str, Folder] = {}
 
-    @staticmethod
-    def of(files: Iterable[File]) -> Folder:
-        root = Folder()
-        for order, file in enumerate(files):
-            folder = root
-            for name in encode(file.path).split("/")[:-1]:
-                folder = folder.folders.get(name) or folder.folders.setdefault(name, Folder())
-            source = Source(file, folder, order)
-            folder.files.append(source)
-            folder.by_name.setdefault(source.name, source)
-        return root
+    def add(self, file: File, order: int) -> Source:
+        folder = self
+        for name in encode(file.path).split("/")[:-1]:
+            folder = folder.folders.get(name) or folder.folders.setdefault(name, Folder())
+        source = Source(file, folder, order)
+        folder.files.append(source)
+        folder.by_name.setdefault(source.name, source)
+        return source
 
     def walk(self, prefix: str = "") -> Iterator[tuple[str, Source]]:
         """Each file outside private libraries, with its path. A folder's own files come first."""
@@ -75,12 +72,6 @@ class Folder:
         for name, folder in self.folders.items():
             if name != PRIVATE:
                 yield from folder.walk(f"{prefix}{name}/")
-
-    def everything(self) -> Iterator[Source]:
-        """Each file, those of private libraries too."""
-        yield from self.files
-        for folder in self.folders.values():
-            yield from folder.everything()
 
     def descend(self, names: list[str]) -> Folder:
         folder = self

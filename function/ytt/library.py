@@ -30,7 +30,7 @@ class Output(NamedTuple):
     """What a library rendered."""
 
     documents: list[tuple[str, list[Doc]]]
-    texts: dict[Source, str]
+    texts: dict[str, str]
     exports: dict[Source, Mapping[str, Any]]
 
 
@@ -135,27 +135,29 @@ class Library:
         results = {source: evaluation.run(source) for source in self._running_order}
 
         files = [(doc.mark.position.file, [doc]) for doc in first]
-        texts, overlays = {}, []
+        overlays = []
         for source in self.stages[""]:
             if not source.for_output:
                 continue
             state.used.append(source.path)
-            output = results[source][1]
             if source.is_yaml:
                 docs = []
-                for doc in output:
+                for doc in results[source][1]:
                     if MATCH in doc.mark.annotations:
                         overlays.append(doc)
                     elif doc.value or not doc.is_empty():
                         docs.append(doc)
                 if docs:
                     files.append((source.path, docs))
-            elif source.type != "starlark":
-                texts[source] = output
         if overlays:
             self._overlay(state, files, overlays)
         references.check_used()
-        exports = {source: names for source, (names, _) in results.items() if not source.for_output}
+        texts, exports = {}, {}
+        for source, (names, output) in results.items():
+            if not source.for_output:
+                exports[source] = names
+            elif source.type.startswith("text"):
+                texts[source.path] = output
         return Output(files, texts, exports)
 
     def _overlay(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -51,13 +50,17 @@ class Program:
 
     def __init__(self, files: Sequence[File], options: Options) -> None:
         self._sources = {file.path: file.content for file in reversed(files)}
-        self._folder = Folder.of(files)
-        self._root = Library(self._folder, options)
+        folder = Folder()
+        self._files = [folder.add(file, order) for order, file in enumerate(files)]
+        self._root = Library(folder, options)
         self._marked = options.keep_positions or options.coverage is not None
         self._guarded(lambda: self._root.stages)
-        for source in chain(*self._root.stages.values()) if options.coverage else ():
-            with suppress(Error):  # Its turn to run reports that.
-                self._guarded(partial(self._expect_coverage, source))
+        if options.coverage:
+            # A file's lines count as missed, should an error in another keep it from running.
+            for source in chain(*self._root.stages.values()):
+                with suppress(Error):  # Its turn to run reports that.
+                    self._check(source)
+                    options.coverage.expect(source.path, source.content)
 
     def run(
         self,
@@ -86,9 +89,7 @@ class Program:
                 state.left_out_marks = True
             output = self._root.render(state, final, references, first)
             positions = self._root.options.keep_positions
-            result = Result(output, final.tree, state.used, self._folder, self._guarded, positions)
-            result.emptied = state.emptied
-            return result
+            return Result(output, final.tree, state, self._guarded, positions)
 
         return self._run(render, values, host, print)
 
@@ -117,22 +118,19 @@ class Program:
     def check(self) -> None:
         """Compiles the files that a run would, and runs none of them."""
         for source in chain(*self._root.stages.values()):
-            self._guarded(partial(self._check, source))
+            self._check(source)
 
     def unknown_annotations(self) -> list[UnknownAnnotation]:
         """The annotations that mean nothing to ytt, in every YAML template, by file and line."""
         found: set[UnknownAnnotation] = set()
-        for source in self._folder.everything():
+        for source in self._files:
             if source.type == "yaml-template" and (source.for_output or source.is_module):
                 with suppress(reader.YamlError):  # It is an error only if something loads it.
                     found.update(source.compiled(self._root.options).unknown_annotations)
         return sorted(found, key=lambda annotation: annotation.position)
 
     def _check(self, source: Source) -> None:
-        source.compiled(self._root.options).check()
-
-    def _expect_coverage(self, source: Source) -> None:
-        source.compiled(self._root.options).expect_coverage()
+        self._guarded(lambda: source.compiled(self._root.options).check(self._marked))
 
     def _values(self, state: State, layers: Sequence[Layer]) -> tuple[DataValues, References]:
         strict = self._root.options.strict

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 from function.ytt.convert import from_plain, to_plain
-from function.ytt.folders import Folder
 from function.ytt.library import Output
 from function.ytt.nodes import UNKNOWN, Doc, Position, Tree, entries, mark_at, nearest_line, to_key
+from function.ytt.state import State
 from function.ytt.yaml.writer import write_json, write_yaml
 
 Guard = Callable[[Callable[[], Any]], Any]
@@ -71,27 +71,21 @@ def _yaml(documents: list[Document]) -> bytes:
 
 
 class Result:
-    """`documents` are those that ytt prints. `used` names the files rendered, loaded or read."""
+    """`documents` are those that ytt prints. `used` names the files rendered, loaded or read.
 
-    emptied: Sequence[tuple[Position, Position]] = ()
-    """Each overlay that has no body or replaces with nothing, and a document that it emptied."""
+    `emptied` pairs each overlay that has no body, or replaces with nothing, with what it emptied.
+    """
 
     def __init__(
-        self,
-        output: Output,
-        values: Tree,
-        used: list[str],
-        root: Folder,
-        guard: Guard,
-        has_positions: bool,
+        self, output: Output, values: Tree, state: State, guard: Guard, has_positions: bool
     ) -> None:
         self.documents = _printed(
             [doc for _, docs in output.documents for doc in docs], has_positions
         )
-        self.used = set(used)
+        self.used = set(state.used)
+        self.emptied = state.emptied
         self._output = output
         self._values = values
-        self._root = root
         self._guard = guard
 
     def yaml(self) -> bytes:
@@ -110,7 +104,6 @@ class Result:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """What `--output-files` writes, in ytt's order."""
-        texts = self._output.texts
-        files = {s.path: texts[s].encode("latin-1") for _, s in self._root.walk() if s in texts}
+        files = {path: text.encode("latin-1") for path, text in self._output.texts.items()}
         documents = self._output.documents
         return files | dict(self._guard(lambda: [(p, _yaml(_printed(d))) for p, d in documents]))

@@ -56,7 +56,8 @@ class Compiled:
         self.language = language
         self.options = options
         self._is_yaml = language.startswith("yaml")
-        self._has_annotations = self._asserts = False
+        self._needs_marks = not self._is_yaml
+        self._asserts = False
         self._reads_comments = language == "yaml-template" and b"#@" in content
         self._modules: dict[bool, Module] = {}
         self._plain: dict[bool, list[Doc]] = {}
@@ -85,7 +86,7 @@ class Compiled:
             if name is not None:
                 self.language = "yaml-template"
             if name not in (None, "", TEMPLATED_STRINGS):
-                self._has_annotations = True
+                self._needs_marks = True
                 self._asserts |= name == "assert/validate"
             if name and name not in ANNOTATIONS:
                 position = Position(self.path, comment.line)
@@ -106,7 +107,7 @@ class Compiled:
 
         `marked` asks for the mark of every node, even if the file has no annotations.
         """
-        marked = marked or self._has_annotations or not self._is_yaml
+        marked = marked or self._needs_marks
         if not marked:
             file.state.left_out_marks = True
         if self._asserts:
@@ -122,22 +123,16 @@ class Compiled:
         pieces: list[str] = []
         return self._module(marked).run(load, file, pieces), "".join(pieces)
 
-    def check(self) -> None:
+    def check(self, marked: bool) -> None:
         """Raises what a run would raise before its first statement."""
         if not self.language.endswith("plain"):
-            self._module(marked=self._has_annotations or not self._is_yaml)
+            self._module(marked or self._needs_marks)
 
     def parsed(self) -> tuple[list[Stmt], Branch | None]:
         """Its code and its YAML, for a host that reads a file and does not run it."""
         code = [] if self.language.endswith("plain") else self._program(marked=False)[0]
         outliner = Outliner(self.path, self.content, allow_comments=True)
         return code, outliner.outline(self._syntax()) if self._is_yaml else None
-
-    def expect_coverage(self) -> None:
-        """Has the file's lines count as missed, should an error in another keep it from running."""
-        if self.options.coverage and not self.language.endswith("plain"):
-            self._module(marked=True)
-            self.options.coverage.expect(self.path, self.content)
 
     def _documents(self, marked: bool) -> list[Doc]:
         if marked not in self._plain:
