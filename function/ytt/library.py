@@ -240,4 +240,4 @@ def _addressed(doc: Doc, stage: str) -> Reference:
     keywords = annotations[stage].kwargs if stage == VALUES else {}
     if keywords.keys() - {_LATE} or (keywords and not target):
         raise Refusal(f"@{VALUES} takes only {_LATE}=, together with @{_REF}", position)
-    return Reference(target, doc, position, stage == SCHEMA, switch(keywords, _LATE))
+    return Reference(target, doc, stage == SCHEMA, switch(keywords, _LATE))

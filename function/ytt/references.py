@@ -18,7 +18,6 @@ class Reference(NamedTuple):
 
     target: Target
     content: Any
-    position: Position
     is_schema: bool = False
     late: bool = False
 
@@ -60,6 +59,6 @@ class References:
                 subject = "this schema is" if reference.is_schema else "these data values are"
                 raise Refusal(
                     f"{subject} for the library '{target}', which is never evaluated",
-                    reference.position,
+                    reference.content.mark.position,
                     "check its name and alias against the call of library.get",
                 )

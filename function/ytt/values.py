@@ -199,15 +199,13 @@ def _other_keys(tree: Tree) -> Iterator[Position]:
 
 def read_layer(layer: Layer, strict: bool) -> Iterator[Reference]:
     if isinstance(layer, Values):
-        position = Position(layer.name)
         if layer.data is not None:
-            plain = Plain(from_plain(layer.data), Mark(position, NO_ANNOTATIONS), shared=False)
-            yield Reference((), plain, position)
+            mark = Mark(Position(layer.name), NO_ANNOTATIONS)
+            yield Reference((), Plain(from_plain(layer.data), mark, shared=False))
         return
     for plain in [_setting(layer, strict)] if isinstance(layer, Setting) else _file(layer, strict):
-        position = plain.mark.position
-        target = parse_target(encode(layer.library), position) if layer.library else ()
-        yield Reference(target, plain, position)
+        target = parse_target(encode(layer.library), plain.mark.position) if layer.library else ()
+        yield Reference(target, plain)
 
 
 def _setting(setting: Setting, strict: bool) -> Plain:

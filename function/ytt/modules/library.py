@@ -105,8 +105,7 @@ class _Instance:
         return Doc(settle(self.caller.state.require_marks(tree)), UNKNOWN)
 
     def _with(self, content: Doc, is_schema: bool = False) -> Any:
-        added = Reference((), content, UNKNOWN.position, is_schema)
-        return replace(self, given=(*self.given, added)).module()
+        return replace(self, given=(*self.given, Reference((), content, is_schema))).module()
 
     def _eval(self, *args: Any) -> Fragment:
         with self._doing("Evaluating", args):

@@ -66,7 +66,7 @@ def overlay_files(files: list[list[Doc]], overlays: list[Doc], state: State, is_
     """
     is_seen = not is_root or any(map(may_run_code, state.overlay_arguments))
     engine = _Engine(state, settled=is_seen)
-    engine.shown, engine.are_files = nearest_line, True
+    engine.are_files = True
     shortlist = None
     lost: set[int] = set()
     for number, doc in enumerate(overlays):
@@ -134,8 +134,6 @@ class _Engine:
         self.settled = settled
         self.computed_before = state.computed_by_via
         self.are_files = False
-        # How an error shows a document's position. It must be ytt's way if a template can catch it.
-        self.shown: Callable[[Position], Position] = lambda position: position
         # If a later overlay could mind: the ids of the containers that had no room for a mark.
         self.lost_marks: set[int] | None = None
         # The ids of the containers that another overlay is editing, whose function began this one.
@@ -274,9 +272,7 @@ class _Engine:
                     matches = self._matcher(edit)
                     asked = shortlist.of(edit.by) if shortlist else range(len(docs))
                     found = [n for n in asked if matches(n, docs[n].value)]
-                if not edit.accepts(
-                    len(found), lambda: [self.shown(docs[n].mark.position) for n in found]
-                ):
+                if not edit.accepts(len(found), lambda: [self._shown(docs[n]) for n in found]):
                     return
             if edit.action == "overlay/insert":
                 edit.read_options()
@@ -294,6 +290,10 @@ class _Engine:
             raise mistake from None
         except Exception as error:
             raise _blamed(edit, error) from None
+
+    def _shown(self, doc: Doc) -> Position:
+        """A document's position for an error. It must be ytt's way if a template can catch it."""
+        return nearest_line(doc.mark.position) if self.are_files else doc.mark.position
 
     def _merge_documents(self, docs: list[Doc], edit: Edit) -> None:
         fresh = None

@@ -48,7 +48,6 @@ from function.ytt.state import MarksNeeded, State
 OVERRIDE = "yaml/map-key-override"
 
 _HOW_TO_REPLACE = "write it as `_: #@ template.replace(items)`, or after `- #@` or `--- #@`"
-_NOUNS = {dict: "map", list: "array", DocSet: "document set"}
 
 
 class Shape:
@@ -229,7 +228,7 @@ class Builder:
             self.stack.pop()
         if not self.stack or common.kind is not shape.kind:
             raise Refusal(
-                f"the {_NOUNS[shape.kind]} that this node belongs to was never started",
+                f"the {noun(_empty(shape.kind))} that this node belongs to was never started",
                 hint="open and close each `if`, `for` and `def` at the same level of the YAML",
             )
         self.shape, self.top = self.stack[-1]
@@ -255,15 +254,14 @@ class Builder:
     def _splice(self, items: Tree) -> None:
         state, top = self.file.state, self.top
         computed = type(items) is RawMap or type(items) is RawArray
-        kind = _NOUNS[DocSet if type(top) is DocSet else dict if type(top) is Map else list]
         if type(top) is DocSet and type(items) is RawArray:
             mark = Mark(computed_within(top.docs[-1].mark.position), NO_ANNOTATIONS)
             items = DocSet([Doc(item, mark) for item in items])
         elif computed and isinstance(items, dict) == (type(top) is Map):
             settle(items)
-        if noun(items) != kind:
+        if noun(items) != noun(top):
             raise StarlarkError(
-                f"expected value to be {kind}, but was {noun(items)}",
+                f"expected value to be {noun(top)}, but was {noun(items)}",
                 "a document takes a list of documents, an array item a list, and a map item a map",
             )
         if type(top) is DocSet:
