@@ -4,7 +4,6 @@ program = ytt.compile({"app.yml": b"name: #@ 1 + 1"})
 [document.data for document in program.run().documents]
 """
 
-from function.ytt.annotations import ANNOTATIONS, UnknownAnnotation
 from function.ytt.convert import to_plain
 from function.ytt.errors import Error, Failure, HostError, ValuesError
 from function.ytt.host import call_stack
@@ -22,6 +21,7 @@ from function.ytt.inputs import (
 from function.ytt.nodes import Position
 from function.ytt.program import Program, compile, load_yaml
 from function.ytt.results import Document, Result
+from function.ytt.template.compiled import ANNOTATIONS, UnknownAnnotation
 
 __all__ = [
     "ANNOTATIONS",

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from function.starlark.builtins import print_handler
 from function.starlark.calls import enter
 from function.starlark.utf8 import decode
-from function.ytt.annotations import UnknownAnnotation
 from function.ytt.convert import from_plain
 from function.ytt.errors import Error
 from function.ytt.explain import explain
@@ -29,6 +28,7 @@ from function.ytt.references import References
 from function.ytt.results import Document, Result
 from function.ytt.schema import openapi
 from function.ytt.state import MarksNeeded, State
+from function.ytt.template.compiled import UnknownAnnotation
 from function.ytt.values import DataValues, read_layer
 from function.ytt.yaml import reader
 

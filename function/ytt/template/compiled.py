@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -14,7 +14,6 @@ from function.starlark.module import Loader, Module
 from function.starlark.nodes import Stmt
 from function.starlark.parser import parse
 from function.starlark.utf8 import decode
-from function.ytt.annotations import ANNOTATIONS, UnknownAnnotation
 from function.ytt.coverage import separate_nodes
 from function.ytt.errors import Refusal
 from function.ytt.inputs import Options
@@ -37,11 +36,34 @@ from function.ytt.yaml.syntax import Item
 
 Language = Literal["yaml-template", "yaml-plain", "text-template", "text-plain", "starlark"]
 
+ANNOTATIONS = frozenset(
+    (
+        *("comment", "template/code", "template/value"),
+        *("yaml/map-key-override", "yaml/text-templated-strings"),
+        *("data/values", "data/values-schema", "library/ref", "assert/validate"),
+        *("overlay/match", "overlay/match-child-defaults", "overlay/merge", "overlay/remove"),
+        *("overlay/replace", "overlay/insert", "overlay/append", "overlay/assert"),
+        *("schema/type", "schema/nullable", "schema/default", "schema/validation"),
+        *("schema/title", "schema/desc", "schema/examples", "schema/deprecated"),
+    )
+)
+"""Those that ytt knows. It runs the arguments of any other, and then ignores it."""
+
 SCHEMA, VALUES = "data/values-schema", "data/values"
 # In bytes of source, for files that no program holds any more. Compiled, they take 10 to 30 times
 # as much, so it is for whoever keeps programs to keep more.
 CACHE_SIZE = 512 * 1024
 _PER_RUN = ("h_file", "h_top")
+
+
+class UnknownAnnotation(NamedTuple):
+    """A comment such as `#@data.values.region`. `name` runs from the `@` to the first space."""
+
+    name: str
+    position: Position
+
+    follows_null: bool = False
+    """Whether it ends the line of an item that has no value, or a written null."""
 
 
 class Compiled:
