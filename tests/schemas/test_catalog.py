@@ -43,7 +43,9 @@ def package(*layers):
 
 
 def at(catalog, api_version, kind, path):
-    found = catalog.validator(api_version, kind).field(path)
+    found = catalog.validator(api_version, kind)._root
+    for key in path:
+        found = found and found.child(key)
     return dict(found.schema) if found and found.schema else None
 
 

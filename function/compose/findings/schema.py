@@ -129,7 +129,7 @@ class SchemaCheck:
         status = structs.at(structs.fields(self._render.response.composite.struct), ("status",))
         if not status:
             return
-        problems, rules = validator.check_status(from_plain(status))
+        problems, rules = validator.of_status.check({"status": from_plain(status)})
         self._rules |= rules
         for problem in problems:
             is_missing = problem.kind == "missing"

@@ -10,6 +10,7 @@ from typing import Any
 from function.compose.findings.validation.built_in import METADATA, NOT_REQUIRED
 from function.compose.findings.validation.problems import Path, Problem
 from function.compose.protocol.encoding import NULL, to_text
+from function.kube.definitions import apply_defaults
 from function.wording import nearest, question
 from function.ytt.nodes import Tree
 
@@ -66,8 +67,8 @@ def _read(schema: Mapping[str, Any], name: str, is_built_in: bool, is_open: bool
     result = Field(schema, is_built_in, has_rules=bool(schema.get("x-kubernetes-validations")))
     for key, below in (schema.get("properties") or {}).items():
         result.properties[key] = _read(below, key, is_built_in, is_open)
-        if below.get("default") is not None and not is_built_in:
-            result.defaults[key] = _with_defaults(below["default"], result.properties[key])
+    if result.properties and not is_built_in:
+        apply_defaults(result.defaults, schema)
     waived = NOT_REQUIRED.get(name, ()) if is_built_in else ()
     result.required = [key for key in schema.get("required") or () if key not in waived]
     others = schema.get("additionalProperties")
@@ -170,16 +171,6 @@ class Walk:
                 self.problems.append(
                     Problem("duplicate", (*path, index), text, "change or remove one of them")
                 )
-
-
-def _with_defaults(default: Any, at: Field) -> Any:
-    """A default has the defaults of its own fields."""
-    if isinstance(default, list):
-        return [_with_defaults(item, at.items or ANYTHING) for item in default]
-    if isinstance(default, dict):
-        whole = at.defaults | default
-        return {key: _with_defaults(whole[key], at.child(key) or ANYTHING) for key in whole}
-    return default
 
 
 def unknown_field(root: Field, parent: Field, path: Path) -> Problem:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from copy import copy
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.findings.validation.fields import (
@@ -35,6 +36,11 @@ class Verdict(NamedTuple):
     """The CEL rules that apply, and that could not be evaluated."""
 
 
+class _Change(NamedTuple):
+    before: Any
+    differs: bool
+
+
 class Validator:
     def __init__(self, schema: Mapping[str, Any], api_version: str, kind: str) -> None:
         try:
@@ -54,30 +60,10 @@ class Validator:
         As in a response, a None in a map is left out, and NULL stands for a null that is sent.
         `is_whole` says that the tree is all of the new object, and not one manager's part of it.
         """
-        return self._judge(tree, self._root, self._keywords, old, is_whole)
-
-    def check_status(self, status: Tree) -> Verdict:
-        """Judges a status that is applied by itself."""
-        return self._judge({"status": status}, *self._status_only, None)
-
-    @cached_property
-    def _status_only(self) -> tuple[Field, Keywords]:
-        root = Field({}, properties=self._root.properties, others=self._root.others)
-        return root, Keywords(root)
-
-    def _judge(
-        self,
-        tree: Tree,
-        root: Field,
-        keywords: Keywords,
-        old: Callable[[], Any] | None,
-        is_whole: bool = False,
-    ) -> Verdict:
-        walk = Walk(root)
+        root, walk = self._root, Walk(self._root)
         data = walk.value(tree, root, ())
-        problems = walk.problems
-        others = [it for it in keywords.problems(data) if not _is_ratcheted(it, root, data, old)]
-        if others:
+        problems, change = walk.problems, partial(_change, old, root, data)
+        if others := [it for it in self._keywords.problems(data) if self._counts(it, change)]:
             problems = _one_for_each_slip(problems + others)
         verdict = Verdict(problems, set())
         if problems:  # A rule takes the types and the required fields for granted.
@@ -86,21 +72,31 @@ class Validator:
             if walk.has_nulls:
                 value = _without_nulls(value)
             for rule in self._rules_of(at):
-                before = _before(old, root, data, path) if rule.is_for_changes else None
+                before = change(path).before if rule.is_for_changes else None
                 # The new value of a map or an array also has what others own in the old one.
                 is_part = before is not None and not is_whole and isinstance(value, dict | list)
                 passes = None if is_part else rule.passes(value, before)
                 if passes is None:
                     verdict.unchecked.add(rule.text)
-                elif not passes and (rule.is_for_changes or _changes(old, root, data, path)):
+                elif not passes and (rule.is_for_changes or change(path).differs):
                     problems.append(rule.problem(path, value))
         return verdict
 
-    def field(self, path: Iterable[str | int]) -> Field | None:
-        at: Field | None = self._root
-        for key in path:
-            at = at and at.child(key)
-        return at
+    def _counts(self, problem: Problem, change: Callable[[Path], _Change]) -> bool:
+        """A custom resource may keep a value that its schema has come to refuse.
+
+        Server-side apply checks the types before that.
+        """
+        path = problem.path[:-1] if problem.kind == "missing" else problem.path
+        return self._root.is_built_in or problem.kind == "type" or change(path).differs
+
+    @cached_property
+    def of_status(self) -> Validator:
+        """For a status that is applied by itself, with none of the whole object's demands."""
+        part = copy(self)
+        part._root = Field({}, properties=self._root.properties, others=self._root.others)
+        part._keywords = Keywords(part._root)
+        return part
 
     def check_path(self, path: Path) -> Problem | None:
         """Whether an object of this kind can have anything at a path."""
@@ -141,33 +137,9 @@ def _one_for_each_slip(problems: list[Problem]) -> list[Problem]:
     return list(distinct.values())
 
 
-def _is_ratcheted(problem: Problem, root: Field, data: Any, old: Callable[[], Any] | None) -> bool:
-    """A custom resource may keep a value that its schema has come to refuse.
-
-    Server-side apply checks the types before that.
-    """
-    if root.is_built_in or problem.kind == "type":
-        return False
-    path = problem.path[:-1] if problem.kind == "missing" else problem.path
-    return not _changes(old, root, data, path)
-
-
-def _changes(old: Callable[[], Any] | None, root: Field, data: Any, path: Path) -> bool:
-    *_, (before, now) = _pairs(old, root, data, path)
-    return before is None or bool(before != now)
-
-
-def _before(old: Callable[[], Any] | None, root: Field, data: Any, path: Path) -> Any:
-    pairs = list(_pairs(old, root, data, path))
-    return pairs[-1][0] if len(pairs) > len(path) else None
-
-
-def _pairs(
-    old: Callable[[], Any] | None, at: Field, now: Any, path: Path
-) -> Iterator[tuple[Any, Any]]:
-    """The old and the new value along a path, up to an array whose items have no keys."""
+def _change(old: Callable[[], Any] | None, at: Field, now: Any, path: Path) -> _Change:
+    """An item with no keys has no old value, and differs if its array does."""
     before = old() if old else None
-    yield before, now
     for step in path:
         if isinstance(step, str):
             before, now = field(before, step), field(now, step)
@@ -176,9 +148,9 @@ def _pairs(
             name = [field(now, key) for key in at.keys]
             before = next((it for it in before if [field(it, k) for k in at.keys] == name), None)
         else:
-            return
+            return _Change(None, before is None or before != now)
         at = at.child(step) or ANYTHING
-        yield before, now
+    return _Change(before, before is None or before != now)
 
 
 def _without_nulls(value: Any) -> Any:
