@@ -85,22 +85,25 @@ class Check:
         may_clash = self._guards and (own or (names.may_be_protected and names.desired))
         if not (flaws or may_clash or self.is_thorough):
             return
-        render = Render(rendering, layers, state, self._lookups, self._sorted, response, reads)
+        render = Render(
+            templates, rendering, layers, state, self._lookups, self._sorted, response, reads
+        )
         if self.is_thorough and not program.tells_reads:
-            render.reads = templates.reads(render)
+            render.reads = []
+            render.again(render.reads)
         if self._required:
             self._required.need(needed_kinds(render), render)
             if self.is_waiting():
                 return
         try:
             if may_clash:
-                flaws = [*flaws, *identity.verdicts(render, own, schemas)]
+                flaws = [*flaws, *identity.Search(render, schemas).verdicts(own)]
             if self.is_thorough:
-                flaws = [*flaws, *self._other_flaws(render, templates)]
+                flaws = [*flaws, *self._other_flaws(render)]
         except UserError as error:  # a file of schemas
             raise ComposeError(error.message) from None
         if flaws:
-            self._judge([each for each in flaws if self._counts(each)], Locator(render, templates))
+            self._judge([each for each in flaws if self._counts(each)], Locator(render))
 
     def _judge(self, flaws: list[Flaw], locator: Locator) -> None:
         if fatal := [each for each in flaws if self._is_fatal(each)]:
@@ -117,7 +120,7 @@ class Check:
         """Those that were not Fatal."""
         return tuple(each.redacted(redactor.text) for each in self._findings)
 
-    def _other_flaws(self, render: Render, templates: Templates) -> Iterator[Flaw]:
+    def _other_flaws(self, render: Render) -> Iterator[Flaw]:
         given = self._asked.schemas  # An empty catalog still has the built-in kinds.
         schemas = self._required if given is None else given
         if schemas is not None and "schema" not in self._checks.allow:
@@ -125,7 +128,7 @@ class Check:
             yield from check.flaws()
             self.unchecked = check.unchecked()
         if self._asked.findings or self._checks.strict:
-            yield from templates.flaws(render)
+            yield from render.templates.flaws(render)
             yield from identity.ignored(render)
             yield from content.flaws(render)
 

@@ -27,6 +27,7 @@ from function.ytt.nodes import Tree
 _NAME = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
 _RULE = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end'
 
+_ANNOTATIONS = "metadata", "annotations"
 _OWN = (("metadata", "labels"),)
 _POD = (("template", "metadata", "labels"), ("template", "spec", "nodeSelector"))
 # Where Kubernetes' own kinds also hold labels.
@@ -57,7 +58,7 @@ def _metadata(render: Render) -> Iterator[Flaw]:
     for each in render.resources:
         for at in _BUILT_IN if is_built_in(each.kind[0]) else _OWN:
             yield from _labels(each, at)
-        yield from _annotation_keys(each)
+        yield from _labels(each, _ANNOTATIONS)
         for path, text, remedy in _foreign(each.tree, each.composed.original, render):
             yield each.flaw("foreign-annotation", path, text, remedy)
     for document in render.xr_documents:
@@ -79,29 +80,20 @@ def _strings(each: Resource, path: tuple[str, ...]) -> Iterator[tuple[str, str]]
 
 
 def _labels(each: Resource, at: tuple[str, ...]) -> Iterator[Flaw]:
+    """An annotation's key follows the rule of a label's, but in any case. Its value is free."""
+    are_labels = at != _ANNOTATIONS
     for key, value in _strings(each, at):
-        if not _is_key(key):
-            yield from _bad_key(each, at, key)
-        elif value and not _NAME.fullmatch(value) and not each.waits:
+        if not _is_key(key if are_labels else key.lower()):
+            shown = show(key) or "of that length"
+            text = f"Kubernetes refuses the key {shown} in {format_path(at)}"
+            remedy = f'use {_RULE}; a lower-case domain and "/" may go before that'
+            if not (each.waits and may_be_awaited(key)):
+                yield each.flaw("invalid-label", (*at, key), text, remedy, key)
+        elif are_labels and value and not _NAME.fullmatch(value) and not each.waits:
             shown = show(value) if len(value) <= 63 else f"{len(value)} characters long"
             text = f"{format_path((*at, key))} is {shown or 'not valid'}, which a label cannot be"
             remedy = f"use {_RULE}, or put it in an annotation"
             yield each.flaw("invalid-label", (*at, key), text, remedy, value)
-
-
-def _annotation_keys(each: Resource) -> Iterator[Flaw]:
-    """They follow the rule of a label's key, but in any case."""
-    at = "metadata", "annotations"
-    for key, _ in _strings(each, at):
-        if not _is_key(key.lower()):
-            yield from _bad_key(each, at, key)
-
-
-def _bad_key(each: Resource, at: Path, key: str) -> Iterator[Flaw]:
-    if not (each.waits and may_be_awaited(key)):
-        text = f"Kubernetes refuses the key {show(key) or 'of that length'} in {format_path(at)}"
-        remedy = f'use {_RULE}; a lower-case domain and "/" may go before that'
-        yield each.flaw("invalid-label", (*at, key), text, remedy, key)
 
 
 @lru_cache(maxsize=1024)
@@ -116,7 +108,7 @@ def _foreign(
     tree: dict[Any, Tree], original: Tree, render: Render
 ) -> Iterator[tuple[Path, str, str]]:
     """Less those that were copied from the XR, or that an earlier step left."""
-    xr = render.names.request.xr
+    xr = render.xr
     for key, value in annotations_of(tree).items():
         if type(key) is not str or value is None or not _is_foreign(key):
             continue
@@ -152,9 +144,9 @@ def _null_items(tree: Tree, path: Path) -> Iterator[Path]:
 
 
 def _ignored_in_xr(render: Render) -> Iterator[Flaw]:
-    xr = render.names.request.xr
-    for document in render.xr_documents if xr else ():
-        for path, why, remedy in _ignored(to_plain(document.tree), xr.fields if xr else {}):
+    xr = render.xr.fields if render.xr else {}
+    for document in render.xr_documents:
+        for path, why, remedy in _ignored(to_plain(document.tree), xr):
             text = f"the XR: {format_path(path)} has no effect, since {why}"
             yield Flaw("ignored-field", text, remedy, document, path)
 

@@ -28,7 +28,7 @@ from function.compose.observed.marks import (
 from function.compose.outcome import FindingName
 from function.compose.protocol import structs, wire
 from function.compose.protocol.encoding import to_text
-from function.compose.protocol.request import Request
+from function.compose.protocol.request import Composite, Request
 from function.kube.scopes import is_namespaced
 from function.ytt.nodes import Position, Tree
 
@@ -129,45 +129,25 @@ def _has_names(metadata: bytes, written: dict[Any, Tree]) -> bool:
     return True
 
 
-def verdicts(render: Render, own: list[Composed], schemas: Schemas | None) -> Iterator[Flaw]:
-    """`own` are the unsettled ones among this step's resources."""
-    earlier = _unsettled_earlier(render) if render.names.may_be_protected else []
-    return _Search(render, schemas).flaws(own, earlier)
-
-
-def _unsettled_earlier(render: Render) -> list[str]:
-    """The keys of the earlier steps' resources that have no object, or one of another type.
-
-    Another function knows nothing of `protect`, so they are judged here for what is protected.
-    """
-    observed, sent = render.names.request.observed, render.response.resources
-    return [
-        key
-        for key in render.earlier
-        if key not in observed
-        or structs.type_of(sent[key].struct) != structs.type_of(observed[key].resource)
-    ]
-
-
-class _Search:
+class Search:
     def __init__(self, render: Render, schemas: Schemas | None) -> None:
         self._render = render
         self._names = render.names
         self._observed = render.names.request.observed
+        self._sent = render.response.resources
         self._schemas = schemas
-        xr = render.names.request.xr
-        self._forced = xr.namespace if xr else ""
+        self._forced = render.xr.namespace if render.xr else ""
 
-    def flaws(self, unsettled: list[Composed], earlier: list[str]) -> Iterator[Flaw]:
-        xr = self._names.request.xr
-        if xr and not xr.namespace and not self._is_namespaced(xr.api_version, xr.kind):
-            yield from self._without_namespace(unsettled)
+    def verdicts(self, unsettled: list[Composed]) -> Iterator[Flaw]:
+        if (xr := self._render.xr) and not xr.namespace:
+            yield from self._without_namespace(unsettled, xr)
         movers = [
             claim
             for claim in map(self._own, unsettled)
             if claim.key in self._observed or claim.wanted.name or claim.wanted.external_name
         ]
-        movers += map(self._earlier, earlier)
+        if self._names.may_be_protected:
+            movers += map(self._earlier, self._unsettled_earlier())
         if not movers:
             return
         kinds = {each.wanted.kind for each in movers}
@@ -184,13 +164,25 @@ class _Search:
                 yield flaw
         yield from _duplicates([c for key, c in claims.items() if key not in blamed], objects)
 
+    def _unsettled_earlier(self) -> list[str]:
+        """The keys of the earlier steps' resources that have no object, or one of another type.
+
+        Another function knows nothing of `protect`, so they are judged here for what is protected.
+        """
+        observed, sent = self._observed, self._sent
+        return [
+            key
+            for key in self._render.earlier
+            if key not in observed
+            or structs.type_of(sent[key].struct) != structs.type_of(observed[key].resource)
+        ]
+
     def _claims(self, kinds: set[GroupKind], known: Mapping[str, _Claim]) -> dict[str, _Claim]:
         """All that are of these kinds, by key, in the order of the pipeline."""
-        sent = self._render.response.resources
         claims = {
             key: self._earlier(key)
             for key in self._render.earlier
-            if GroupKind.parse(sent[key].struct) in kinds
+            if GroupKind.parse(self._sent[key].struct) in kinds
         }
         for each in self._render.sorted.composed.values():
             if each.key in known or group_kind(each.tree) in kinds:
@@ -208,7 +200,7 @@ class _Search:
         return _Claim(each.name, each.key, wanted, each, each.name in self._render.sorted.waits)
 
     def _earlier(self, key: str) -> _Claim:
-        header = Header.parse(self._render.response.resources[key].struct)
+        header = Header.parse(self._sent[key].struct)
         return _Claim(self._render.earlier[key], key, self._identify(header))
 
     def _identify(self, header: Header) -> _Object:
@@ -230,18 +222,18 @@ class _Search:
             return self._schemas.is_namespaced(api_version, kind)
         return known
 
-    def _without_namespace(self, unsettled: list[Composed]) -> Iterator[Flaw]:
+    def _without_namespace(self, unsettled: list[Composed], xr: Composite) -> Iterator[Flaw]:
         """Crossplane would note the object in the XR without one, and could never read it again."""
-        scopes: dict[tuple[str, str], bool | None] = {}
+        if xr_needs_one := self._is_namespaced(xr.api_version, xr.kind):
+            return
+        # A sample XR often lacks its namespace. One that an API server has stored does not.
+        is_certain = xr.is_stored or bool(xr.claim_namespace) or xr_needs_one is False
         for each in unsettled:
-            tree = each.tree
-            kind = tree["apiVersion"], tree["kind"]
-            if kind not in scopes:
-                scopes[kind] = self._is_namespaced(*kind)
-            if not scopes[kind] or tree["metadata"].get("namespace") or each.earlier:
+            tree, is_new = each.tree, each.key not in self._observed and each.key in self._sent
+            if not is_new or each.earlier or tree["metadata"].get("namespace"):
                 continue
-            if each.key not in self._observed and each.key in self._render.response.resources:
-                is_certain = self._is_xr_cluster_scoped()
+            kind = tree["apiVersion"], tree["kind"]
+            if self._is_namespaced(*kind):
                 flaw = self._own(each).flaw(
                     "no-namespace",
                     ("metadata", "namespace"),
@@ -250,16 +242,6 @@ class _Search:
                 )
                 # A cluster has no schemas to tell it a kind's scope.
                 yield flaw._replace(is_fatal=is_certain and bool(is_namespaced(*kind)))
-
-    def _is_xr_cluster_scoped(self) -> bool:
-        """A sample XR often lacks its namespace. One that an API server has stored does not."""
-        xr = self._names.request.xr
-        assert xr is not None
-        return (
-            xr.is_stored
-            or bool(xr.claim_namespace)
-            or self._is_namespaced(xr.api_version, xr.kind) is False
-        )
 
     def _changed_kind(self, claim: _Claim) -> Flaw | None:
         found, new = self._observed.get(claim.key), claim.wanted.kind
@@ -303,7 +285,7 @@ class _Search:
 
     def _takes_dropped(self, claim: _Claim, is_new: bool, key: str, label: str) -> Flaw | None:
         """If the object is kept, two resources would fight over it, so `allow` has no say."""
-        sent = self._render.response.resources.get(key)
+        sent = self._sent.get(key)
         old = self._names.current_name(key)
         is_kept = sent is not None and marks.is_marked(sent.struct, KEPT)
         is_replaced = is_new and self._names.is_marked(key, TRANSIENT)
@@ -358,8 +340,7 @@ def _duplicates(claims: list[_Claim], objects: Mapping[str, _Object]) -> Iterato
 
 def ignored(render: Render) -> Iterator[Flaw]:
     """The finding `ignored-field`, for a name or a namespace."""
-    xr = render.names.request.xr
-    forced = xr.namespace if xr else ""
+    forced = render.xr.namespace if render.xr else ""
     for each in render.resources:
         if each.waits and each.composed.hold:
             continue

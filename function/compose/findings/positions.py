@@ -11,9 +11,7 @@ from functools import cached_property
 
 from function import ytt
 from function.compose.engines.base import EARLIER, Document
-from function.compose.errors import ComposeError
 from function.compose.findings.render import Flaw, Path, Render
-from function.compose.findings.templates import Templates
 from function.compose.outcome import Finding
 from function.compose.protocol.encoding import to_text
 from function.wording import some
@@ -24,9 +22,8 @@ _SHOWN_NAMES = 5
 
 
 class Locator:
-    def __init__(self, render: Render, templates: Templates) -> None:
+    def __init__(self, render: Render) -> None:
         self._render = render
-        self._templates = templates
 
     def findings(self, flaws: Iterable[Flaw]) -> list[Finding]:
         """In the order of their lines. A slip in a loop is reported for its first resource only.
@@ -74,7 +71,7 @@ class Locator:
         path = path[: len(trees) - 1]  # A missing field has its parent's line.
         if not path or mark_at(trees[-2], from_plain(path[-1])).position.line:
             return None
-        merges = self._templates.with_positions.merges[::-1]
+        merges = self._render.templates.with_positions.merges[::-1]
         for merge in sorted(merges, key=lambda each: near not in each.callers):
             for start, tree in enumerate(trees[:-1]):
                 if not (isinstance(tree, dict) and merge.keys <= tree.keys()):
@@ -92,10 +89,7 @@ class Locator:
     def _twins(self) -> dict[int, Document]:
         """The second render's document for each of the first's, by the latter's id."""
         first = self._render.rendering.all_documents()
-        try:
-            second = self._render.again(self._templates.with_positions).all_documents()
-        except ComposeError:  # Only if the first was the official ytt's.
-            return {}
+        second = again.all_documents() if (again := self._render.again()) else []
         return dict(zip(map(id, first), second, strict=True)) if len(first) == len(second) else {}
 
 

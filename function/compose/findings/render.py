@@ -5,21 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.desired.documents import Composed, annotations_of, with_kept_nulls
 from function.compose.desired.state import DesiredState, Sorted
-from function.compose.engines.base import Document, Program, Rendering
+from function.compose.engines.base import Document, Rendering
+from function.compose.errors import ComposeError
 from function.compose.observed.marks import KEPT, NAME, is_marked
 from function.compose.observed.names import Names
 from function.compose.outcome import Finding, FindingName, Read
 from function.compose.protocol.encoding import to_text
+from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Response
 from function.compose.step.requirements import Lookups
 from function.compose.values.layers import Layer
 from function.compose.xp.facts import Facts
 from function.ytt.inputs import Values
 from function.ytt.nodes import Position, Tree
+
+if TYPE_CHECKING:
+    from function.compose.findings.templates import Templates
 
 Path = tuple[str | int, ...]
 
@@ -80,6 +85,7 @@ class Resource(NamedTuple):
 class Render:
     """A render that succeeded, and what became of it."""
 
+    templates: Templates
     rendering: Rendering
     layers: Sequence[Layer]
     state: DesiredState
@@ -92,11 +98,18 @@ class Render:
     def names(self) -> Names:
         return self.state.names
 
-    def again(self, program: Program, reads: list[Read] | None = None) -> Rendering:
-        """Gives another program the same values and request. It notes its reads in the list."""
+    @property
+    def xr(self) -> Composite | None:
+        return self.names.request.xr
+
+    def again(self, reads: list[Read] | None = None) -> Rendering | None:
+        """By the embedded engine, with every field's line. It notes its reads in the list."""
         values = [Values(layer.data, layer.name) for layer in self.layers]
-        facts = Facts(self.names, self.lookups, reads)
-        return program.render(values, facts, self.state.earlier, lambda _: None)
+        facts, earlier = Facts(self.names, self.lookups, reads), self.state.earlier
+        try:
+            return self.templates.with_positions.render(values, facts, earlier, lambda _: None)
+        except ComposeError:  # Only if the first render was the official ytt's.
+            return None
 
     @cached_property
     def resources(self) -> list[Resource]:
@@ -108,12 +121,12 @@ class Render:
 
     @cached_property
     def xr_documents(self) -> list[Document]:
-        xr = self.names.request.xr
+        if (xr := self.xr) is None:
+            return []
         return [
             document
-            for document in (self.sorted.documents if xr else ())
+            for document in self.sorted.documents
             if isinstance(tree := document.tree, dict)
-            and xr
             and (tree.get("kind"), tree.get("apiVersion")) == (xr.kind, xr.api_version)
             and NAME not in annotations_of(tree)
         ]

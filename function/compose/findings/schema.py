@@ -35,7 +35,7 @@ _MOVE = "move to a newer version before this one goes"
 def needed_kinds(render: Render) -> set[Kind]:
     kinds = {each.kind for each in render.resources}
     kinds.update(kind for _, kind in _observed_paths(render))
-    if render.xr_documents and (xr := render.names.request.xr):
+    if render.xr_documents and (xr := render.xr):
         kinds.add((xr.api_version, xr.kind))
     return kinds
 
@@ -55,7 +55,7 @@ class SchemaCheck:
     def flaws(self) -> Iterator[Flaw]:
         for each in self._render.resources:
             yield from self._resource(each)
-        if self._render.xr_documents and (xr := self._render.names.request.xr):
+        if self._render.xr_documents and (xr := self._render.xr):
             yield from self._status(xr)
         yield from self._reads()
 

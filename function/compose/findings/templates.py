@@ -14,9 +14,7 @@ from function import ytt
 from function.compose.engines.base import Rendering
 from function.compose.engines.embedded import EmbeddedProgram
 from function.compose.engines.host import RequestModule
-from function.compose.errors import ComposeError
 from function.compose.findings.render import Flaw, Render
-from function.compose.outcome import Read
 from function.compose.sources.assemble import MODULES, Directory, is_yaml, unnamed
 from function.compose.xp.facts import Facts
 from function.wording import nearest, question
@@ -100,13 +98,6 @@ class Templates:
         directory = Directory(dict(self._files), self._suspects)
         return Positioned(directory)
 
-    def reads(self, render: Render) -> list[Read]:
-        """What the templates ask of `xp` under the embedded engine."""
-        reads: list[Read] = []
-        with suppress(ComposeError):
-            render.again(self.with_positions, reads)
-        return reads
-
     @cached_property
     def _null_values(self) -> list[Flaw]:
         return [each for each in self.unknown_annotations if each.is_fatal]
@@ -141,13 +132,9 @@ class Templates:
 
     def _unrendered_files(self, render: Render) -> Iterator[Flaw]:
         """A template can also compute the name of what it reads, which only a render shows."""
-        if not self._suspects:
+        if not (self._suspects and (second := render.again())):
             return
-        try:
-            unread = render.again(self.with_positions).unread
-        except ComposeError:  # Only if the first render was the official ytt's.
-            return
-        for path in (path for path in unread if path not in render.rendering.unread):
+        for path in (path for path in second.unread if path not in render.rendering.unread):
             remedy = "end its name in .yml, .yaml or .tmpl, or remove it"
             if path.endswith(MODULES):
                 remedy = (
