@@ -97,20 +97,20 @@ def of_composition(project: Project, composition: Manifest, is_fed: bool) -> Res
         result.add(Problem.at(composition.where("metadata"), "the Composition needs a name"))
     if result.problems:
         return result
-    pipeline = read_composition(composition).pipeline
+    read = read_composition(composition)
     settings = scenarios.with_settings(project, Scenario(composition=[composition]), os.environ)
     xrd = project.apis.xrd(composition)
-    root = Definition(xrd).schema(pipeline.api_version) if xrd else None
+    root = Definition(xrd).schema(read.api_version) if xrd else None
     if xrd is None:
-        text = f"the project has no XRD of {pipeline.kind}, so its XRs are taken as they are"
+        text = f"the project has no XRD of {read.kind}, so its XRs are taken as they are"
         result.unchecked.append(Problem.at(composition.where("spec", "compositeTypeRef"), text))
     elif problem := _wrong_version(composition, xrd):
         result.add(problem)
     is_fed = is_fed or bool(field(composition, "spec", "environment"))
-    for step in pipeline.steps:
+    for step in read.steps:
         if step.is_ytt and step.input:
             is_wanted = "xrd-drift" not in findings.allowed([step])
-            standing = drift.Standing(step.step, pipeline.kind, is_fed, settings)
+            standing = drift.Standing(step.step, read.kind, is_fed, settings)
             _of_step(step.input, root if is_wanted else None, standing, result)
         is_fed = True  # Any step can fill the environment.
     return result

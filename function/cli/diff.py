@@ -45,7 +45,7 @@ def command(
     if not xrs and not given["xrd"]:
         raise click.UsageError("give an XR, or --xrd to have XRs made")
     sides = [diff.only_composition(read_objects(path), str(path)) for path in (old, new)]
-    steps = (step for each in sides for step in read_composition(each).pipeline.steps)
+    steps = (step for each in sides for step in read_composition(each).steps)
     reconciling.check_function_names(given, steps, project.find())
     content = parse_value(read_bytes(providers), str(providers)) if providers else None
     scenario = Scenario(

@@ -167,7 +167,7 @@ def _read_proposal(
     given: reconciling.Given, documents: list[Manifest], here: project.Project | None
 ) -> Proposal:
     compositions = read_compositions(documents) if documents or not given["delete"] else []
-    steps = [step for each in compositions for step in each.pipeline.steps]
+    steps = [step for each in compositions for step in each.steps]
     reconciling.check_function_names(given, steps, here)
     xrs = []
     for path in given["xrs"]:

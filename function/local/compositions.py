@@ -101,43 +101,38 @@ class _Operation(BaseModel, defer_build=True):
     spec: _Pipeline
 
 
-class Pipeline(NamedTuple):
-    """A Composition's steps, and the type of XR that they are for."""
-
-    api_version: str
-    kind: str
-    steps: Sequence[Step]
-
-
 class Composition(NamedTuple):
     name: str
     labels: Mapping[str, str]
-    pipeline: Pipeline
+    api_version: str
+    kind: str
+    steps: Sequence[Step] = ()
 
     secrets_namespace: str = ""
     """Its `writeConnectionSecretsToNamespace`."""
 
+    @property
+    def type(self) -> tuple[str, str]:
+        """Of the XRs that it is for."""
+        return self.api_version, self.kind
+
 
 def read_composition(document: Manifest) -> Composition:
     """A CompositionRevision has the name of its Composition."""
+    if legacy.has_resources(document.get("spec")):
+        document = legacy.as_pipeline(document)
+    if field(document, "spec", "mode") not in (None, "Pipeline"):
+        raise ScenarioError("functions need mode: Pipeline", document.where("spec", "mode"))
+    spec = check(_Composition, document).spec
     labels = field(document, "metadata", "labels") or {}
     return Composition(
         labels.get(NAME_LABEL) or identity(document).name,
         labels,
-        pipeline_of(document),
-        field(document, "spec", "writeConnectionSecretsToNamespace") or "",
+        spec.compositeTypeRef.apiVersion,
+        spec.compositeTypeRef.kind,
+        _distinct(spec.pipeline, document),
+        spec.writeConnectionSecretsToNamespace or "",
     )
-
-
-def pipeline_of(composition: Manifest) -> Pipeline:
-    """Read a Composition or a CompositionRevision."""
-    if legacy.has_resources(composition.get("spec")):
-        composition = legacy.as_pipeline(composition)
-    if field(composition, "spec", "mode") not in (None, "Pipeline"):
-        raise ScenarioError("functions need mode: Pipeline", composition.where("spec", "mode"))
-    spec = check(_Composition, composition).spec
-    wanted = spec.compositeTypeRef
-    return Pipeline(wanted.apiVersion, wanted.kind, _distinct(spec.pipeline, composition))
 
 
 def operation_steps(operation: Manifest) -> list[Step]:
@@ -172,7 +167,7 @@ def chosen_name(xr: Object, xrd: Definition | None) -> str | None:
 
 def incompatible(composition: Composition, xrd: Definition) -> str:
     return (
-        f'the Composition "{composition.name}" is for {composition.pipeline.api_version}, and the'
+        f'the Composition "{composition.name}" is for {composition.api_version}, and the'
         f" XRD's referenceable version is {xrd.referenceable}; its compositeTypeRef cannot change,"
         " so move the XRs to a new Composition for that version"
     )
@@ -193,7 +188,7 @@ def candidates(
     return [
         each
         for each in compositions
-        if each.pipeline[:2] == (xr["apiVersion"], xr["kind"])
+        if each.type == (xr["apiVersion"], xr["kind"])
         and may_choose(xr, xrd, each.name, each.labels)
     ]
 

@@ -91,24 +91,37 @@ class Reconciled:
         return list(findings.of_steps(self.answers))
 
 
-def reconcile(
-    steps: Sequence[Step],
-    state: State,
-    around: Surroundings,
-    functions: Functions,
-    listener: Listener | None = None,
-) -> Reconciled:
-    """Run the pipeline. Raises `Fatal` where Crossplane would stop and apply nothing."""
-    functions.check(steps)
-    _check_references(state.xr, around)
-    answers = pipeline.run(steps, state, around, functions, listener)
-    resources = _resources(answers, state, around, functions.asked.excuse)
-    return Reconciled(
-        answers,
-        [step for step in steps if functions.how(step) is None],
-        resources,
-        sorted(state.observed.keys() - resources.keys()),
-    )
+class Turn(NamedTuple):
+    """All that one reconcile of an XR starts from."""
+
+    steps: Sequence[Step]
+    state: State
+    around: Surroundings
+
+    answers: Mapping[Any, Any] = {}
+    """What a store has looked up in `around`. Asked again, it gives the same."""
+
+    def reconcile(self, functions: Functions, listener: Listener | None = None) -> Reconciled:
+        """Run the pipeline. Raises `Fatal` where Crossplane would stop and apply nothing."""
+        steps, state, around, _ = self
+        functions.check(steps)
+        _check_references(state.xr, around)
+        answers = pipeline.run(steps, state, around, functions, listener)
+        resources = _resources(answers, state, around, functions.asked.excuse)
+        skipped = [step for step in steps if functions.how(step) is None]
+        deleted = sorted(state.observed.keys() - resources.keys())
+        return Reconciled(answers, skipped, resources, deleted)
+
+    def attempt(self, functions: Functions) -> Reconciled | Fatal:
+        try:
+            return self.reconcile(functions)
+        except Fatal as fatal:
+            return fatal
+
+    @property
+    def looked_up(self) -> list[Object]:
+        lists = (each if isinstance(each, list) else [each] for each in self.answers.values())
+        return [found for each in lists for found in each if found]
 
 
 def _check_references(xr: Object, around: Surroundings) -> None:

@@ -24,7 +24,6 @@ from function.local.compositions import (
     COMPOSITIONS,
     OPERATIONS,
     Composition,
-    Pipeline,
     Step,
     candidates,
     chosen_name,
@@ -34,8 +33,8 @@ from function.local.compositions import (
     read_composition,
 )
 from function.local.errors import NotAtHand, ScenarioError
-from function.local.state import Listed, Surroundings
-from function.local.store import Store, Turn
+from function.local.reconcile import Turn
+from function.local.state import Listed, State, Surroundings
 from function.manifests.reader import Manifest, field
 from function.schemas import Catalog, check_definition, check_xr
 from function.schemas.catalog import stored_xr
@@ -60,7 +59,7 @@ class Subject(NamedTuple):
 
     @property
     def steps(self) -> Sequence[Step]:
-        return self.composition.pipeline.steps
+        return self.composition.steps
 
 
 Objects = Sequence[Manifest]
@@ -129,7 +128,7 @@ class Scenario:
     @property
     def steps(self) -> list[Step]:
         """Of all its Compositions."""
-        more = (step for each in self._others for step in each.pipeline.steps)
+        more = (step for each in self._others for step in each.steps)
         return [*self.subject.steps, *more]
 
     @cached_property
@@ -139,10 +138,13 @@ class Scenario:
         return stored_xr(xr, definition) if definition else xr
 
     def first_turn(self, xr: Object | None = None) -> Turn:
-        """The one reconcile that a render is. An `xr` takes the place of `stored`."""
-        store = Store(self, as_written=True)
-        store.wake(store.add(xr or self.stored))
-        return store.begin(next(store.due()))
+        """The one reconcile that a render is. An `xr` takes the place of `stored`.
+
+        As in `crossplane render`, observed resources stay as the user wrote them, even with no name
+        or with one name twice, and no lookup finds them or the XR.
+        """
+        xr = xr or self.stored
+        return Turn(self.subject.steps, State(xr, self.observed), self.surroundings(xr))
 
     @cached_property
     def observed(self) -> Mapping[str, Object]:
@@ -270,7 +272,7 @@ class Scenario:
 
     @cached_property
     def _types(self) -> set[tuple[str, str]]:
-        return {each.pipeline[:2] for each in (self.subject.composition, *self._others)}
+        return {each.type for each in (self.subject.composition, *self._others)}
 
     @cached_property
     def _by_controller(self) -> dict[tuple[str, str] | None, list[Manifest]]:
@@ -307,9 +309,9 @@ def pair(xrs: Objects, compositions: Objects, xrds: Objects = ()) -> tuple[Manif
         if _is_for(composition, xr, xrds)
     ]
     # Of Compositions for several versions, it takes the one for its own.
-    pairs = [it for it in pairs if it[0]["apiVersion"] == it[1].pipeline.api_version] or pairs
+    pairs = [it for it in pairs if it[0]["apiVersion"] == it[1].api_version] or pairs
     if not pairs:
-        api_version, kind, _ = read[0].pipeline
+        api_version, kind = read[0].type
         where = documents[0].where("spec", "compositeTypeRef")
         may_be_claim = not xrds and any(xr["apiVersion"] == api_version for xr in xrs)
         what = "a claim" if may_be_claim else "at another version"
@@ -322,9 +324,9 @@ def pair(xrs: Objects, compositions: Objects, xrds: Objects = ()) -> tuple[Manif
     xr, composition, document = pairs[0]
     if not field(xr, "metadata", "name"):
         raise ScenarioError("the XR needs a metadata.name", xr.where("metadata"))
-    if xr["apiVersion"] != composition.pipeline.api_version:
+    if xr["apiVersion"] != composition.api_version:
         xr = copy.copy(xr)
-        xr["apiVersion"] = composition.pipeline.api_version
+        xr["apiVersion"] = composition.api_version
     definition = definitions.find(xr, xrds)
     if definition and definition.referenceable not in (None, xr["apiVersion"]):
         raise ScenarioError(
@@ -335,7 +337,7 @@ def pair(xrs: Objects, compositions: Objects, xrds: Objects = ()) -> tuple[Manif
 
 def _is_for(composition: Composition, xr: Object, xrds: Objects) -> bool:
     """The API server takes an XR at any version that its XRD serves."""
-    api_version, kind, _ = composition.pipeline
+    api_version, kind = composition.type
     if (group_of(api_version), kind) != identity(xr)[:2]:
         return False
     if api_version == xr["apiVersion"]:
@@ -356,10 +358,10 @@ def _operation(documents: Objects) -> Subject:
         template = field(owner, "spec", "operationTemplate")
         if not isinstance(template, Manifest):
             raise ScenarioError("spec.operationTemplate is missing", owner.where("spec"))
-    pipeline = Pipeline(owner["apiVersion"], "Operation", operation_steps(template))
+    composition = Composition("", {}, owner["apiVersion"], "Operation", operation_steps(template))
     metadata = {**(template.get("metadata") or {}), "name": field(owner, "metadata", "name")}
     operation = {"apiVersion": owner["apiVersion"], "kind": "Operation", "metadata": metadata}
-    return Subject(operation | {"spec": template["spec"]}, Composition("", {}, pipeline), True)
+    return Subject(operation | {"spec": template["spec"]}, composition, True)
 
 
 def _is_beside_resources(found: Manifest, xr: dict[str, Any]) -> bool:

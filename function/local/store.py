@@ -7,8 +7,7 @@
 An XR is due when an object that its last reconcile read has been written since, as in Crossplane
 2.4, which watches them. A composed resource that is itself an XR joins the queue, so values flow
 down and statuses flow up with no more than that. `simulate` runs rounds while providers act, and
-`plan` runs them on top of a cluster. Both stop when no XR is due. `render` takes the first turn,
-and prints what it would apply.
+`plan` runs them on top of a cluster. Both stop when no XR is due.
 """
 
 from __future__ import annotations
@@ -22,10 +21,10 @@ from typing import Any, NamedTuple, Protocol
 from function.kube.objects import Identity, Object, group_of, identity, with_metadata
 from function.local import cluster, composed, usages
 from function.local.cluster import Applied
-from function.local.compositions import Composition, Step
+from function.local.compositions import Composition
 from function.local.errors import ScenarioError
-from function.local.pipeline import Fatal, Functions, Listener
-from function.local.reconcile import Reconciled, reconcile
+from function.local.pipeline import Fatal
+from function.local.reconcile import Reconciled, Turn
 from function.local.state import Memo, Objects, State, Surroundings, connection_secret, secret_data
 from function.local.teardown import Doomed, Teardown, is_namespace
 from function.manifests.reader import Manifest
@@ -70,40 +69,9 @@ class Entry:
     """When it last read them. It is negative if the XR is due in any case."""
 
 
-class Turn(NamedTuple):
-    """All that one reconcile of an XR starts from."""
-
-    steps: Sequence[Step]
-    state: State
-    around: Surroundings
-
-    answers: dict[Any, Any]
-    """What has been looked up in `around`. Asked again, it gives the same."""
-
-    def reconcile(self, functions: Functions, listener: Listener | None = None) -> Reconciled:
-        return reconcile(self.steps, self.state, self.around, functions, listener)
-
-    def attempt(self, functions: Functions) -> Reconciled | Fatal:
-        try:
-            return self.reconcile(functions)
-        except Fatal as fatal:
-            return fatal
-
-    @property
-    def looked_up(self) -> list[Object]:
-        lists = (each if isinstance(each, list) else [each] for each in self.answers.values())
-        return [found for each in lists for found in each if found]
-
-
 @dataclass
 class Store:
     ground: Ground
-
-    as_written: bool = False
-    """As in `crossplane render`: observed resources stay as the user wrote them, even with no name
-    or with one name twice, and no lookup finds them or the XR. Such a store cannot be applied to.
-    """
-
     xrs: dict[Identity, Entry] = field(default_factory=dict)
 
     _objects: dict[tuple[str, str], dict[Identity, Object | None]] = field(default_factory=dict)
@@ -174,8 +142,6 @@ class Store:
         if entry.members is None:
             owner = self[xr]
             assert owner
-            if self.as_written:
-                return dict(self.ground.composed(owner))
             members = {}
             for key, given in self.ground.composed(owner).items():
                 found = _placed(given, key, owner)
@@ -208,13 +174,11 @@ class Store:
         if self.xrs[xr].parent and not cluster.has_machinery(state.xr):
             self.put(cluster.selected(state.xr, composition, around.definition()))
             state = self.state(xr)
-        return Turn(composition.pipeline.steps, state, around, answers)
+        return Turn(composition.steps, state, around, answers)
 
     def surroundings(self, xr: Object, answers: dict[Any, Any] | None = None) -> Surroundings:
         """The ground's, with the store's own objects on top."""
         ground = self.ground.surroundings(xr)
-        if self.as_written:
-            return ground
 
         def over(objects: Objects, answers: dict[Any, Any] | None) -> _Lookups:
             return _Lookups(self._objects, objects, {} if answers is None else answers)

@@ -64,14 +64,14 @@ def diff(
     """`scenario` has the XRs that were given, and all else that the two sides share."""
     report, sides = Report(), [old, new]
     read = [read_composition(each) for each in sides]
-    if read[0].pipeline[:2] != read[1].pipeline[:2]:
+    if read[0].type != read[1].type:
         raise ScenarioError(
             f"{new.where('spec', 'compositeTypeRef')}: the two Compositions are for different"
             " types of XR, so no XR can move from one to the other"
         )
     for each in read:
-        check_answered(each.pipeline.steps, functions)
-    wanted = reads.of_inputs(step.input for each in read for step in each.pipeline.steps)
+        check_answered(each.steps, functions)
+    wanted = reads.of_inputs(step.input for each in read for step in each.steps)
     scenario, functions = _with_environment(scenario, functions, read, wanted, report)
     scenario = replace(scenario, schemas=scenario.catalog)  # It is made once.
 
@@ -107,7 +107,7 @@ def _made(
 ) -> dict[str, Manifest]:
     if not scenario.xrd:
         return {}
-    api_version, kind, _ = composition.pipeline
+    api_version, kind = composition.type
     definition = definitions.find({"apiVersion": api_version, "kind": kind}, scenario.xrd)
     if definition is None:
         raise ScenarioError(
@@ -119,7 +119,7 @@ def _made(
 
 def _of_kind(scenario: Scenario, composition: Composition) -> Sequence[Manifest]:
     """The XRs and claims among the objects that were given. With none, the first is refused."""
-    kinds = {composition.pipeline.kind}
+    kinds = {composition.kind}
     kinds |= {definitions.Definition(each).spec("claimNames", "kind") for each in scenario.xrd}
     return [each for each in scenario.xr if each["kind"] in kinds] or scenario.xr[:1]
 
@@ -149,11 +149,7 @@ def _with_environment(
     if has_configs or ENVIRONMENT in scenario.context or not wanted.environment:
         return scenario, functions
     old, new = (
-        [
-            step
-            for step in each.pipeline.steps
-            if standins.find(step) == standins.ENVIRONMENT_CONFIGS
-        ]
+        [step for step in each.steps if standins.find(step) == standins.ENVIRONMENT_CONFIGS]
         for each in read
     )
     if [step.input for step in old] != [step.input for step in new]:

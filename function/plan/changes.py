@@ -17,10 +17,9 @@ from function.local import conditions, places
 from function.local.claims import CLAIM_NAME, CLAIM_NAMESPACE
 from function.local.cluster import COMPOSITE_MANAGER, Applied, is_orphan
 from function.local.composed import COMPOSED_MANAGER, COMPOSITE, RESOURCE_NAME, name_in
-from function.local.reconcile import Reconciled
+from function.local.reconcile import Reconciled, Turn
 from function.local.simulation.providers import is_ready_at_once
 from function.local.state import State, connection_secret, secret_in
-from function.local.store import Turn
 from function.local.teardown import cloud_stays
 from function.plan import renames
 from function.plan.model import (

@@ -16,7 +16,6 @@ from function.local.compositions import (
     COMPOSITIONS,
     NAME_LABEL,
     Composition,
-    Pipeline,
     candidates,
     chosen_name,
     incompatible,
@@ -122,13 +121,13 @@ class Fleet:
 
     def kinds(self) -> dict[tuple[str, str], str]:
         """Those that the edit is for, each with the name of one of its Compositions, or ""."""
-        kinds = {each.pipeline[:2]: each.name for each in self.compositions}
+        kinds = {each.type: each.name for each in self.compositions}
         for xrd in map(Definition, self._xrds):
             kinds.setdefault((xrd.referenceable or "", xrd.kind), "")
         return kinds
 
     def xrs_of(self, composition: Composition, namespace: str) -> Sequence[Object]:
-        return self.xrs(*composition.pipeline[:2], namespace, composition.name)
+        return self.xrs(*composition.type, namespace, composition.name)
 
     def targets(self, scope: Scope) -> Iterator[Target]:
         """The XRs of the edited Compositions, and those that an edited XRD changes."""
@@ -151,7 +150,7 @@ class Fleet:
             if enforced := xrd.spec("enforcedCompositionRef"):
                 xr = cluster.with_machinery(xr, {"compositionRef": enforced})
         name = chosen_name(xr, xrd)
-        named = [it for it in self.compositions if (it.name, it.pipeline.kind) == (name, kind[1])]
+        named = [it for it in self.compositions if (it.name, it.kind) == (name, kind[1])]
         found = named or candidates(xr, self.compositions, xrd)
         return Target(xr, existing, next(iter(found), None), edit)
 
@@ -193,14 +192,14 @@ class Fleet:
             names = " and ".join(each.name for each in found)
             raise NotAtHand(f"Crossplane chooses among {names} at random; give it a compositionRef")
         old = not found and live and self.revision(live)
-        if old and xrd and old.name == name and old.pipeline.api_version != xr["apiVersion"]:
+        if old and xrd and old.name == name and old.api_version != xr["apiVersion"]:
             raise Fatal(None, incompatible(old, xrd))
         if not found:
             wanted = f'its Composition "{name}"' if name else "its Composition"
             raise NotAtHand(f"{wanted} is not in {self._source.origin}; give that too")
         if pinned := self.pinned(xr, found[0], existing or xr):
             chosen = pinned, "CompositionRevision"
-        elif found[0].pipeline.steps:
+        elif found[0].steps:
             return found[0]
         else:
             latest = identity(self._latest(*kind)[found[0].name])
@@ -224,7 +223,7 @@ class Fleet:
 
     def api_versions(self, kind: str) -> list[str]:
         """Those of the XRs of a kind. The user's files tell, or else the cluster's XRDs."""
-        given = [it.pipeline.api_version for it in self.compositions if it.pipeline.kind == kind]
+        given = [it.api_version for it in self.compositions if it.kind == kind]
         for xrds in self._xrds, self._definitions():
             defining = (xrd for xrd in map(Definition, xrds) if xrd.kind == kind)
             given = given or [xrd.referenceable for xrd in defining if xrd.referenceable]
@@ -294,7 +293,7 @@ def _head(found: Object) -> Composition:
     labels = field(found, "metadata", "labels") or {}
     kind = field(found, "spec", "compositeTypeRef")
     name = labels.get(NAME_LABEL) or identity(found).name
-    return Composition(name, labels, Pipeline(kind["apiVersion"], kind["kind"], ()))
+    return Composition(name, labels, kind["apiVersion"], kind["kind"])
 
 
 def _read(found: Object) -> Composition:

@@ -77,7 +77,7 @@ class Live:
             cluster.has_machinery(found)
             or "crossplane" in fields
             or ("resourceRefs" in fields and "compositionRef" in fields)
-            or any(each.pipeline[:2] == kind for each in self.fleet.compositions)
+            or any(each.type == kind for each in self.fleet.compositions)
             or (schema is None and self.fleet.composes(*kind))
         )
 
@@ -106,7 +106,7 @@ class Live:
             raise self.failed[it]
         chosen = self.chosen[it]
         xrd = self.fleet.edited(xr["apiVersion"], xr["kind"])
-        if xrd and chosen.pipeline.api_version != xr["apiVersion"]:
+        if xrd and chosen.api_version != xr["apiVersion"]:
             raise Fatal(None, incompatible(chosen, xrd))
         return chosen
 

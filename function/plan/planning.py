@@ -98,7 +98,7 @@ class Planning:
         proposal, fleet = self._proposal, self._fleet
         for each in proposal.compositions:
             try:
-                functions.check(each.pipeline.steps)
+                functions.check(each.steps)
             except NotAtHand:
                 raise PlanError(
                     f'no step of the Composition "{each.name}" has an input of kind YTT, so there'
@@ -116,7 +116,7 @@ class Planning:
             progress(f"Planning XR {done:,} of {len(trees):,}")
             plans += planned
         notes = list(dict.fromkeys(self._notes(targets, functions)))
-        steps = [step for each in proposal.compositions for step in each.pipeline.steps]
+        steps = [step for each in proposal.compositions for step in each.steps]
         steps += planner.steps.values()
         unchecked = schemas.notices(planner.unchecked) if catalog else []
         notices = *pipeline.notices(steps, functions), *unchecked
@@ -168,7 +168,7 @@ class Planning:
             self.source.of_kind(f"{GROUP}/v1beta1", "EnvironmentConfig")
         with suppress(Forbidden):
             for composition in fleet.compositions:
-                fleet.installed(*composition.pipeline[:2])
+                fleet.installed(*composition.type)
         for kind, of in fleet.kinds().items():
             xrs = fleet.xrs(*kind, self._scope.namespace, of)
             recorder.note_if_whole(*kind, [xr for xr in xrs if self._scope.has(xr)])
@@ -180,7 +180,7 @@ class Planning:
                 yield from (
                     f'The skipped step "{step.step}" may add, change or remove any resource. To'
                     f" plan it too, give --function {step.functionRef.name}=HOST:PORT."
-                    for step in each.pipeline.steps
+                    for step in each.steps
                     if functions.how(step) is None
                 )
                 continue
@@ -189,7 +189,7 @@ class Planning:
             is_narrowed = self._scope.namespace or self._scope.selector.text
             among = " among those that -n and -l select" if is_narrowed else ""
             advice = "" if each.name in names else did_you_mean(each.name, sorted(names - used))
-            yield f'No {each.pipeline.kind}{among} uses the Composition "{each.name}"{advice}.'
+            yield f'No {each.kind}{among} uses the Composition "{each.name}"{advice}.'
             yield from (line for xr in xrs for line in mismatch(xr, each) if not names)
         for name in self._fleet.unread:
             yield f"The saved plan may lack XRs that the XRD {name} reaches; save it with that XRD."
@@ -318,7 +318,7 @@ def _refusals(
     catalog: schemas.Catalog,
 ) -> Iterator[Finding]:
     """What the API server would refuse in the edit's own manifests."""
-    steps = [step for each in proposal.compositions for step in each.pipeline.steps]
+    steps = [step for each in proposal.compositions for step in each.steps]
     if "schema" in findings.allowed(steps):
         return
     users = {
@@ -357,7 +357,7 @@ def _unmatched(source: Source, fleet: Fleet, used: Collection[str], namespace: s
 
 
 def _is_of_new_kind(source: Source, fleet: Fleet, composition: Composition) -> bool:
-    api_version, kind, _ = composition.pipeline
+    api_version, kind = composition.type
     return not source.serves(api_version, kind) and fleet.definition(api_version, kind) is not None
 
 
@@ -379,4 +379,4 @@ def _is_installed(source: Source, composition: Composition) -> bool:
     if source.is_partial:
         found += filter(None, [source.single(f"{GROUP}/v1", "Composition", "", composition.name)])
     kinds = {field(each, "spec", "compositeTypeRef", "kind") for each in found}
-    return composition.pipeline.kind in kinds
+    return composition.kind in kinds

@@ -29,7 +29,7 @@ from function.kube import fieldsets, stored
 from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER
 from function.local.composed import COMPOSED_MANAGER, RESOURCE_NAME
-from function.local.compositions import Step, machinery, pipeline_of
+from function.local.compositions import Step, machinery, read_composition
 from function.local.reconcile import Reconciled
 from function.local.state import Memo, Objects, State, Surroundings
 from function.manifests.reader import parse_value
@@ -76,7 +76,7 @@ class Before:
             found, steps = None, tuple[Step, ...]()
             with suppress(UserError):
                 if found := self.source.single(f"{GROUP}/v1", "CompositionRevision", "", name):
-                    steps = tuple(pipeline_of(parse_value(compact(found), name)).steps)
+                    steps = tuple(read_composition(parse_value(compact(found), name)).steps)
             self._revisions[name] = found, steps
         return self._revisions.get(name, (None, ()))
 

@@ -19,9 +19,9 @@ from function.local.compositions import Step, machinery, mismatch
 from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal, Functions
 from function.local.places import missing_folders
-from function.local.reconcile import Reconciled, reconcile
+from function.local.reconcile import Reconciled, Turn
 from function.local.state import State, Surroundings
-from function.local.store import Store, Turn
+from function.local.store import Store
 from function.local.teardown import Teardown
 from function.plan import wiring
 from function.plan.changes import Changes, Reconcile, removal
@@ -242,7 +242,7 @@ class TreePlanner:
             again = last and self._quietly(turn.steps, turn.state, turn.around)
             if last and again and _is_same(again, last):
                 return turn, replace(last, deleted=again.deleted)
-            done = reconcile(turn.steps, turn.state, turn.around, functions)
+            done = turn.reconcile(functions)
         except (NotAtHand, Forbidden, NotSaved) as error:
             if it in self._live.required:
                 raise
@@ -264,7 +264,7 @@ class TreePlanner:
                 raise NotAtHand(f"its templates are not here; give --mount {folder}=FOLDER")
 
     def _quietly(self, steps: Sequence[Step], state: State, around: Surroundings) -> Reconciled:
-        return reconcile(steps, state, around, self._shared.functions.quick())
+        return Turn(steps, state, around).reconcile(self._shared.functions.quick())
 
     def plans(self) -> dict[Identity, XRPlan]:
         live = self._live

@@ -75,7 +75,7 @@ def for_plan(
 
 
 def why_unrunnable(composition: Manifest, addresses: Mapping[str, str]) -> str | None:
-    steps = read_composition(composition).pipeline.steps
+    steps = read_composition(composition).steps
     with runners.functions(Config(), 1, addresses, asked=Inspection(), stand_ins=True) as functions:
         try:
             functions.check(steps)

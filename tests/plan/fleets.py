@@ -9,8 +9,8 @@ import yaml
 from function.compose import Config
 from function.kube.objects import merged
 from function.local import cluster, runners
-from function.local.compositions import pipeline_of
-from function.local.reconcile import reconcile
+from function.local.compositions import read_composition
+from function.local.reconcile import Turn
 from function.local.state import Listed, State, Surroundings
 from function.manifests.reader import parse_value
 from tests.cli.authoring import composition, run, step, write
@@ -56,7 +56,7 @@ def settled(template, xrs=None, around=(), rounds=2, **step_options):
     Their CompositionRevision follows the first XR.
     """
     text = composition(step(template, **step_options))
-    steps = pipeline_of(parse_value(text.encode(), "before.yaml")).steps
+    steps = read_composition(parse_value(text.encode(), "before.yaml")).steps
     listed = Listed(around)
     surroundings = Surroundings(listed, listed, listed)
     objects = []
@@ -70,7 +70,7 @@ def settled(template, xrs=None, around=(), rounds=2, **step_options):
             live = {"crossplane": live} if "crossplane" in xr["spec"] else live
             state = State(cluster.start(merged({"spec": live}, xr)))
             for _ in range(rounds):
-                done = reconcile(steps, state, surroundings, functions)
+                done = Turn(steps, state, surroundings).reconcile(functions)
                 state = cluster.apply(state, done, surroundings).state
             objects += [state.xr, *state.observed.values()]
     return json.loads(json.dumps([objects[0], revision, *objects[1:], *around]))

@@ -21,11 +21,10 @@ from function.local import cluster
 from function.local.cluster import Applied
 from function.local.compositions import Step
 from function.local.pipeline import Answer, Fatal, Functions
-from function.local.reconcile import Reconciled
+from function.local.reconcile import Reconciled, Turn
 from function.local.simulation.placeholders import Path, Shape
 from function.local.simulation.providers import CONNECTION, Providers, Seen
 from function.local.state import Layered, Listed, State, Surroundings
-from function.local.store import Turn
 
 _MAX_TRIES = 30
 _MAX_SUSPECTS = 10

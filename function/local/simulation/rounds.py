@@ -88,7 +88,7 @@ class Tree:
             if identity(found) not in self.store.xrs or providers.entries(key):
                 continue
             try:
-                self.functions.check(self.store.ground.composition_of(found).pipeline.steps)
+                self.functions.check(self.store.ground.composition_of(found).steps)
                 nested.add(key)
             except NotAtHand as error:
                 said = f"Nothing beneath {providers.path_of(key)} is simulated: {error.message}."
