@@ -1,24 +1,32 @@
-"""The program of the process that forks the workers.
+"""The program of the nursery, and of the workers that it forks.
 
-It loads the engine and renders once, so a worker starts at once and shares those pages with the
-others. It never sees a request or a setting. The server cannot do this job itself, because gRPC
-does not survive a fork.
+The nursery loads the engine and renders once, so a worker starts at once and shares those pages
+with the others. It never sees a request or a setting. The server cannot do this job itself, because
+gRPC does not survive a fork. A worker renders one request at a time, within a memory limit.
 """
 
 from __future__ import annotations
 
+import fcntl
 import gc
+import marshal
 import os
+import pickle
+import resource
+import select
 import signal
 import socket
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 
-from function import compose
+from function.compose import Config
+from function.compose.composer import Composer, locate
 from function.compose.protocol import wire
 from function.compose.protocol.encoding import encode_plain
-from function.server import worker
+from function.gc_pause import GC_THRESHOLD
+from function.server.channel import Channel, Kind
 
 _TEMPLATE = """\
 #@ load("@crossplane:crossplane.star", "xp")
@@ -44,17 +52,103 @@ def warm_up() -> None:
     xr = {"kind": "XR", "metadata": {"name": "xr"}, "spec": {"names": ["a"]}}
     request = wire.Request(input=encode_plain(step | {"inline": _TEMPLATE}))
     request.observed.composite.resource = encode_plain({"apiVersion": "example.org/v1"} | xr)
-    outcome = compose.Composer(compose.Config()).run(request.SerializeToString())
+    outcome = Composer(Config()).run(request.SerializeToString())
     if outcome.message:
         raise RuntimeError(outcome.message)
 
 
-def become_worker(orders: socket.socket, descriptors: list[int]) -> None:
+def die_with_server(lifeline: int) -> None:
+    """Have the kernel end this process group, a ytt child included, when the server's pipe closes.
+
+    On Linux no code of ours has to run for that, so it works in the midst of any render.
+    """
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    else:
+        signal.signal(signal.SIGIO, lambda *_: os.killpg(0, signal.SIGKILL))
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def limit_memory(limit: int) -> None:
+    """RLIMIT_AS would count reserved addresses too, of which a Go program has gigabytes."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def growth_meter() -> Callable[[], int]:
+    """A function that gives the bytes by which this process has grown since now."""
+    try:
+        statm = os.open("/proc/self/statm", os.O_RDONLY)
+    except OSError:
+        return lambda: 0
+
+    def size() -> int:
+        return int(os.pread(statm, 128, 0).split()[5]) * resource.getpagesize()
+
+    start = size()
+    return lambda: size() - start
+
+
+def answer(channel: Channel, composer: Composer, debug: bool) -> None:
+    _, request, fetched = channel.receive()
+    outcome = composer.run(request, pickle.loads(fetched) if fetched else {})
+    report = (
+        outcome.label,
+        outcome.xr,
+        outcome.tag,
+        outcome.message,
+        outcome.prints if debug else (),
+        outcome.cache_hits,
+        outcome.cache_misses,
+        outcome.composition,
+        outcome.templates,
+        outcome.artifact,
+        outcome.warning,
+        tuple(map(tuple, outcome.wanted)),
+    )
+    channel.send(Kind.RESPONSE, outcome.response, marshal.dumps(report))
+
+
+def work(channel: Channel) -> None:
+    """Answer until the server hangs up or a render fails in a way that may have left damage."""
+    _, setup, scratch = channel.receive()
+    config, memory, debug = pickle.loads(setup)
+    if scratch:
+        os.environb[b"TMPDIR"] = scratch
+    composer = Composer(config)
+    limit_memory(memory)
+    gc.set_threshold(GC_THRESHOLD)
+    growth = growth_meter()
+    channel.send(Kind.READY, b"%d" % os.getpid())
+
+    # Linux would also wake a worker that waits in `recv` when the server reads its last message.
+    requests = select.poll()
+    requests.register(channel.link, select.POLLIN)
+    crowded = False
+    try:
+        while True:
+            requests.poll()
+            answer(channel, composer, debug)
+            crowded = growth() > memory // 4
+    except MemoryError:
+        # Reported below, once the traceback has let go of what the render built.
+        kind, place = Kind.CROWDED if crowded else Kind.OUT_OF_MEMORY, ""
+    except Exception as error:
+        kind, place = Kind.BROKEN, locate(error)
+    channel.send(kind, place.encode())
+
+
+def become_worker(orders: socket.socket, link: int, file: int, lifeline: int) -> None:
     """Never returns, whatever happens, since the caller is the nursery's loop."""
     try:
         orders.close()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        worker.main(*descriptors)
+        os.setsid()
+        die_with_server(lifeline)
+        with suppress(EOFError, ConnectionError):
+            work(Channel(socket.socket(fileno=link), file))
     except BaseException:
         traceback.print_exc()
     finally:
@@ -73,7 +167,7 @@ def main() -> None:
         # If there is no fork, the server sees a worker that exited at once.
         with suppress(OSError):
             if os.fork() == 0:
-                become_worker(orders, descriptors)
+                become_worker(orders, *descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
 

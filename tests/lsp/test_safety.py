@@ -135,7 +135,7 @@ def test_no_secret_is_shown(editor, files, folder):
 
 def test_the_server_in_a_cluster_imports_none_of_it():
     code = "import sys, function.cli.main, function.cli.serve, function.server.app"
-    code += ", function.server.worker, function.compose.composer; print(*sys.modules)"
+    code += ", function.server.nursery, function.compose.composer; print(*sys.modules)"
     names = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     ours = "function.lsp", "function.ytt.probes", "pygls", "lsprotocol", "cattrs"
     assert "function.ytt.program" in names
