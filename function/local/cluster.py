@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from function.compose.protocol.conditions import CROSSPLANES
+from function.compose.protocol.response import CROSSPLANES_CONDITIONS
 from function.kube import fieldsets, stored
 from function.kube.apply import apply as server_side_apply
 from function.kube.apply import emptied
@@ -227,7 +227,7 @@ def _fail(state: State, fatal: Fatal) -> State:
     unknown = [
         condition(each["type"], "Unknown", "FatalError", _UNDETERMINED)
         for each in conditions.listed(state.xr.get("status"))
-        if each.get("type") not in (*CROSSPLANES, None)
+        if each.get("type") not in (*CROSSPLANES_CONDITIONS, None)
     ]
     synced = condition("Synced", "False", "ReconcileError", fatal.reason)
     given = conditions.from_steps(answer.response for answer in fatal.answers)

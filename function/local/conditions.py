@@ -7,7 +7,7 @@ from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose.protocol.conditions import CROSSPLANES
+from function.compose.protocol.response import CROSSPLANES_CONDITIONS
 from function.kube.objects import Object
 from function.manifests.reader import field
 
@@ -48,7 +48,7 @@ def from_steps(responses: Iterable[Any]) -> list[Object]:
         condition(given.type, STATUSES.get(given.status, "Unknown"), given.reason, given.message)
         for response in responses
         for given in response.conditions
-        if given.type not in CROSSPLANES
+        if given.type not in CROSSPLANES_CONDITIONS
     )
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose.protocol.conditions import OURS
+from function.compose.protocol.response import OUR_CONDITIONS
 from function.kube import objects, stored
 from function.kube.fieldpath import format_path
 from function.kube.objects import ABSENT, Object
@@ -197,7 +197,9 @@ def _of_the_xr(result: Reconciled, played: Round) -> Object:
     return {
         "ready": ready["status"] == "True",
         "status": objects.patched({}, result.status),
-        "conditions": {each["type"]: each for each in conditions if each["type"] not in OURS},
+        "conditions": {
+            each["type"]: each for each in conditions if each["type"] not in OUR_CONDITIONS
+        },
         CONNECTION: {key: value.hex() for key, value in details.items()},
     }
 

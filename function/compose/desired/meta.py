@@ -21,10 +21,9 @@ from function.compose.desired.documents import (
 from function.compose.engines.base import Document
 from function.compose.errors import ComposeError
 from function.compose.protocol import structs
-from function.compose.protocol.conditions import CROSSPLANES, OURS
 from function.compose.protocol.encoding import encode, to_text
 from function.compose.protocol.request import Composite, Request
-from function.compose.protocol.response import Response
+from function.compose.protocol.response import CROSSPLANES_CONDITIONS, OUR_CONDITIONS, Response
 from function.compose.step.input import M, Model, Name, Selection, validate
 from function.compose.step.requirements import Lookups
 from function.kube.fieldpath import lookup
@@ -104,7 +103,7 @@ class _Condition(Model):
     @field_validator("type")
     @classmethod
     def _is_not_reserved(cls, given: str) -> str:
-        if given in (*CROSSPLANES, *OURS):
+        if given in (*CROSSPLANES_CONDITIONS, *OUR_CONDITIONS):
             raise ValueError(f"{given} is reserved; for readiness use the ready annotation")
         return given
 

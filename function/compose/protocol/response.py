@@ -15,6 +15,12 @@ from function.compose.protocol.request import Request
 from function.compose.protocol.structs import canonical
 from function.compose.protocol.wire import delimited, prefix
 
+CROSSPLANES_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
+"""Crossplane drops these from a response, and says nothing."""
+
+OUR_CONDITIONS = ("ResourcesWaiting", "OverrideValuesInUse")
+"""ResourcesKept is ours too, but released Compositions may set it themselves."""
+
 Details = tuple[tuple[str, bytes], ...]
 
 _RESOURCE_FIELDS = ("resource", "connection_details", "ready")

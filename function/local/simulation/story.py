@@ -11,7 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose.observed import marks
 from function.compose.observed.readiness import is_ready
-from function.compose.protocol.conditions import CROSSPLANES
+from function.compose.protocol.response import CROSSPLANES_CONDITIONS
 from function.kube.fieldpath import lookup
 from function.kube.objects import Identity, Object, identity
 from function.local import conditions
@@ -26,7 +26,7 @@ from function.local.teardown import cloud_stays
 from function.manifests.reader import field
 from function.wording import count, some
 
-_TOLD_OTHERWISE = (*CROSSPLANES, "ResourcesWaiting")
+_TOLD_OTHERWISE = (*CROSSPLANES_CONDITIONS, "ResourcesWaiting")
 
 
 class Event(NamedTuple):
