@@ -44,8 +44,8 @@ def command(**given: Any) -> None:
     # Beside a step that runs, the others are skipped, as their output may be given by a flag.
     is_alone = not scenario.functions and not any(step.is_ytt for step in steps)
     with reconciling.open_functions(given, scenario, stand_ins=is_alone) as functions:
-        played = pipeline.stand_in_notices(steps, functions)
-        for line in scenario.notices + pipeline.mount_notices(steps, functions) + played:
+        answered = list(filter(functions.how, steps))  # `_report` tells of the others in turn.
+        for line in scenario.notices + pipeline.notices(answered, functions):
             notice(line)
         done = turn.reconcile(functions, _report)
     documents = output.documents(replace(turn.state, xr=xr), done, reconciling.read_include(given))

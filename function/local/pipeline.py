@@ -54,16 +54,14 @@ class Functions:
     called: Mapping[str, Runner] = field(default_factory=dict)
     """Running servers, by the name of their Function."""
 
-    stand_ins: bool = False
+    stand_ins: Inspected | None = None
+    """If they may play: the embedded engine with none of our safe defaults, for that of patches."""
 
     tracer: Inspected | None = None
     """The embedded engine, if `ytt` is one that cannot tell what templates read."""
 
     mounts: Mounts = ()
     """Those of `ytt`."""
-
-    unguarded: Inspected | None = None
-    """The embedded engine with none of our safe defaults, for the stand-in of patches."""
 
     def quick(self) -> Functions:
         """With no trace and no findings, for reconciles of which only the result counts."""
@@ -82,7 +80,7 @@ class Functions:
             )
 
     def runner(self, step: Step, context: Mapping[str, Any]) -> Runner:
-        if self.how(step) == "stand-in" and (unguarded := self.unguarded):
+        if self.how(step) == "stand-in" and (unguarded := self.stand_ins):
             # A finding would be about a template that the user does not have.
             traced = Inspection(trace=self.asked.trace)
             return standins.runner(step, context, lambda it: unguarded(it, traced))
@@ -197,18 +195,13 @@ def idleness(xr: Object) -> list[str]:
 
 
 def notices(steps: Sequence[Step], functions: Functions) -> list[str]:
-    """A line for each step that its own function does not answer, and for each idle mount."""
-    idle = [skipped(step) for step in steps if functions.how(step) is None]
-    return mount_notices(steps, functions) + stand_in_notices(steps, functions) + idle
-
-
-def stand_in_notices(steps: Sequence[Step], functions: Functions) -> list[str]:
+    """A line for each idle mount, and for each step that its own function does not answer."""
     played = (step for step in steps if functions.how(step) == "stand-in")
-    return [f'A stand-in for {standins.find(step)} plays step "{step.step}".' for step in played]
-
-
-def mount_notices(steps: Sequence[Step], functions: Functions) -> list[str]:
-    return idle_mounts(_ytt_inputs(steps), functions.mounts)
+    return [
+        *idle_mounts(_ytt_inputs(steps), functions.mounts),
+        *(f'A stand-in for {standins.find(step)} plays step "{step.step}".' for step in played),
+        *(skipped(step) for step in steps if functions.how(step) is None),
+    ]
 
 
 def _ytt_inputs(steps: Sequence[Step]) -> Iterator[Manifest]:

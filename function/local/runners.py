@@ -62,16 +62,16 @@ def functions(
         }
         local = functools.partial(_local, timeout, memory_limit, registries)
         tracer = local(dataclasses.replace(config, ytt_binary=None), workspace)
-        unguarded = local(Config(), Workspace(guards=False))
-        made = functools.partial(Functions, unguarded=unguarded)
+        unguarded = local(Config(), Workspace(guards=False)) if stand_ins else None
+        mounts = workspace.mounts
         if server:
             advice = f"start it with: function-ytt --insecure --address {server}"
             ytt = stack.enter_context(remote(server, timeout, advice))
-            yield made(lambda request, _: ytt(request), asked, called, stand_ins, tracer)
+            yield Functions(lambda request, _: ytt(request), asked, called, unguarded, tracer)
         elif config.ytt_binary:
-            yield made(local(config, workspace), asked, called, stand_ins, tracer, workspace.mounts)
+            yield Functions(local(config, workspace), asked, called, unguarded, tracer, mounts)
         else:
-            yield made(tracer, asked, called, stand_ins, None, workspace.mounts)
+            yield Functions(tracer, asked, called, unguarded, None, mounts)
 
 
 class _Expired(BaseException):

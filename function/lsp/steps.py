@@ -11,11 +11,13 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from function.compose import Cause, ComposeError, Composer, Config, Finding, Inspection, Outcome
 from function.compose.artifacts import NOTHING, NotFetched
+from function.compose.config import Workspace
 from function.compose.protocol import wire
 from function.compose.protocol.request import Request
 from function.compose.redaction import secrets_in
@@ -62,9 +64,13 @@ class Steps:
         self._report.sample = chosen if chosen and chosen in target.samples else first
         self._scenario = self._filled(target, target.samples.get(self._report.sample))
         self._workspace = replace(rendering.workspace, mounts=self._scenario.mounts)
-        self._composer = Composer(Config(), self._workspace)
         asked = Inspection(trace=True, findings=True, schemas=self._scenario.catalog)
-        self._functions = Functions(self._call, asked, stand_ins=True, mounts=self._scenario.mounts)
+        self._functions = Functions(
+            partial(self._call, Composer(Config(), self._workspace)),
+            asked,
+            stand_ins=partial(self._call, Composer(Config(), Workspace(guards=False))),
+            mounts=self._scenario.mounts,
+        )
 
     def stages(self) -> Iterator[Report]:
         report, steps = self._report, self._scenario.subject.steps
@@ -165,10 +171,10 @@ class Steps:
             self._report.xrd = xrd.file, xrd.line, xr["apiVersion"].rpartition("/")[2]
         return definition and field(definition.schema(xr["apiVersion"]), "properties", "spec")
 
-    def _call(self, request: bytes, asked: Inspection) -> Outcome:
+    def _call(self, composer: Composer, request: bytes, asked: Inspection) -> Outcome:
         self._request = request
         with self._rendering.bounded():
-            outcome = self._composer.run(request, NOTHING, asked)
+            outcome = composer.run(request, NOTHING, asked)
         both = wire.Request.FromString(request)
         both.desired.MergeFrom(wire.Response.FromString(outcome.response).desired)
         self._report.secrets.update(secrets_in(Request(both.SerializeToString())))

@@ -24,6 +24,21 @@ def test_a_sound_project_has_none(editor, files):
         assert editor.diagnostics(path) == []
 
 
+def test_the_steps_that_have_stand_ins_get_none(editor, files):
+    more = """\
+  - step: patches
+    functionRef: {name: function-patch-and-transform}
+    input:
+      apiVersion: pt.fn.crossplane.io/v1beta1
+      kind: Resources
+      resources: [{name: more, base: {apiVersion: v1, kind: ConfigMap}}]
+  - step: ready
+    functionRef: {name: function-auto-ready}
+"""
+    editor.type(files.composition, files.composition.read_text() + more)
+    assert editor.diagnostics(files.composition) == []
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "under", "said", "severity"),
     every_fourth(
