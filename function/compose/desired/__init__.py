@@ -7,10 +7,9 @@ Say that an edit renames `db`, adds an `app` that needs it, and removes the prot
     logs (protected)                                    logs, as it was applied, marked kept
                         app, depends-on database        nothing, and the XR is not ready
 
-`routing` sorts the documents, and `documents` and `meta` read them. `renames` finds the key of each
-resource. `lifecycle` decides which are sent now, and sends one that must wait as it was applied.
-`usages` orders their deletion, `nesting` carries `protect` up to a parent XR, and `keeping` sends
-again what no step renders and must not go. `state` runs these in turn.
+`documents` and `meta` read the documents. `renames` finds the key of each resource. `lifecycle`
+decides which are sent now, and sends one that must wait as it was applied. `usages` orders their
+deletion, and `keeping` sends again what no step renders and must not go. `state` runs them all.
 
 The function has no memory, and a step does not know what a later one renders. So whatever must
 outlast a reconcile is a mark on the object (`observed.marks`), and whatever a later step must know

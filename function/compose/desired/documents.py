@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,6 +84,8 @@ class Composed:
     document: Document
     tree: dict[Any, Tree]
     ready: int | None = None
+    """By its annotation, or else by the earlier step whose resource it edits."""
+
     depends_on: tuple[str, ...] = ()
     hold: str = ""
     unmet: Mapping[str, int] | None = None
@@ -145,8 +147,7 @@ def describe(document: Document) -> str:
 
 
 def _label(document: Document) -> str:
-    tree = document.tree if isinstance(document.tree, dict) else _NOTHING
-    kind = tree.get("kind")
+    tree, kind = document.tree, field(document.tree, "kind")
     name = annotations_of(tree).get(NAME) or field(tree, "metadata", "name")
     kind = to_text(kind) if kind and isinstance(kind, str) else "document"
     quoted = f' "{to_text(name)}"' if name and isinstance(name, str) else ""
@@ -163,6 +164,14 @@ def annotations_of(tree: Tree) -> dict[Any, Tree]:
     except (KeyError, TypeError):
         return _NOTHING
     return annotations if isinstance(annotations, dict) else _NOTHING
+
+
+def named(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
+    """The documents have yet to be checked, so one with a bad name is passed by."""
+    for document in documents:
+        name = annotations_of(document.tree).get(NAME)
+        if name and type(name) is str:
+            yield to_text(name), document
 
 
 def check_type(tree: Tree) -> None:

@@ -4,6 +4,10 @@ This step cannot know whether a later one renders such an object. So it sends a 
 `kept`, which a later step replaces. Each ytt step drops the earlier steps' copies and decides anew.
 Only a copy that nothing replaced reaches the cluster, so an observed `kept` proves that no step
 renders the resource.
+
+Deleting an XR deletes all that it composes, and no function is called then. So a composed XR with
+something protected beneath it says so in a condition, and its parent marks it `protect`. The mark
+`inherited` beside it tells that from a `protect` that an author wrote, which goes with its line.
 """
 
 from __future__ import annotations
@@ -15,8 +19,7 @@ from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.compose.desired.documents import Composed
-from function.compose.desired.nesting import is_set_by_others
+from function.compose.desired.documents import Composed, annotations_of
 from function.compose.observed import marks
 from function.compose.observed.managed_fields import held_struct, owned_fields
 from function.compose.observed.marks import INHERITED, KEPT, NAMES, PROTECT, GroupKind, Header
@@ -25,12 +28,16 @@ from function.compose.observed.notes import COPIES, write_note
 from function.compose.observed.shared_condition import SharedCondition, listed
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode_plain
-from function.compose.protocol.request import Request
+from function.compose.protocol.request import Composite, Conditions, Request
 from function.compose.protocol.response import Resource, Response
 from function.compose.protocol.structs import Fields, child, text
+from function.wording import some
 
-CONDITION = "ResourcesKept"
-_REASONS = "Kept", "NothingKept"
+_KEPT, _PROTECTED = "ResourcesKept", "ResourcesProtected"
+_REASONS = {_KEPT: ("Kept", "NothingKept"), _PROTECTED: ("Protected", "NothingProtected")}
+_NEEDLES = _PROTECTED.encode(), INHERITED.encode()
+_COMPOSED = ("metadata", "annotations", "crossplane.io/composition-resource-name")
+_BOTH = PROTECT, INHERITED
 
 _WAYS_OUT = (
     "Render a protected resource again, delete its object, or remove the object's annotation "
@@ -48,18 +55,61 @@ _DEFINITIONS = ("CustomResourceDefinition", "CompositeResourceDefinition")
 _MAY_HOLD = frozenset(("Namespace", "Object", *_DEFINITIONS))
 
 
-def drop_copies(names: Names, response: Response) -> None:
-    for key in names.copies:
-        del response.resources[key]
-
-
-def copy_of(names: Names, key: str, marked: bool) -> Resource:
-    """It is called ready, since what no step renders must not make the XR unready."""
+def copy_of(names: Names, key: str, marked: bool, ready: int = fnv1.READY_TRUE) -> Resource:
+    """It is ready by default, since what no step renders must not make the XR unready."""
     changes = {KEPT: "true" if marked else None}
     if key in names.desired_histories:
         changes[NAMES] = ",".join(names.desired_histories[key])
     struct = held_struct(names.request.observed[key].resource, None, changes)
-    return Resource(struct, fnv1.READY_TRUE)
+    return Resource(struct, ready)
+
+
+def hide_inherited(names: Names) -> bool:
+    """Takes its parent's marks off the observed XR. True if it had them.
+
+    A template that copies the XR's annotations would otherwise protect everything, for good.
+    """
+    request = names.request
+    if not names.may_be_protected:
+        return False
+    if is_marked := marks.is_marked((xr := request.message.observed.composite).resource, INHERITED):
+        xr.resource = marks.changed(xr.resource, dict.fromkeys(_BOTH))
+        request.xr = Composite.parse(xr.resource)
+    return is_marked
+
+
+def mark_children(
+    names: Names, composed: Mapping[str, Composed], response: Response
+) -> dict[str, bool]:
+    """Marks the composed XRs that are sent. Gives, by key, whether each other one must be kept."""
+    resources = response.resources
+    needles = _NEEDLES if names.may_be_protected else _NEEDLES[:1]
+    if max(map(names.request.content.rfind, needles)) < 0:
+        return {}
+    own = {each.key: annotations_of(each.tree) for each in composed.values()}
+    kept = {}
+    for key in sorted(names.request.observed):
+        struct = names.request.observed[key].resource
+        if not any(needle in struct for needle in needles):
+            continue
+        status = Conditions.of(struct).text(_PROTECTED)
+        is_inherited = marks.is_marked(struct, INHERITED)
+        # A Fatal result turns the condition Unknown, and a restore loses it.
+        protects = status == "True" or (is_inherited and status != "False")
+        if key in resources:
+            sent = resources[key].struct
+            written = [m in own[key] if key in own else marks.is_marked(sent, m) for m in _BOTH]
+            if written == [True, False]:
+                changes: dict[str, str | None] = {INHERITED: None}
+            else:
+                changes = dict.fromkeys(_BOTH, "true" if protects else None)
+            resources[key] = resources[key]._replace(struct=marks.changed(sent, changes))
+        elif marks.is_marked(struct, PROTECT):
+            kept[key] = protects or not is_inherited
+        else:  # It has yet to get the mark, unless somebody took that off to let it go.
+            kept[key] = protects and not is_inherited and not marks.is_marked(struct, KEPT)
+        names.may_be_protected |= protects
+    return kept
 
 
 def keep_protected(names: Names, children: Mapping[str, bool], response: Response) -> None:
@@ -68,7 +118,7 @@ def keep_protected(names: Names, children: Mapping[str, bool], response: Respons
     `children` says of the composed XRs whether what lies beneath them protects them.
     """
     kept: dict[str, str] = {}
-    if not names.may_be_protected and not names.request.condition(CONDITION):
+    if not names.may_be_protected and not names.request.condition(_KEPT):
         return
     if names.may_be_protected:
         for key in sorted(set(names.request.observed).difference(response.resources)):
@@ -78,7 +128,7 @@ def keep_protected(names: Names, children: Mapping[str, bool], response: Respons
             copy, kept[key] = copy_of(names, key, marked=True), "it is protected"
             if not is_marked or names.is_marked(key, INHERITED):
                 kept[key] = "something beneath it is protected"
-                both = dict.fromkeys((PROTECT, INHERITED), "true")
+                both = dict.fromkeys(_BOTH, "true")
                 copy = copy._replace(struct=marks.changed(copy.struct, both))
             response.resources[key] = copy
         kept |= _keep_needed(names, list(kept), response)
@@ -89,15 +139,37 @@ def keep_protected(names: Names, children: Mapping[str, bool], response: Respons
         for key, reason in kept.items()
         if names.is_marked(key, KEPT)
     ]
-    if reasons or not is_set_by_others(names, response, CONDITION, _REASONS):
-        condition = SharedCondition(names.request, CONDITION, _REASONS)
-        condition.set(response, f"{listed(reasons)}. {_WAYS_OUT}" if reasons else "")
+    _report(names.request, _KEPT, f"{listed(reasons)}. {_WAYS_OUT}" if reasons else "", response)
 
 
-def keep_while_renaming(names: Names, is_renaming: bool, response: Response) -> None:
+def report_to_parent(names: Names, is_inherited: bool, response: Response) -> None:
+    """`is_inherited` says whether the parent has marked this XR."""
+    xr, observed = names.request.xr, names.request.condition(_PROTECTED)
+    if not (xr and (observed or (names.may_be_protected and structs.at(xr.fields, _COMPOSED)))):
+        return
+    sent = response.resources
+    keys = [key for key in sent if marks.is_marked(sent[key].struct, PROTECT)]
+    if keys or observed:
+        message = f"Deleting this XR would delete {some(sorted(map(names.current_name, keys)))}"
+        _report(names.request, _PROTECTED, message if keys else "", response)
+    elif is_inherited:
+        response.set_condition(_PROTECTED, False, _REASONS[_PROTECTED][1], "")
+
+
+def _report(request: Request, type: str, message: str, response: Response) -> None:
+    """With nothing to say, it leaves alone a Composition's own condition of that type."""
+    if not message and (observed := request.condition(type)):
+        is_foreign = observed.get("reason") not in (None, *_REASONS[type])
+        is_known = observed.get("status") != "Unknown"  # A Fatal result leaves it Unknown.
+        if (is_foreign and is_known) or any(each.type == type for each in response.conditions):
+            return
+    SharedCondition(request, type, _REASONS[type]).set(response, message)
+
+
+def keep_while_renaming(names: Names, response: Response) -> None:
     """Earlier steps learn a new name only in the next reconcile, and may drop what needs it now."""
     write_note(response, COPIES, None)
-    if keys := names.request.observed if is_renaming else names.unmarked_copies:
+    if keys := names.request.observed if names.renamed else names.unmarked_copies:
         _linger(names, keys, response, fnv1.READY_TRUE)
 
 
@@ -132,7 +204,7 @@ def _linger(names: Names, keys: Iterable[str], response: Response, ready: int) -
     """Sends copies with no mark, which would change the objects. The context names them instead."""
     note = {}
     for key in may_linger(names, keys, response):
-        copy = response.resources[key] = copy_of(names, key, marked=False)._replace(ready=ready)
+        copy = response.resources[key] = copy_of(names, key, marked=False, ready=ready)
         note[key] = fingerprint(copy.struct)
     if note:
         response.context = structs.merge(response.context, encode_plain({COPIES: note}))

@@ -117,7 +117,7 @@ class Lifecycle:
             if key in staying:
                 is_ready_now = self._auto_ready and is_ready(self._observed[key].resource)
                 ready = fnv1.READY_TRUE if is_ready_now else fnv1.READY_UNSPECIFIED
-                response.resources[key] = copy_of(names, key, marked=False)._replace(ready=ready)
+                response.resources[key] = copy_of(names, key, marked=False, ready=ready)
             else:
                 del self.waiting[names.current_name(key)]
 
@@ -203,19 +203,14 @@ class Lifecycle:
     def _ready_to_send(self, composed: Composed) -> int:
         if composed.ready is not None:
             return composed.ready
-        if composed.earlier:
-            return composed.earlier.ready
         if self._auto_ready and self._is_observed_ready(composed.name):
             return fnv1.READY_TRUE
         return fnv1.READY_UNSPECIFIED
 
     def _is_ready(self, name: str) -> bool:
-        each, earlier = self._composed.get(name), self._response.resources.get(self._key(name))
-        stated = each.ready if each else None
-        if stated is None and earlier and (each is None or each.earlier):
-            stated = earlier.ready
-        if stated:
-            return stated == fnv1.READY_TRUE and self._exists(name)
+        each = self._composed.get(name) or self._response.resources.get(self._key(name))
+        if each and each.ready:
+            return each.ready == fnv1.READY_TRUE and self._exists(name)
         return self._is_observed_ready(name)
 
     def _is_observed_ready(self, name: str) -> bool:

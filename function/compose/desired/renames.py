@@ -15,7 +15,7 @@ renames one is done again.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
@@ -25,26 +25,19 @@ from function.compose.desired.documents import (
     Mistakes,
     annotations_of,
     group_kind,
+    named,
     position,
 )
 from function.compose.engines.base import EARLIER, Document, Rendering
 from function.compose.errors import ComposeError
-from function.compose.observed.marks import NAME, NAMES, is_of_another_kind, split_names
+from function.compose.observed.marks import NAMES, is_of_another_kind, split_names
 from function.compose.observed.names import History, Names
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode_plain, to_text
 from function.compose.protocol.response import Response
-from function.ytt.nodes import Tree
+from function.ytt import results
 
 _NO_REUSE = "a name that a resource has had stays its own, so choose another"
-
-
-class EarlierDocument(NamedTuple):
-    """Stands for the document of an earlier step's resource."""
-
-    file: str
-    line: int = 0
-    tree: Tree = None
 
 
 class Templates(Protocol):
@@ -69,9 +62,6 @@ class _Place(NamedTuple):
 class Renames:
     def __init__(self, names: Names) -> None:
         self._names = names
-        self.renamed: dict[str, str] = {}
-        """The new name of each observed object that this step renames, by key."""
-
         self._places: dict[str, _Place] = {}
         self._conflicts: list[tuple[Document, str]] = []
         self._keys_by_alias: dict[str, list[str]] = defaultdict(list)
@@ -81,8 +71,7 @@ class Renames:
 
     def render(self, render: Callable[[], Rendering], templates: Templates) -> Rendering:
         """Renders until the templates have seen each object under the name that they give it."""
-        if self.renamed or self._names.replaced:
-            self.renamed = {}
+        if self._names.renamed or self._names.replaced:
             self._names.start_over()
         try:
             rendering = render()
@@ -103,7 +92,7 @@ class Renames:
         names = self._names
         if not (names.observed and templates.may_lack_an_object()):
             return False
-        rendered = dict(_named(rendering.all_documents()))
+        rendered = dict(named(rendering.all_documents()))
         left_out = set(names.observed).difference(rendered, names.desired)
         if not left_out:
             return False
@@ -112,11 +101,9 @@ class Renames:
             key: name
             for name, (aliases, _) in claims.items()
             for key in self._objects(aliases, None)
-            if names.current_name(key) in left_out and key not in self.renamed
+            if names.current_name(key) in left_out and key not in names.renamed
         }
-        self.renamed |= new_names
-        names.rename(new_names)
-        return bool(new_names)
+        return names.rename(new_names)
 
     def _follow(self, rendering: Rendering) -> bool:
         """Takes a render's names. True if its templates were misled about an object."""
@@ -126,13 +113,11 @@ class Renames:
         if (
             names.histories
             or names.desired_histories
-            or self.renamed
+            or names.renamed
             or any(PREVIOUSLY in annotations_of(each.tree) for each in documents)
         ):
             self._place(self._claims(documents, rendering.overlaid))
-            if new_names := self._new_names():
-                self.renamed |= new_names
-                names.rename(new_names)
+            if names.rename(self._new_names()):
                 return True
         return bool(names.called_ready) and self._finds_new_kinds(documents)
 
@@ -155,7 +140,7 @@ class Renames:
                     patch = encode_plain({"metadata": {"annotations": {NAMES: mark}}})
                     earlier = earlier._replace(struct=structs.merge(earlier.struct, patch))
                 resources[key] = earlier
-        for key, name in () if mistakes else self.renamed.items():
+        for key, name in () if mistakes else names.renamed.items():
             if name not in self._places or self._places[name].key != key:
                 raise ComposeError(
                     f'"{name}" takes the object "{key}", but is no longer rendered once it has; '
@@ -171,24 +156,24 @@ class Renames:
         """By name. A document replaces an earlier step's resource, and inherits its names."""
         names = self._names
 
-        def inherited(name: str) -> History:
-            if name not in names.desired:
-                return ()
-            return names.desired_histories.get(names.desired_key(name), ())
+        def claim(name: str, given: History, document: Document) -> _Claim:
+            key = names.desired_key(name)
+            inherited = names.desired_histories.get(key, ()) if name in names.desired else ()
+            return _Claim(_history((*inherited, *given), name), document)
 
         claims = {
-            name: _Claim(_history(inherited(name), name), EarlierDocument(EARLIER + name))
+            name: claim(name, (), results.Document(None, EARLIER + name, 0))
             for name in sorted(set(names.desired).difference(overlaid))
         }
-        for name, document in _named(documents):
+        for name, document in named(documents):
             previously = annotations_of(document.tree).get(PREVIOUSLY)
             given = split_names(to_text(previously)) if type(previously) is str else ()
-            claims[name] = _Claim(_history((*inherited(name), *given), name), document)
+            claims[name] = claim(name, given, document)
         return claims
 
     def _place(self, claims: Mapping[str, _Claim]) -> None:
         names = self._names
-        keys_by_new_name = {name: key for key, name in self.renamed.items()}
+        keys_by_new_name = {name: key for key, name in names.renamed.items()}
         holders: dict[str, str] = {}
         takers: dict[str, str] = {}
         for name, (aliases, document) in claims.items():
@@ -218,8 +203,7 @@ class Renames:
                 self._places[name] = _Place(key, _history((*had, *older), name))
                 continue
             else:
-                key = names.desired_key(name)
-                self._places[name] = _Place(key, aliases)
+                self._places[name] = _Place(names.desired_key(name), aliases)
                 continue
             self._conflicts.append((document, conflict))
 
@@ -242,7 +226,7 @@ class Renames:
             key: name
             for name, (key, _) in self._places.items()
             if key in names.request.observed
-            and key not in self.renamed
+            and key not in names.renamed
             and names.current_name(key) != name
         }
 
@@ -251,7 +235,7 @@ class Renames:
         names = self._names
         replaced = {
             name
-            for name, document in _named(documents)
+            for name, document in named(documents)
             if name in names.called_ready
             and name in names.observed
             and is_of_another_kind(names.observed[name].resource, group_kind(document.tree))
@@ -259,14 +243,6 @@ class Renames:
         names.called_ready.clear()
         names.replaced |= replaced
         return bool(replaced)
-
-
-def _named(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
-    """The documents have yet to be checked, so one with a bad name is passed by."""
-    for document in documents:
-        name = annotations_of(document.tree).get(NAME)
-        if name and type(name) is str:
-            yield to_text(name), document
 
 
 def _history(earlier: Iterable[str], name: str) -> History:

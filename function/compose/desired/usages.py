@@ -74,7 +74,7 @@ def release_usages(names: Names, response: Response) -> None:
     """Drops our Usages that would block a deletion, but none that would replay one."""
     if not names.usages and not names.desired_usages:
         return
-    resources = response.resources
+    observed, resources = names.request.observed, response.resources
     for key, (by, of) in names.desired_usages.items() | names.usages.items():
         if by not in resources or of not in resources:
             resources.pop(key, None)
@@ -82,7 +82,8 @@ def release_usages(names: Names, response: Response) -> None:
     for key, (_, of) in names.usages.items():
         if of not in resources:
             continue
-        if key not in resources and _would_replay(names, key, of):
+        # It stays for one more reconcile, to have its replay turned off.
+        if key not in resources and _was_refused(names, of) and _replays(observed[key].resource):
             resources[key] = copy_of(names, key, marked=True)
         usage = resources.get(key)
         if usage and _replays(usage.struct) and not _may_replay(names, of, response):
@@ -94,9 +95,8 @@ def _let_usages_go_first(names: Names, response: Response) -> None:
 
     So after one refusal the used objects stay until their Usages have gone.
     """
-    observed = names.request.observed
     used = may_linger(names, {of for _, of in names.usages.values()}, response)
-    if any(_was_refused(observed[key].resource) for key in used):
+    if any(_was_refused(names, key) for key in used):
         for key in used:
             response.resources[key] = copy_of(names, key, marked=True)
 
@@ -135,26 +135,13 @@ def _name(xr: Composite, uid: str, by: str, of: str) -> str:
 
 
 def _may_replay(names: Names, of: str, response: Response) -> bool:
-    observed = names.request.observed.get(of)
-    sent = response.resources[of].struct
-    if observed is None:
-        return not marks.is_marked(sent, PROTECT)
-    is_protected = marks.is_marked(sent, PROTECT) or marks.is_marked(observed.resource, PROTECT)
-    return not is_protected and not _was_refused(observed.resource)
+    will_be_protected = marks.is_marked(response.resources[of].struct, PROTECT)
+    return not (will_be_protected or names.is_marked(of, PROTECT) or _was_refused(names, of))
 
 
-def _would_replay(names: Names, usage: str, of: str) -> bool:
-    """If so, the Usage must stay for one more reconcile, to have its replay turned off."""
+def _was_refused(names: Names, key: str) -> bool:
     observed = names.request.observed
-    return (
-        of in observed
-        and _was_refused(observed[of].resource)
-        and _replays(observed[usage].resource)
-    )
-
-
-def _was_refused(struct: bytes) -> bool:
-    return _REFUSED.encode() in struct and bool(Header.parse(struct).annotation(_REFUSED))
+    return key in observed and bool(marks.read_mark(observed[key].resource, _REFUSED))
 
 
 def _replays(usage: bytes) -> bool:

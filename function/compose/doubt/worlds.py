@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from function.compose.desired import meta
-from function.compose.desired.documents import annotations_of
+from function.compose.desired.documents import annotations_of, named
 from function.compose.doubt.fields import differences, merged
 from function.compose.doubt.sources import Doubt, Doubts, Path
 from function.compose.engines.base import Document, Program, Rendering
@@ -17,7 +17,6 @@ from function.compose.engines.embedded import WhatIfProgram
 from function.compose.errors import ComposeError
 from function.compose.observed.marks import NAME
 from function.compose.observed.names import Names
-from function.compose.protocol.encoding import to_text
 from function.compose.protocol.request import ENVIRONMENT
 from function.compose.step.input import Input
 from function.compose.step.requirements import Lookups
@@ -68,8 +67,7 @@ class Parts:
 
     @cached_property
     def named(self) -> dict[str, Document]:
-        names = ((annotations_of(each.tree).get(NAME), each) for each in self.documents)
-        return {to_text(name): each for name, each in names if type(name) is str}
+        return dict(named(self.documents))
 
     @cached_property
     def context(self) -> Any:

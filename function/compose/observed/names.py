@@ -45,6 +45,9 @@ class Names:
         self.usages = _usages(request.observed)
         """The using and the used key of each of our observed Usages, by its key."""
 
+        self.renamed: dict[str, str] = {}
+        """The new name of each observed object that this step renames, by key."""
+
         self.replaced: set[str] = set()
         """The names under which another kind is rendered than the one observed."""
 
@@ -83,6 +86,7 @@ class Names:
 
     def start_over(self) -> None:
         """Forgets what this step's renders have told. An earlier step's new names still hold."""
+        self.renamed.clear()
         self.replaced.clear()
         self._new_names = {
             key: history[-1]
@@ -107,10 +111,13 @@ class Names:
         """Of an observed object."""
         return self._new_names.get(key) or self.histories.get(key, (key,))[-1]
 
-    def rename(self, new_names: Mapping[str, str]) -> None:
-        """Takes observed objects' new names, by key."""
-        self._new_names |= new_names
-        self._show_observed()
+    def rename(self, new_names: Mapping[str, str]) -> bool:
+        """Takes observed objects' new names, by key. False if there are none."""
+        if new_names:
+            self.renamed |= new_names
+            self._new_names |= new_names
+            self._show_observed()
+        return bool(new_names)
 
     def is_ready(self, name: str) -> bool:
         """For `xp.ready`, of an observed resource."""
