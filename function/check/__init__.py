@@ -9,10 +9,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from function.check import definitions, runs
+from function.check import runs
+from function.check.definitions import of_composition, of_xrd
 from function.check.results import Result
 from function.errors import UserError
 from function.forking import workers
@@ -24,8 +26,6 @@ from function.testing.running import Settings
 from function.wording import count, did_you_mean, question
 
 Progress = Callable[[str], None]
-_Task = tuple[Any, ...]
-"""The name of a method of `_Checker`, and its arguments."""
 
 
 @dataclass
@@ -38,21 +38,28 @@ class Report:
 
 
 def check(project: Project, settings: Settings, jobs: int, progress: Progress) -> Report:
-    contents, checker, total = project.contents, _Checker(project, settings), Result()
+    contents, total = project.contents, Result()
     _of_project(project, total)
-    alone = _unpaired(project, total)
-    first: list[_Task] = [("case", path) for path in contents.cases]
-    first += [("xrd", index) for index in range(len(contents.xrds))]
-    first += [("sample", index) for index in alone]
-    later = len(contents.compositions) + len(project.pairs)
-    with workers(checker, min(jobs, len(contents.cases) + len(project.pairs))) as run:
-        for result in _counted(run(first), len(first) + later, progress):
+    pairs, alone = project.pairs, _unpaired(project, total)
+    first = [partial(_of_case, path, settings) for path in contents.cases]
+    first += (partial(_caught, xrd, of_xrd, xrd) for xrd in contents.xrds)
+    first += (partial(_caught, it, runs.of_unpaired, project, it) for it in alone)
+    later = [partial(_caught, it, of_composition, project, it) for it in contents.compositions]
+    later += (partial(_caught, it.sample, runs.of_pair, project, settings, it) for it in pairs)
+    tasks = first + later
+
+    def work(order: tuple[Any, ...]) -> Result:
+        """Forked workers have the tasks. An order is a task's place, and what cases lend it."""
+        task: Callable[..., Result] = tasks[order[0]]
+        return task(*order[1:])
+
+    with workers(work, min(jobs, len(contents.cases) + len(pairs))) as run:
+        for result in _counted(run((n,) for n in range(len(first))), len(tasks), progress):
             total.update(result)
-        names = (identity(each).name for each in contents.compositions)
-        second: list[_Task] = [("composition", n, it in total.fed) for n, it in enumerate(names)]
-        keys = (runs.key_of(it.sample, identity(it.composition).name) for it in project.pairs)
-        second += [("pair", n, total.lenders.get(key)) for n, key in enumerate(keys)]
-        done = list(_counted(run(second), later, progress))
+        lent: list[Any] = [identity(each).name in total.fed for each in contents.compositions]
+        keys = (runs.key_of(it.sample, identity(it.composition).name) for it in pairs)
+        lent += map(total.lenders.get, keys)
+        done = list(_counted(run(enumerate(lent, len(first))), len(later), progress))
     for result in done:
         total.update(result)
     for composition, result in zip(contents.compositions, done, strict=False):
@@ -62,8 +69,7 @@ def check(project: Project, settings: Settings, jobs: int, progress: Progress) -
 
 def _of_project(project: Project, total: Result) -> None:
     """What fails here would fail in every task, so any other error stops the check."""
-    for problem in project.problems:
-        total.add(problem)
+    total.add(*project.problems)
     total.unchecked += project.passed_over
     total.unchecked += packages.unfetched(project.contents.package_files)
     if missing := project.missing_packages:
@@ -76,16 +82,16 @@ def _of_project(project: Project, total: Result) -> None:
             total.add(Problem.at(project.settings.written.where("functions", name), text))
 
 
-def _unpaired(project: Project, total: Result) -> list[int]:
-    """The places of the samples that get none of the project's own Compositions."""
+def _unpaired(project: Project, total: Result) -> list[Manifest]:
+    """The samples that get none of the project's own Compositions."""
     paired, alone = {id(pair.sample) for pair in project.pairs}, []
-    for index, sample in enumerate(project.contents.samples):
+    for sample in project.contents.samples:
         if not project.apis.knows(sample):
             if meant := project.apis.meant(sample):
                 text = f"no XRD defines the kind {sample['kind']} ({question('', meant)})"
                 total.add(Problem.at(sample.where("kind"), text))
         elif id(sample) not in paired:
-            alone.append(index)
+            alone.append(sample)
     return alone
 
 
@@ -95,8 +101,7 @@ def _note_unrun(project: Project, composition: Manifest, own: Result, total: Res
             text = "xrd-drift is not looked for, since the schema cannot be read without an XR"
             total.unchecked += (each._replace(message=text) for each in own.latent)
         return
-    for problem in own.latent:
-        total.add(problem)
+    total.add(*own.latent)
     if not own.problems:
         why = scenarios.why_unrunnable(composition, project.functions)
         why = why or "no sample XR or case runs this Composition"
@@ -124,27 +129,8 @@ def _report(project: Project, total: Result, alone: int) -> Report:
     return Report(problems, unchecked, checked)
 
 
-class _Checker:
-    """Tasks name the project's objects by their places in its lists, which forked workers share."""
-
-    def __init__(self, project: Project, settings: Settings) -> None:
-        self._project, self._settings = project, settings
-
-    def __call__(self, task: _Task) -> Result:
-        project, contents = self._project, self._project.contents
-        match task:
-            case "case", Path() as path:
-                return runs.of_case(path, self._settings)[1]
-            case "pair", index, lender:
-                pair = project.pairs[index]
-                return _caught(pair.sample, runs.of_pair, project, pair, lender, self._settings)
-            case "sample", index:
-                sample = contents.samples[index]
-                return _caught(sample, runs.of_unpaired, project, sample)
-            case "xrd", index:
-                return _caught(contents.xrds[index], definitions.of_xrd, contents.xrds[index])
-        composition = contents.compositions[task[1]]
-        return _caught(composition, definitions.of_composition, project, composition, task[2])
+def _of_case(path: Path, settings: Settings) -> Result:
+    return runs.of_case(path, settings)[1]
 
 
 def _caught(about: Manifest, work: Callable[..., Result], *arguments: Any) -> Result:
@@ -152,8 +138,7 @@ def _caught(about: Manifest, work: Callable[..., Result], *arguments: Any) -> Re
         return work(*arguments)
     except UserError as error:
         result = Result()
-        for problem in Problem.all_of(error, about.where()):
-            result.add(problem)
+        result.add(*Problem.all_of(error, about.where()))
         return result
 
 

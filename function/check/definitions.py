@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from function.check import drift
-from function.check.results import Result, of_finding
+from function.check.drift import Drift
+from function.check.results import Result
 from function.compose import ComposeError
 from function.compose.artifacts import NotFetched
 from function.compose.engines.schemas import step_schema
@@ -16,7 +16,7 @@ from function.errors import Position
 from function.kube.definitions import Definition
 from function.kube.objects import field, identity
 from function.local import findings
-from function.local.compositions import read_composition
+from function.local.compositions import Composition, read_composition
 from function.local.scenario import Scenario
 from function.manifests.reader import Manifest
 from function.project import Problem, Project, scenarios
@@ -38,8 +38,7 @@ _KEYWORDS = (
 
 def of_xrd(xrd: Manifest) -> Result:
     result = Result()
-    for finding in check_definition(xrd):
-        result.add(*of_finding(finding, xrd))
+    result.add_findings(check_definition(xrd), xrd)
     if missing := next((path for path in _NEEDED if not field(xrd, "spec", *path)), None):
         if not result.problems:
             text = f"the XRD: spec.{'.'.join(missing)} is required"
@@ -54,9 +53,7 @@ def _xrd_faults(xrd: Manifest) -> Iterator[tuple[Position, str]]:
     definition = Definition(xrd)
     if identity(xrd).name != (name := f"{definition.spec('names', 'plural')}.{definition.group}"):
         yield xrd.where("metadata", "name"), f"its name must be {name}, of its plural and its group"
-    if definition.scope not in (scopes := ("Namespaced", "Cluster", "LegacyCluster")):
-        yield xrd.where("spec", "scope"), f"its scope must be one of {', '.join(scopes)}"
-    elif definition.spec("claimNames") and definition.scope != "LegacyCluster":
+    if definition.spec("claimNames") and definition.scope != "LegacyCluster":
         text = f"one of the scope {definition.scope} can offer no claim; remove claimNames"
         yield xrd.where("spec", "claimNames"), text
     for name, version in definition.versions.items():
@@ -91,8 +88,7 @@ def _slips(schema: Any) -> Iterator[tuple[Position, str]]:
 def of_composition(project: Project, composition: Manifest, is_fed: bool) -> Result:
     """`is_fed` says that a case gives it an environment."""
     result = Result()
-    for finding in check_definition(composition):
-        result.add(*of_finding(finding, composition))
+    result.add_findings(check_definition(composition), composition)
     if not identity(composition).name:
         result.add(Problem.at(composition.where("metadata"), "the Composition needs a name"))
     if result.problems:
@@ -107,13 +103,30 @@ def of_composition(project: Project, composition: Manifest, is_fed: bool) -> Res
     elif problem := _wrong_version(composition, xrd):
         result.add(problem)
     is_fed = is_fed or bool(field(composition, "spec", "environment"))
-    for step in read.steps:
-        if step.is_ytt and step.input:
-            is_wanted = "xrd-drift" not in findings.allowed([step])
-            standing = drift.Standing(step.step, read.kind, is_fed, settings)
-            _of_step(step.input, root if is_wanted else None, standing, result)
-        is_fed = True  # Any step can fill the environment.
+    _of_steps(read, root, settings, is_fed, result)
     return result
+
+
+def _of_steps(
+    read: Composition, root: Any, settings: Scenario, is_fed: bool, result: Result
+) -> None:
+    overrides = [each for each in settings.overrides if each.kind == read.kind]
+    for index, step in enumerate(read.steps):
+        if not (step.is_ytt and step.input):
+            continue
+        wanted = None if "xrd-drift" in findings.allowed([step]) else root
+        try:
+            given = check_input(step.input)
+            schema = None if given.source == "Environment" else step_schema(given, settings.mounts)
+        except NotFetched:
+            text = "xrd-drift is looked for only in templates that are here; mount this artifact"
+            result.unchecked += [Problem.at(step.input.where(), text)] * bool(wanted)
+        except ComposeError as error:
+            result.latent.append(Problem.at(step.input.where(), str(error)))
+        else:
+            # Any earlier step can fill the environment.
+            drift = Drift(step.step, given, is_fed or index > 0, overrides)
+            result.add(*drift.problems(wanted, schema))
 
 
 def _wrong_version(composition: Manifest, xrd: Manifest) -> Problem | None:
@@ -127,19 +140,3 @@ def _wrong_version(composition: Manifest, xrd: Manifest) -> Problem | None:
         f"no XR would get this Composition; use {right}, which is the referenceable version of the"
         f" XRD at {xrd.where()}",
     )
-
-
-def _of_step(written: Manifest, root: Any, standing: drift.Standing, result: Result) -> None:
-    try:
-        step = check_input(written)
-        schema = (
-            None if step.source == "Environment" else step_schema(step, standing.settings.mounts)
-        )
-    except NotFetched:
-        text = "xrd-drift is looked for only in templates that are here; mount this artifact"
-        result.unchecked += [Problem.at(written.where(), text)] * bool(root)
-    except ComposeError as error:
-        result.latent.append(Problem.at(written.where(), str(error)))
-    else:
-        for problem in drift.problems(root, schema, step, standing) if schema else ():
-            result.add(problem)

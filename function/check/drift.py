@@ -7,15 +7,15 @@ where only one has a field, or where both speak of the same thing and differ.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from function.compose.config import Override
 from function.compose.engines.base import Schema
 from function.compose.step.input import Input
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.errors import Position
 from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import field
-from function.local.scenario import Scenario
 from function.manifests.editing import same
 from function.manifests.reader import Manifest
 from function.manifests.writer import flow
@@ -24,53 +24,42 @@ from function.wording import did_you_mean
 from function.xrd.openapi import BOUNDS, is_free
 
 Path = tuple[str, ...]
+_Found = tuple[Position, str]
 
 
-class Standing(NamedTuple):
-    """Where a step stands, which decides who else may give it values."""
+class Drift:
+    """For one step. `overrides` are those of its XR's kind."""
 
-    step: str
-    kind: str
-    has_environment: bool
-    settings: Scenario
-    """It has the mounts and the overrides."""
-
-
-def problems(root: Any, schema: Schema, step: Input, standing: Standing) -> Iterator[Problem]:
-    """`root` is the XRD's schema of a whole XR, and `schema` that of the step's templates."""
-    layers = [each for each in step.values or () if each.source == "Composite"]
-    origin = parse_path(layers[0].field_path or "spec") if layers else ("spec",)
-    for name in origin:
-        root = field(root, "properties", name)
-    if isinstance(root, Manifest) and len(layers) < 2:
-        for where, text in _Comparison(origin, step, standing).differences(root, schema, ()):
-            yield Problem.at(where, text, "xrd-drift")
-
-
-class _Comparison:
-    def __init__(self, origin: Sequence[str], step: Input, standing: Standing) -> None:
-        self._origin, self._standing = origin, standing
+    def __init__(
+        self, name: str, step: Input, has_environment: bool, overrides: Sequence[Override]
+    ) -> None:
+        self._them = f'the templates of step "{name}"'
+        self._has_environment = has_environment
+        self._forced = [path for each in overrides for path, _ in each.values]
         self._layers = step.values or ()
-        self._ignores_undeclared = any(
-            each.source == "Composite" and each.ignore_undeclared for each in self._layers
-        )
-        self._them = f'the templates of step "{standing.step}"'
+        self._of_xr = own = [each for each in self._layers if each.source == "Composite"]
+        self._origin = parse_path(own[0].field_path or "spec") if own else ("spec",)
+        self._ignores_undeclared = any(each.ignore_undeclared for each in own)
+
+    def problems(self, root: Any, schema: Schema | None) -> Iterator[Problem]:
+        """`root` is the XRD's schema of a whole XR, and `schema` that of the step's templates."""
+        for name in self._origin:
+            root = field(root, "properties", name)
+        if schema and isinstance(root, Manifest) and len(self._of_xr) < 2:
+            for where, text in self._differences(root, schema, ()):
+                yield Problem.at(where, text, "xrd-drift")
 
     def _is_supplied(self, path: Path) -> bool:
         """Whether a layer other than the XR may set a value."""
         sources = {each.source for each in self._layers} or {"Environment"}
-        overrides = (
-            it for it in self._standing.settings.overrides if it.kind == self._standing.kind
-        )
-        forced = (each for it in overrides for each, _ in it.values)
         return (
             "Requirement" in sources
-            or ("Environment" in sources and bool(self._layers or self._standing.has_environment))
+            or ("Environment" in sources and bool(self._layers or self._has_environment))
             or any(lookup(each.inline, path) is not None for each in self._layers)
-            or any(each[: len(path)] == path[: len(each)] for each in forced)
+            or any(each[: len(path)] == path[: len(each)] for each in self._forced)
         )
 
-    def differences(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Position, str]]:
+    def _differences(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[_Found]:
         ours, theirs = xrd.get("type"), ytt.get("type")
         if ours and theirs and ours != theirs and (ours, theirs) != ("integer", "number"):
             yield self._differ(xrd, "type", theirs, path)
@@ -79,14 +68,14 @@ class _Comparison:
         elif theirs:
             yield from self._rules(xrd, ytt, path)
             if theirs == "array" and isinstance(xrd.get("items"), Manifest):
-                yield from self.differences(xrd["items"], ytt["items"], (*path, "[]"))
+                yield from self._differences(xrd["items"], ytt["items"], (*path, "[]"))
 
-    def _fields(self, xrd: Manifest, theirs: Schema, path: Path) -> Iterator[tuple[Position, str]]:
+    def _fields(self, xrd: Manifest, theirs: Schema, path: Path) -> Iterator[_Found]:
         ours = xrd["properties"] if isinstance(xrd.get("properties"), Manifest) else {}
         only_theirs = [str(key) for key in theirs if key not in ours]
         for key, child in ours.items():
             if key in theirs and isinstance(child, Manifest):
-                yield from self.differences(child, theirs[key], (*path, key))
+                yield from self._differences(child, theirs[key], (*path, key))
             elif not (self._ignores_undeclared or self._is_crossplanes((*path, key))):
                 yield (
                     xrd.where("properties", key),
@@ -104,7 +93,7 @@ class _Comparison:
                     " the XRD, or list the layer that sets it under the input's values",
                 )
 
-    def _rules(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[tuple[Position, str]]:
+    def _rules(self, xrd: Manifest, ytt: Schema, path: Path) -> Iterator[_Found]:
         for keyword in "enum", *BOUNDS:
             ours, theirs = xrd.get(keyword), ytt.get(keyword)
             if ours is not None and theirs is not None and _meaning(ours) != _meaning(theirs):
@@ -114,7 +103,7 @@ class _Comparison:
         if has_defaults and ytt["type"] != "array" and not same(xrd["default"], ytt["default"]):
             yield self._differ(xrd, "default", ytt["default"], path)
 
-    def _differ(self, xrd: Manifest, keyword: str, theirs: Any, path: Path) -> tuple[Position, str]:
+    def _differ(self, xrd: Manifest, keyword: str, theirs: Any, path: Path) -> _Found:
         return (
             xrd.where(keyword),
             f"{self._name(path)} has the {keyword} {flow(xrd[keyword])} here, and {flow(theirs)} in"

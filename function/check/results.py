@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -49,15 +50,28 @@ class Result:
 
     lenders: dict[Key, Lender] = field(default_factory=dict)
 
-    def add(self, problem: Problem, gist: str | None = None) -> None:
+    def add(self, *problems: Problem, gist: str | None = None) -> None:
         """Of like ones the shortest stays: beneath another XR, a message only gets longer."""
-        key = problem._replace(message=gist or problem.message)
-        known = self.problems.get(key, problem)
-        self.problems[key] = min(known, problem, key=lambda each: len(each.message))
+        for problem in problems:
+            key = problem._replace(message=gist or problem.message)
+            known = self.problems.get(key, problem)
+            self.problems[key] = min(known, problem, key=lambda each: len(each.message))
+
+    def add_findings(self, findings: Iterable[Finding], *about: Manifest) -> None:
+        """The last object is blamed for one whose line is in no file here."""
+        for finding in findings:
+            where, text = finding.place or Position(finding.file, finding.line), finding.text
+            if not finding.place and finding.file not in (each.file for each in about):
+                where, text = about[-1].where(), f"{where}: {text}" if finding.file else text
+            gist = f"{finding.gist or finding.message}; {finding.remedy}"
+            self.add(Problem.at(where, text, finding.name), gist=gist)
+
+    def add_fatal(self, fatal: Fatal, xr: Manifest) -> None:
+        self.add(Problem.at(*_placed(fatal, xr), "fatal"), gist=fatal.reason)
 
     def update(self, other: Result) -> None:
         for gist, problem in other.problems.items():
-            self.add(problem, gist.message)
+            self.add(problem, gist=gist.message)
         self.unchecked += other.unchecked
         self.kinds |= other.kinds
         self.rules |= other.rules
@@ -71,24 +85,14 @@ class Result:
         return sorted(self.problems.values())
 
 
-def of_finding(finding: Finding, *about: Manifest) -> tuple[Problem, str]:
-    """The problem and its gist. The last object is blamed if its line is in no file here."""
-    own, text = Position(finding.file, finding.line), finding.text
-    gist = f"{finding.gist or finding.message}; {finding.remedy}"
-    if finding.place or finding.file in (each.file for each in about):
-        return Problem.at(finding.place or own, text, finding.name), gist
-    text = f"{own}: {text}" if finding.file else text
-    return Problem.at(about[-1].where(), text, finding.name), gist
-
-
-def of_fatal(fatal: Fatal, xr: Manifest) -> tuple[Problem, str]:
+def _placed(fatal: Fatal, xr: Manifest) -> tuple[Position, str]:
     """At the template's line if it names one, and else at the XR's values or at the step."""
     step, mounts = fatal.step, fatal.answers[-1].mounts if fatal.answers else ()
     if not (step and step.input) or fatal.refuses_values:
-        return Problem.at(xr.where(), fatal.message, "fatal"), fatal.reason
+        return xr.where(), fatal.message
     where, text = step.input.where(), "\n".join([fatal.reason, *fatal.hints])
     for file, line in fatal.causes[0].places:
         if written := places.find(step, mounts, file):
             where, text = written.at(line), text.removeprefix(f"{Position(file, line)}: ")
             break
-    return Problem.at(where, f"{text}\nwith the XR at {xr.where()}", "fatal"), fatal.reason
+    return where, f"{text}\nwith the XR at {xr.where()}"

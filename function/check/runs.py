@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from function.check.results import Key, Lender, Result, of_fatal, of_finding
+from function.check.results import Key, Lender, Result
 from function.compose.protocol.request import ENVIRONMENT
 from function.errors import Position, UserError
 from function.kube.definitions import Definition, apply_defaults
@@ -31,7 +31,7 @@ def key_of(xr: Manifest, composition: str) -> Key:
 
 
 def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
-    result, told, where = Result(), set(), Position(str(path), 1)
+    result, told, where = Result(), set[str](), Position(str(path), 1)
 
     def listen(case: Case, endings: Sequence[Ending]) -> None:
         nonlocal where
@@ -49,26 +49,24 @@ def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
         for stage, ending in zip(case.stages, endings, strict=False):
             if ending.simulation:
                 _note_gaps(ending.simulation, [xr, *named][-1], result)
-            for finding in ending.findings:
-                if finding.name not in case.header.fields.allow:
-                    result.add(*of_finding(finding, xr, *named))
-                    told.add(str(finding))
+            found = [each for each in ending.findings if each.name not in case.header.fields.allow]
+            result.add_findings(found, xr, *named)
+            told.update(map(str, found))
             if ending.fatal and stage.error is None:
-                result.add(*of_fatal(ending.fatal, xr))
+                result.add_fatal(ending.fatal, xr)
                 told.add(ending.fatal.message)
 
     verdict = run_case(path, settings, listen)
     lines = ["".join(piece.text for piece in line) for line in verdict.reasons]
     lines = [line for line in lines if line not in told]
     if verdict.error and not result.lenders:
-        for problem in Problem.all_of(verdict.error, Position(str(path))):
-            result.add(problem)
+        result.add(*Problem.all_of(verdict.error, Position(str(path))))
     elif len(lines) > verdict.headings:
         result.add(Problem.at(where, "\n".join(lines), "test"))
     return verdict, result
 
 
-def of_pair(project: Project, pair: Pair, lender: Lender | None, settings: Settings) -> Result:
+def of_pair(project: Project, settings: Settings, pair: Pair, lender: Lender | None) -> Result:
     """As `simulate --strict` does it."""
     result, name = Result(), identity(pair.composition).name
     if (lender and lender.expects_error) or check_definition(pair.composition):
@@ -90,13 +88,12 @@ def of_pair(project: Project, pair: Pair, lender: Lender | None, settings: Setti
         simulation = simulate(scenario, functions)
     result.ran.add(name)
     _note_gaps(simulation, pair.composition, result)
-    for finding in simulation.findings:
-        if finding.name not in allow:
-            result.add(*of_finding(finding, xr, pair.composition))
+    found = (each for each in simulation.findings if each.name not in allow)
+    result.add_findings(found, xr, pair.composition)
     # The API server would have refused such an XR before any function saw it.
     is_refused = any(each.file == xr.file and each.name == "schema" for each in simulation.findings)
     if simulation.fatal and not is_refused:
-        result.add(*of_fatal(simulation.fatal, xr))
+        result.add_fatal(simulation.fatal, xr)
     return result
 
 
@@ -116,8 +113,7 @@ def of_sample(project: Project, sample: Manifest) -> Result:
     if xrd := project.apis.xrd_of(sample):
         xr = pairing.as_xr(sample, xrd)
         apply_defaults(xr, Definition(xrd).schema(xr["apiVersion"]))
-        for finding in check_xr(xr, project.catalog):
-            result.add(*of_finding(finding, sample))
+        result.add_findings(check_xr(xr, project.catalog), sample)
     return result
 
 
