@@ -15,7 +15,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from math import ceil, inf
-from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
@@ -43,13 +42,6 @@ _WAYS_OUT = (
     "Render a protected resource again, delete its object, or remove the object's annotation "
     f"{PROTECT} to let Crossplane delete it."
 )
-
-_NO_REQUIREMENTS: dict[str, Any] = {
-    "severity": fnv1.SEVERITY_WARNING,
-    "reason": "RequirementsNotDelivered",
-    "message": "the step waits for objects that only Crossplane 1.15 and later can fetch, so its "
-    "resources stay as they are; upgrade Crossplane, or remove the requirements",
-}
 
 _DEFINITIONS = ("CustomResourceDefinition", "CompositeResourceDefinition")
 _MAY_HOLD = frozenset(("Namespace", "Object", *_DEFINITIONS))
@@ -197,7 +189,11 @@ class Waiting:
         if request.message.extra_resources:
             self._has_delivered = xr.is_stored
         elif is_waiting and _linger(Names(request), request.observed, response, fnv1.READY_FALSE):
-            response.results.append(fnv1.Result(**_NO_REQUIREMENTS))
+            response.warn(
+                "RequirementsNotDelivered",
+                "the step waits for objects that only Crossplane 1.15 and later can fetch, so its "
+                "resources stay as they are; upgrade Crossplane, or remove the requirements",
+            )
 
 
 def _linger(names: Names, keys: Iterable[str], response: Response, ready: int) -> bool:

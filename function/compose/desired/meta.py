@@ -41,12 +41,6 @@ _TARGETS = {
     "Composite": fnv1.TARGET_COMPOSITE,
     "CompositeAndClaim": fnv1.TARGET_COMPOSITE_AND_CLAIM,
 }
-_DETAILS_IGNORED: dict[str, Any] = {
-    "severity": fnv1.SEVERITY_WARNING,
-    "reason": "ConnectionDetailsIgnored",
-    "message": "CompositeConnectionDetails has no effect: a Crossplane v2 XR cannot publish "
-    "connection details. Compose a Secret instead.",
-}
 
 
 @dataclass(slots=True)
@@ -201,7 +195,11 @@ def _connection_details(body: _ConnectionDetails, request: Request, parts: Parts
     if parts.details is None:
         parts.details = dict(parts.response.composite.details)
         if request.xr.is_v2:
-            parts.response.results.append(fnv1.Result(**_DETAILS_IGNORED))
+            parts.response.warn(
+                "ConnectionDetailsIgnored",
+                "CompositeConnectionDetails has no effect: a Crossplane v2 XR cannot publish "
+                "connection details. Compose a Secret instead.",
+            )
     details = parts.details
     for key, encoded in body.data.items():
         try:

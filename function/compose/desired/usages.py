@@ -67,7 +67,12 @@ def compose_usages(
         usage["spec"]["replayDeletion"] = may_replay(of_key)
         resources[key] = Resource(encode_plain(usage), fnv1.READY_TRUE)
     if unordered:
-        response.results.append(_warning(unordered))
+        response.warn(
+            "DeletionNotOrdered",
+            f"usages cannot delete {some(unordered, _SHOWN_PAIRS)}: only Crossplane 2 has Usages "
+            "for namespaced objects, and for an XR of this kind the function can tell that "
+            "version only from 2.2",
+        )
 
 
 def release_usages(names: Names, response: Response) -> None:
@@ -146,13 +151,3 @@ def _was_refused(names: Names, key: str) -> bool:
 
 def _replays(usage: bytes) -> bool:
     return bool(structs.at(structs.fields(usage), ("spec", "replayDeletion")))
-
-
-def _warning(unordered: list[str]) -> fnv1.Result:
-    return fnv1.Result(
-        severity=fnv1.SEVERITY_WARNING,
-        reason="DeletionNotOrdered",
-        message=f"usages cannot delete {some(unordered, _SHOWN_PAIRS)}: only "
-        "Crossplane 2 has Usages for namespaced objects, and for an XR of this kind the function "
-        "can tell that version only from 2.2",
-    )

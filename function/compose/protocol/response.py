@@ -95,6 +95,10 @@ class Response:
         )
         self.conditions.append(condition)
 
+    def warn(self, reason: str, message: str) -> None:
+        warning = fnv1.Result(severity=fnv1.SEVERITY_WARNING, reason=reason, message=message)
+        self.results.append(warning)
+
     def fatal(self) -> fnv1.Result | None:
         return next((r for r in self.results if r.severity == fnv1.SEVERITY_FATAL), None)
 
