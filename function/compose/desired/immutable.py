@@ -10,7 +10,7 @@ from typing import Any
 
 from function.compose.desired.documents import Composed
 from function.compose.errors import ComposeError
-from function.compose.observed.managed_fields import held_fields
+from function.compose.observed.managed_fields import applied_fields
 from function.compose.protocol import structs
 from function.kube.fieldpath import format_path, lookup
 from function.wording import is_slip, question
@@ -19,7 +19,7 @@ from function.wording import is_slip, question
 def check(each: Composed, sent_struct: bytes, observed_struct: bytes | None) -> None:
     """`observed_struct` is None until the object exists."""
     sent = structs.decode(sent_struct)
-    applied = None if observed_struct is None else held_fields(observed_struct, each.tree, {})
+    applied = None if observed_struct is None else applied_fields(observed_struct, each.tree, {})
     for path in each.immutable:
         new, old = lookup(sent, path), lookup(applied, path)
         if new is None and old is None:

@@ -42,7 +42,7 @@ class Lifecycle:
     def __init__(self, names: Names, response: Response, auto_ready: bool) -> None:
         self._names = names
         self._observed = names.request.observed
-        self._response = response
+        self.response = response
         self._auto_ready = auto_ready
         self._notes: dict[str, Any] = read_note(names.request, WAITING) or {}
 
@@ -55,14 +55,14 @@ class Lifecycle:
         self._advice: str = self._notes.get("advice", "")
         self._reason: str = self._notes.get("reason", "Waiting")
         self._unrendered: list[str] = []
-        self._composed: Mapping[str, Composed] = {}
+        self.composed: Mapping[str, Composed] = {}
         self._keys: dict[str, str] = {}
         self._readiness: dict[str, bool] = {}
         self._take_back_mark()
 
     def take(self, composed: Mapping[str, Composed], keys: Mapping[str, str]) -> None:
         """`keys` has the resources of this step and earlier ones whose key is not their name."""
-        self._composed, self._keys = composed, dict(keys)
+        self.composed, self._keys = composed, dict(keys)
 
     def hold(self, key: str, reason: str) -> None:
         """Has an object that is not rendered sent as it was applied."""
@@ -81,8 +81,8 @@ class Lifecycle:
         """Puts each resource into the response, or notes why it waits."""
         if not mistakes:
             self._check_dependencies(mistakes)
-        xr, resources = self._names.request.xr, self._response.resources
-        for name, each in self._composed.items():
+        xr, resources = self._names.request.xr, self.response.resources
+        for name, each in self.composed.items():
             if self.waiting:
                 self.waiting.pop(name, None)
             if each.keeps:
@@ -111,7 +111,7 @@ class Lifecycle:
             self._place_unrendered()
 
     def _place_unrendered(self) -> None:
-        names, response = self._names, self._response
+        names, response = self._names, self.response
         staying = set(may_linger(names, self._unrendered, response))
         for key in self._unrendered:
             if key in staying:
@@ -123,7 +123,7 @@ class Lifecycle:
 
     def dependencies(self) -> Iterator[tuple[str, str]]:
         """The graph: the keys of each of this step's resources and of one that it depends on."""
-        for each in self._composed.values():
+        for each in self.composed.values():
             for other in each.depends_on:
                 yield each.key, self._key(other)
         if self._unrendered:
@@ -131,7 +131,7 @@ class Lifecycle:
 
     def report(self) -> None:
         """Crossplane judges the XR only by the resources that it is sent."""
-        response = self._response
+        response = self.response
         if not (self.waiting or self._notes or self._names.request.condition(CONDITION)):
             return
         reasons = [f"{name} {reason}" for name, reason in sorted(self.waiting.items())]
@@ -149,11 +149,11 @@ class Lifecycle:
         return self._keys.get(name, name)
 
     def _check_dependencies(self, mistakes: Mistakes) -> None:
-        composed = self._composed
+        composed = self.composed
         graph = {name: each.depends_on for name, each in composed.items() if each.depends_on}
         if not graph:
             return
-        earlier = {n for n in self._names.desired if self._key(n) in self._response.resources}
+        earlier = {n for n in self._names.desired if self._key(n) in self.response.resources}
         known = composed.keys() | earlier | self.waiting.keys()
         advice: dict[str, str] = {}
         for name, dependencies in graph.items():
@@ -175,7 +175,7 @@ class Lifecycle:
             )
 
     def _advise(self, unknown: str, known: set[str]) -> str:
-        marked = (annotations_of(each.tree).get(NAMES, "") for each in self._composed.values())
+        marked = (annotations_of(each.tree).get(NAMES, "") for each in self.composed.values())
         histories = [to_text(mark).split(",") for mark in marked]
         for history in *histories, *self._names.desired_histories.values():
             if unknown in history[:-1]:
@@ -208,7 +208,7 @@ class Lifecycle:
         return fnv1.READY_UNSPECIFIED
 
     def _is_ready(self, name: str) -> bool:
-        each = self._composed.get(name) or self._response.resources.get(self._key(name))
+        each = self.composed.get(name) or self.response.resources.get(self._key(name))
         if each and each.ready:
             return each.ready == fnv1.READY_TRUE and self._exists(name)
         return self._is_observed_ready(name)
@@ -226,9 +226,9 @@ class Lifecycle:
         key = self._key(name)
         if key not in self._observed:
             return False
-        if each := self._composed.get(name):
+        if each := self.composed.get(name):
             kind = group_kind(each.tree)
-        elif earlier := self._response.resources.get(key):
+        elif earlier := self.response.resources.get(key):
             kind = GroupKind.parse(earlier.struct)
         else:
             return False
@@ -240,7 +240,7 @@ class Lifecycle:
         Crossplane ignores the XR's before 1.18, and a later step on the Go SDK drops it. The mark
         goes where it misleads later steps least: on what is unready anyway, or on what waits.
         """
-        resources = self._response.resources
+        resources = self.response.resources
         if not resources or any(each.ready == fnv1.READY_FALSE for each in resources.values()):
             return None
         keys = sorted(resources)
@@ -258,7 +258,7 @@ class Lifecycle:
 
     def _take_back_mark(self) -> None:
         """An earlier step's mark must not keep this step's resources waiting."""
-        mark, resources = self._notes.get("marked"), self._response.resources
+        mark, resources = self._notes.get("marked"), self.response.resources
         marked = resources.get(mark["name"]) if mark else None
         if mark and marked and marked.ready == fnv1.READY_FALSE:
             resources[mark["name"]] = marked._replace(ready=mark["ready"])

@@ -40,7 +40,7 @@ from function.ytt.nodes import Tree
 _GO_TEMPLATING = "gotemplating.fn.crossplane.io/"
 _EMPTY: tuple[object, ...] = ({}, EMPTIED)
 
-Hold = Callable[[Rendering, Mapping[str, Composed], Lifecycle, Response], None]
+Hold = Callable[[Rendering, Lifecycle], None]
 """The step in which a missing status holds resources and fields."""
 
 
@@ -86,7 +86,7 @@ class DesiredState:
         record.waits, record.awaited = lifecycle.waiting, lifecycle.awaited
         lifecycle.take(composed, self.renames.apply(composed, response, mistakes))
         if hold and not mistakes:
-            hold(rendering, composed, lifecycle, response)
+            hold(rendering, lifecycle)
         lifecycle.place(mistakes)
         mistakes.check()
 

@@ -35,7 +35,6 @@ from function.compose.observed.notes import DOUBTS, write_note
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import to_text
 from function.compose.protocol.request import Conditions
-from function.compose.protocol.response import Response
 from function.compose.xp.facts import Facts
 from function.kube.fieldpath import format_path, lookup, parse_path
 from function.wording import some
@@ -50,22 +49,16 @@ _WAYS_OUT = (
 _MAX_OWN_DOUBTS = 8
 
 
-def hold(
-    worlds: Worlds,
-    rendering: Rendering,
-    composed: Mapping[str, Composed],
-    lifecycle: Lifecycle,
-    response: Response,
-) -> None:
+def hold(worlds: Worlds, rendering: Rendering, lifecycle: Lifecycle) -> None:
     """Before the resources are placed. It changes them, and tells `lifecycle` of others."""
     step, request = worlds.job.step, worlds.job.names.request
     if request.xr is None:
         return
-    if not request.observed and not any(each.unmet for each in composed.values()):
+    if not request.observed and not any(each.unmet for each in lifecycle.composed.values()):
         return
     facts = worlds.reads()
     if facts.asked or step.values or step.requirements or DOUBTS.encode() in request.context:
-        _Holding(worlds, Parts(rendering, worlds.job), composed, lifecycle, response).run(facts)
+        _Holding(worlds, Parts(rendering, worlds.job), lifecycle).run(facts)
 
 
 class _Change(NamedTuple):
@@ -79,16 +72,9 @@ class _Change(NamedTuple):
 
 
 class _Holding:
-    def __init__(
-        self,
-        worlds: Worlds,
-        real: Parts,
-        composed: Mapping[str, Composed],
-        lifecycle: Lifecycle,
-        response: Response,
-    ) -> None:
-        self._worlds, self._real, self._composed = worlds, real, composed
-        self._lifecycle, self._response = lifecycle, response
+    def __init__(self, worlds: Worlds, real: Parts, lifecycle: Lifecycle) -> None:
+        self._worlds, self._real, self._lifecycle = worlds, real, lifecycle
+        self._composed, self._response = lifecycle.composed, lifecycle.response
         self._job, self._doubts = worlds.job, worlds.doubts
         self._names, self._request = worlds.job.names, worlds.job.names.request
         self._note = dict(self._doubts.note)
@@ -232,7 +218,8 @@ class _Holding:
             return None
         if marks.is_of_another_kind(observed.resource, group_kind(each.tree)):
             return None
-        applied: dict[Any, Tree] = applied_fields(observed.resource, each.tree)
+        applied: dict[Any, Tree]
+        applied = from_plain(applied_fields(observed.resource, each.tree, {}, or_all=True))
         return applied
 
     def _keep_fields(self, doubt: Doubt) -> None:

@@ -40,19 +40,42 @@ def held_struct(
     observed_struct: bytes, document: dict[Any, Tree] | None, marks: Mapping[str, str | None]
 ) -> bytes:
     """`marks` are the annotations that do change. None removes one."""
-    return encode(with_nulls(from_plain(held_fields(observed_struct, document, marks))))
+    return encode(with_nulls(from_plain(applied_fields(observed_struct, document, marks))))
 
 
-def held_fields(
-    observed_struct: bytes, document: dict[Any, Tree] | None, marks: Mapping[str, str | None]
+def applied_fields(
+    observed_struct: bytes,
+    document: dict[Any, Tree] | None,
+    marks: Mapping[str, str | None],
+    or_all: bool = False,
 ) -> dict[str, Any]:
-    """Without `managedFields`, those that the document has."""
-    return _applied(observed_struct, document, _document_fields(document or None), marks)
+    """Without `managedFields`, those that the document has, `or_all` that one could have."""
+    top = structs.fields(observed_struct)
+    observed = {key: structs.plain(top[key], 1) for key in sorted(top) if key != "status"}
+    ours, theirs = owned_fields(observed)
+    if is_secret(observed) and (ours or (document and "stringData" in document)):
+        observed["stringData"] = string_data(observed)  # It is applied and owned under that name.
+    held: dict[str, Any]
+    if ours or (document and not or_all):
+        held = extracted(observed, ours or _document_fields(document), theirs)
+    else:
+        given = observed.get("metadata") or {}
+        held = observed | {"metadata": {key: given[key] for key in _WRITTEN if key in given}}
+    for key in "apiVersion", "kind":
+        held[key] = observed.get(key) or to_text((document or {}).get(key, ""))
 
-
-def applied_fields(observed_struct: bytes, document: dict[Any, Tree]) -> Tree:
-    """What Crossplane last applied. Without `managedFields`, all that it could have."""
-    return from_plain(_applied(observed_struct, document, {}, {}))
+    metadata = held.setdefault("metadata", {})
+    written = document["metadata"] if document else _UNKNOWN
+    for key in "name", "namespace":
+        if key in written and (value := lookup(observed, ("metadata", key))) is not None:
+            metadata[key] = value
+    for mark, value in marks.items():
+        if value is not None:
+            metadata["annotations"] = (metadata.get("annotations") or {}) | {mark: value}
+        elif metadata.get("annotations"):
+            metadata["annotations"].pop(mark, None)
+    _drop_additions(metadata, written)
+    return held
 
 
 def is_surely_applied(observed_struct: bytes, document: dict[Any, Tree]) -> bool:
@@ -104,40 +127,6 @@ def _has_just(
         if not is_same:
             return False
     return not left
-
-
-def _applied(
-    observed_struct: bytes,
-    document: dict[Any, Tree] | None,
-    otherwise: FieldSet,
-    marks: Mapping[str, str | None],
-) -> dict[str, Any]:
-    top = structs.fields(observed_struct)
-    observed = {key: structs.plain(top[key], 1) for key in sorted(top) if key != "status"}
-    ours, theirs = owned_fields(observed)
-    if is_secret(observed) and (ours or (document and "stringData" in document)):
-        observed["stringData"] = string_data(observed)  # It is applied and owned under that name.
-    held: dict[str, Any]
-    if ours or otherwise:
-        held = extracted(observed, ours or otherwise, theirs)
-    else:
-        given = observed.get("metadata") or {}
-        held = observed | {"metadata": {key: given[key] for key in _WRITTEN if key in given}}
-    for key in "apiVersion", "kind":
-        held[key] = observed.get(key) or to_text((document or {}).get(key, ""))
-
-    metadata = held.setdefault("metadata", {})
-    written = document["metadata"] if document else _UNKNOWN
-    for key in "name", "namespace":
-        if key in written and (value := lookup(observed, ("metadata", key))) is not None:
-            metadata[key] = value
-    for mark, value in marks.items():
-        if value is not None:
-            metadata["annotations"] = (metadata.get("annotations") or {}) | {mark: value}
-        elif metadata.get("annotations"):
-            metadata["annotations"].pop(mark, None)
-    _drop_additions(metadata, written)
-    return held
 
 
 def owned_fields(observed: dict[str, Any]) -> tuple[FieldSet, FieldSet]:
