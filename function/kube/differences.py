@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from function.kube import stored
@@ -47,9 +47,7 @@ def differences(
     is_built_in = stored.is_built_in(after["apiVersion"])
     was_sent, is_sent = (owners(each, manager)[0] for each in (before, after))
     old = _content(before if is_built_in else with_defaults(before, schema))
-    return list(
-        _walk(Place(was_sent, is_sent, schema or {}, is_built_in), old, _content(after), False)
-    )
+    return list(_walk(Place(was_sent, is_sent, schema or {}, is_built_in), old, _content(after)))
 
 
 def status_differences(
@@ -61,12 +59,12 @@ def status_differences(
         {"status": {k: v for k, v in (each.get("status") or {}).items() if k != "conditions"}}
         for each in (with_defaults(before, schema), with_defaults(after, schema))
     )
-    return list(_walk(Place(was_sent, is_sent, schema or {}, False), old, new, False))
+    return list(_walk(Place(was_sent, is_sent, schema or {}, False), old, new))
 
 
 def leaves(found: Object) -> list[Difference]:
     """Each field of a new object."""
-    return list(_leaves((), _content(found), False))
+    return list(_leaves((), _content(found)))
 
 
 def _content(found: Object) -> Object:
@@ -79,80 +77,85 @@ def _content(found: Object) -> Object:
     return stored.with_string_data(content) if stored.is_secret(found) else content
 
 
-def _walk(at: Place, old: Any, new: Any, in_secret: bool) -> Iterator[Difference]:
+def _walk(at: Place, old: Any, new: Any) -> Iterator[Difference]:
     """`at.ours` is what the manager owned before, and `at.theirs` what it owns after."""
     if isinstance(old, dict) and isinstance(new, dict):
-        yield from _map(at, old, new, in_secret)
+        yield from _map(at, old, new)
     elif isinstance(old, list) and isinstance(new, list):
-        yield from _array(at, old, new, in_secret)
+        yield from _array(at, old, new)
     elif old is ABSENT:
         if isinstance(new, dict) and new:
-            yield from _map(at, {}, new, in_secret)
+            yield from _map(at, {}, new)
         elif new or not _is_never_stored(at, new):
-            yield Difference(at.path, old, new, in_secret)
+            yield Difference(at.path, old, new)
     elif new is ABSENT:
-        yield from _removed(at, old, in_secret)
+        yield from _removed(at, old)
     elif not _is_same(at, old, new):
         is_default = at.ours == {} and at.theirs is None and "default" in at.schema
-        yield Difference(at.path, old, new, in_secret, "its default" * is_default)
+        yield Difference(at.path, old, new, note="its default" * is_default)
 
 
-def _map(at: Place, old: Object, new: Object, in_secret: bool) -> Iterator[Difference]:
+def _map(at: Place, old: Object, new: Object) -> Iterator[Difference]:
     for key in new | old:
         one, other = old.get(key, ABSENT), new.get(key, ABSENT)
         if one is not other and not (type(one) is str and one == other):
-            is_data = key in ("data", "stringData") and any(map(stored.is_secret, (old, new)))
-            yield from _walk(at.below(f"f:{key}"), one, other, in_secret or is_data)
+            yield from _under(key, (old, new), _walk(at.below(f"f:{key}"), one, other))
 
 
-def _array(at: Place, old: list[Any], new: list[Any], in_secret: bool) -> Iterator[Difference]:
+def _under(key: str, maps: Iterable[Object], found: Iterator[Difference]) -> Iterator[Difference]:
+    """Marks those in a Secret's data, which has no defaults."""
+    if key not in ("data", "stringData") or not any(map(stored.is_secret, maps)):
+        return found
+    return (it._replace(in_secret=True, note=it.note.replace(MAY_BE_DEFAULT, "")) for it in found)
+
+
+def _array(at: Place, old: list[Any], new: list[Any]) -> Iterator[Difference]:
     had, has = at.members(old), at.members(new)
     if had is None or has is None or not all(name[0] == "k" for name in had | has):
-        yield from _by_index(at, old, new, in_secret)
+        yield from _by_index(at, old, new)
         return
     items = {name: Item(tuple(json.loads(name[2:]).items())) for name in has | had}
     for name, item in items.items():
         if name in had and name in has:
-            yield from _walk(at.below(name, item), had[name], has[name], in_secret)
+            yield from _walk(at.below(name, item), had[name], has[name])
         else:
             path = *at.path, item
-            yield Difference(path, had.get(name, ABSENT), has.get(name, ABSENT), in_secret)
+            yield Difference(path, had.get(name, ABSENT), has.get(name, ABSENT))
     before = [str(items[name]) for name in had if name in has]
     if before != (after := [str(items[name]) for name in has if name in had]):
-        yield Difference(at.path, before, after, in_secret, "the items' order")
+        yield Difference(at.path, before, after, note="the items' order")
 
 
-def _by_index(at: Place, old: list[Any], new: list[Any], in_secret: bool) -> Iterator[Difference]:
-    whole = [Difference(at.path, old, new, in_secret)]
+def _by_index(at: Place, old: list[Any], new: list[Any]) -> Iterator[Difference]:
+    whole = [Difference(at.path, old, new)]
     if len(old) != len(new):
         return iter(whole)
     within = [
         difference
         for index, pair in enumerate(zip(old, new, strict=True))
-        for difference in _walk(at.below("i:", index), *pair, in_secret)
+        for difference in _walk(at.below("i:", index), *pair)
     ]
     return iter(within if any(isinstance(it, dict) for it in (*old, *new)) else within and whole)
 
 
-def _removed(at: Place, old: Any, in_secret: bool) -> Iterator[Difference]:
+def _removed(at: Place, old: Any) -> Iterator[Difference]:
     if isinstance(old, list) and old and at.ours:
-        yield from _array(at, old, [], in_secret)
+        yield from _array(at, old, [])
     elif at.ours is not None or at.path[0] == "metadata":
-        for each in _leaves(at.path, old, in_secret):
+        for each in _leaves(at.path, old):
             yield each._replace(before=each.after, after=ABSENT)
     # It went with something that was replaced whole, and comes back if it is a default.
     elif not (at.is_go and stored.is_built_in_default(at.path[-1], old)):
-        is_sure = at.is_go or at.schema or in_secret
-        yield Difference(at.path, old, ABSENT, in_secret, "" if is_sure else MAY_BE_DEFAULT)
+        is_sure = at.is_go or at.schema
+        yield Difference(at.path, old, ABSENT, note="" if is_sure else MAY_BE_DEFAULT)
 
 
-def _leaves(path: tuple[Any, ...], value: Any, in_secret: bool) -> Iterator[Difference]:
+def _leaves(path: tuple[Any, ...], value: Any) -> Iterator[Difference]:
     if isinstance(value, dict) and value:
         for key, item in value.items():
-            is_data = key in ("data", "stringData") and stored.is_secret(value)
-            yield from _leaves((*path, key), item, in_secret or is_data)
+            yield from _under(key, [value], _leaves((*path, key), item))
     elif path != ("metadata",):
-        yield Difference(path, ABSENT, value, in_secret)
+        yield Difference(path, ABSENT, value)
 
 
 def _is_same(at: Place, old: Any, new: Any) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from function.kube.objects import Object, field
@@ -174,10 +175,7 @@ def by_manager(
 
 
 def union(entries: Sequence[Object]) -> FieldSet:
-    fields: FieldSet = {}
-    for entry in entries:
-        fields = _unite(fields, entry.get("fieldsV1") or {})
-    return fields
+    return reduce(_unite, (entry.get("fieldsV1") or {} for entry in entries), {})
 
 
 def _unite(one: FieldSet, other: FieldSet) -> FieldSet:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 _TERM = re.compile(
     r"""\s*(?: !\s*(?P<absent>[\w./-]+)
@@ -14,12 +13,6 @@ _TERM = re.compile(
         \s*(?:,(?!\s*$)|$)""",
     re.VERBOSE | re.ASCII,
 )
-
-
-class _Term(NamedTuple):
-    key: str
-    values: frozenset[str] | None
-    is_wanted: bool
 
 
 class Selector:
@@ -34,13 +27,9 @@ class Selector:
                     " 'region in (eu,us)'"
                 )
             values = term["value"] if term["sign"] else term["values"]
-            self._terms.append(
-                _Term(
-                    term["absent"] or term["key"],
-                    None if values is None else frozenset(map(str.strip, values.split(","))),
-                    not term["absent"] and term["sign"] != "!=" and term["word"] != "notin",
-                )
-            )
+            listed = None if values is None else frozenset(map(str.strip, values.split(",")))
+            is_wanted = not term["absent"] and term["sign"] != "!=" and term["word"] != "notin"
+            self._terms.append((term["absent"] or term["key"], listed, is_wanted))
             at = term.end()
 
     def matches(self, labels: Mapping[str, str]) -> bool:
