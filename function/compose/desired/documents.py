@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -55,7 +56,8 @@ _OURS = frozenset((*ANNOTATIONS, UNMET, *_MARKS))
 _READINESS = {"true": fnv1.READY_TRUE, "false": fnv1.READY_FALSE, "unspecified": 0}
 _RBAC = "rbac.authorization.k8s.io/"
 _NAME_LIST = "names with commas between them"
-_PATH_LIST = "field paths with commas between them"
+# A comma between brackets belongs to a key.
+_LISTED = re.compile(r"(?:\[[^\]]*\]|[^,])+")
 _NOT_IN_AN_OPERATION = {
     **dict.fromkeys(
         (READY, DEPENDS_ON, HOLD),
@@ -305,9 +307,11 @@ def _read_annotation(composed: Composed, key: str, value: Tree, names: Names) ->
     elif key == PREVIOUSLY:  # `Renames` has read it, before the documents were sorted.
         is_in_force = _check_previously(composed.name, split_names(_text(key, value, _NAME_LIST)))
     elif key == KEEP_NULLS:
-        composed.keep_nulls = nulls.parse_paths(_text(key, value, _PATH_LIST))
+        composed.keep_nulls = _paths(key, value)
     elif key == IMMUTABLE:
-        is_in_force = composed.immutable = _immutable_paths(_text(key, value, _PATH_LIST))
+        is_in_force = composed.immutable = _paths(key, value)
+        if any("*" in path for path in composed.immutable):
+            raise ComposeError("a path in immutable can have no *; name the whole map or array")
     # A document that was made from an earlier step's resource brings that one's marks along.
     elif key == INHERITED and _earlier_has(key, composed.name, names):
         composed.mark(key, "true")
@@ -332,14 +336,12 @@ def _check_previously(name: str, earlier_names: tuple[str, ...]) -> tuple[str, .
     return earlier_names
 
 
-def _immutable_paths(listed: str) -> tuple[nulls.Path, ...]:
+def _paths(key: str, value: Tree) -> tuple[nulls.Path, ...]:
+    listed = _LISTED.findall(_text(key, value, "field paths with commas between them"))
     try:
-        paths = tuple(map(parse_path, split_names(listed)))
+        return tuple(parse_path(path) for path in map(str.strip, listed) if path)
     except ValueError as error:
-        raise ComposeError(f"in immutable, {error}") from None
-    if any("*" in path for path in paths):
-        raise ComposeError("a path in immutable can have no *; name the whole map or array")
-    return paths
+        raise ComposeError(f"in {key.removeprefix(PREFIX)}, {error}") from None
 
 
 def _is_earlier_history(value: Tree, name: str, names: Names) -> bool:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict, deque
 from typing import Any
 
-from function.compose.errors import ComposeError
 from function.compose.protocol.encoding import NULL, to_text, with_nulls
-from function.kube.fieldpath import parse_path
 from function.kube.objects import has_null
 from function.ytt.convert import to_plain
 from function.ytt.nodes import Tree
@@ -17,15 +14,6 @@ Path = tuple[str, ...]
 
 _ANY = "*"
 _NEAR = 32
-# A comma between brackets belongs to a key.
-_LISTED = re.compile(r"(?:\[[^\]]*\]|[^,])+")
-
-
-def parse_paths(listed: str) -> tuple[Path, ...]:
-    try:
-        return tuple(parse_path(path) for path in map(str.strip, _LISTED.findall(listed)) if path)
-    except ValueError as error:
-        raise ComposeError(f"in keep-nulls, {error}") from None
 
 
 def keep_under(tree: Tree, path: Path) -> Any:

@@ -211,16 +211,14 @@ class _Holding:
         self._note["fields"] = self._note.get("fields", {}) | {name: noted}
         self._lifecycle.advise(_WAYS_OUT, AWAITING_STATUS if CATCHING_UP.why in because else "")
 
-    def _applied(self, each: Composed) -> dict[Any, Tree] | None:
+    def _applied(self, each: Composed) -> Tree | None:
         """None if it has no object, or is sent as it was applied anyway."""
         observed = self._request.observed.get(each.key)
         if observed is None or each.hold or TRANSIENT in annotations_of(each.tree):
             return None
         if marks.is_of_another_kind(observed.resource, group_kind(each.tree)):
             return None
-        applied: dict[Any, Tree]
-        applied = from_plain(applied_fields(observed.resource, each.tree, {}, or_all=True))
-        return applied
+        return from_plain(applied_fields(observed.resource, each.tree, {}, or_all=True))
 
     def _keep_fields(self, doubt: Doubt) -> None:
         observed = self._request.observed

@@ -41,6 +41,12 @@ def test_what_others_added_is_no_change_and_other_fields_take_edits(run):
     assert run(document(spec, paths), observed=live(zone="a")).resources["a"] == made(spec=spec)
 
 
+def test_a_comma_between_brackets_belongs_to_the_key(run):
+    template = document({"tags": {"a,b": "new"}}, ["spec.cidr", "spec.tags[a,b]"])
+    answer = run(template, observed={"a": made(spec={"tags": {"a,b": "old"}})})
+    assert "spec.tags.a,b is immutable, and this render would change" in answer.fatal
+
+
 def test_a_new_name_replaces_the_object(run):
     answer = run(document({"cidr": "other"}, ["spec.cidr"], "b"), observed=live())
     assert answer.resources == {"b": made(spec={"cidr": "other"})}
