@@ -35,9 +35,9 @@ def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
 
     def listen(case: Case, endings: Sequence[Ending]) -> None:
         nonlocal where
-        scenario, where = case.scenario, case.header.layers[0].where("expect")
+        scenario, where = case.scenario, case.layers[0].where("expect")
         subject = scenario.subject.resource
-        xr = subject if isinstance(subject, Manifest) else case.header.layers[0]
+        xr = subject if isinstance(subject, Manifest) else case.layers[0]
         name = scenario.subject.composition.name
         named = [each for each in scenario.composition if identity(each).name == name]
         result.ran.add(name)
@@ -49,7 +49,7 @@ def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
         for stage, ending in zip(case.stages, endings, strict=False):
             if ending.simulation:
                 _note_gaps(ending.simulation, [xr, *named][-1], result)
-            found = [each for each in ending.findings if each.name not in case.header.fields.allow]
+            found = [each for each in ending.findings if each.name not in case.fields.allow]
             result.add_findings(found, xr, *named)
             told.update(map(str, found))
             if ending.fatal and stage.error is None:
@@ -57,12 +57,11 @@ def of_case(path: Path, settings: Settings) -> tuple[Verdict, Result]:
                 told.add(ending.fatal.message)
 
     verdict = run_case(path, settings, listen)
-    lines = ["".join(piece.text for piece in line) for line in verdict.reasons]
-    lines = [line for line in lines if line not in told]
+    lines = [line for line in verdict.reasons if str(line) not in told]
     if verdict.error and not result.lenders:
         result.add(*Problem.all_of(verdict.error, Position(str(path))))
-    elif len(lines) > verdict.headings:
-        result.add(Problem.at(where, "\n".join(lines), "test"))
+    elif any(line.role != "heading" for line in lines):
+        result.add(Problem.at(where, "\n".join(map(str, lines)), "test"))
     return verdict, result
 
 
@@ -74,12 +73,12 @@ def of_pair(project: Project, settings: Settings, pair: Pair, lender: Lender | N
     scenario, allow = Scenario(), []
     with suppress(UserError):  # The case reports its own mistakes.
         if case := lender and cases.load(lender.path, project):
-            scenario, allow = case.scenario, list(case.header.fields.allow)
+            scenario, allow = case.scenario, list(case.fields.allow)
             providers = {} if scenario.rounds else scenario.providers
             scenario = replace(scenario, observed_resources=(), rounds=None, providers=providers)
     xr = pair.xr
     scenario = replace(scenario, xr=[xr], composition=[pair.composition])
-    scenario = scenarios.with_environment(project, scenarios.filled(project, scenario, os.environ))
+    scenario = scenarios.for_command(project, scenario)
     with running.open_functions(scenario, settings) as functions:
         try:
             functions.check(scenario.subject.steps)

@@ -150,7 +150,8 @@ def read_scenario(given: Given, **more: Any) -> Scenario:
     fields = read_fields(given)
     firsts = read_objects(given["xr"])
     seconds = read_objects(given["composition"]) if given["composition"] else []
-    here = project.find()
+    if here := project.find():
+        here.require_packages()
     # `crossplane operation render` takes the Operation, then the functions.
     if given["composition"] and {found["kind"] for found in seconds} != {"Function"}:
         fields |= {"xr": firsts, "composition": seconds}

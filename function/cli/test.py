@@ -12,11 +12,11 @@ import click
 
 from function import project
 from function.cli import flags, outputs, problems
-from function.cli.console import CommandError, Styled, notice, say, styled
+from function.cli.console import CommandError, notice, say, styled
 from function.errors import UserError
 from function.testing import cases, reports
 from function.testing.coverage import Tally, shares, table
-from function.testing.diff import Piece
+from function.testing.diff import Line
 from function.testing.running import Settings
 from function.testing.suite import Verdict, run_case
 
@@ -163,7 +163,7 @@ def _watch(paths: Sequence[Path], settings: Settings) -> None:
                 files, now = _find(paths, settings)
                 if not (files := watcher.affected(files, changed, now.project)):
                     continue
-                _sum_up([_show(run_case(path, now, watcher.listener(path))) for path in files])
+                _sum_up([_show(watcher.run(path, now)) for path in files])
             except (UserError, CommandError) as error:
                 if not watcher.fail(changed):
                     continue
@@ -181,10 +181,7 @@ def _sum_up(verdicts: Sequence[Verdict], err: bool = False) -> int:
 def _show(verdict: Verdict) -> Verdict:
     say(styled(verdict.label, fg=COLOURS[verdict.label], bold=True), f" {verdict.path}")
     if verdict.reasons:
-        for line in (*([Piece(remark)] for remark in verdict.remarks), *verdict.reasons):
-            say(*map(_styled, line), indent=4)
+        for line in (*map(Line, verdict.remarks), *verdict.reasons):
+            text = styled(line.text, **STYLES[line.role]) if line.role in STYLES else line.text
+            say(text, line.aside, indent=4)
     return verdict
-
-
-def _styled(piece: Piece) -> str | Styled:
-    return styled(piece.text, **STYLES[piece.role]) if piece.role in STYLES else piece.text

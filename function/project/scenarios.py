@@ -50,9 +50,9 @@ def filled(project: Project, scenario: Scenario, environ: Mapping[str, str]) -> 
 
 
 def for_command(project: Project, scenario: Scenario) -> Scenario:
-    """For a run that no case describes."""
-    project.require_packages()
-    return with_environment(project, filled(project, scenario, os.environ))
+    """For a run that no case describes. A case may test the lack of an EnvironmentConfig."""
+    scenario = filled(project, scenario, os.environ)
+    return replace(scenario, required_resources=scenario.required_resources or project.environment)
 
 
 def for_plan(
@@ -83,11 +83,6 @@ def why_unrunnable(composition: Manifest, addresses: Mapping[str, str]) -> str |
             name = next((it for it in steps if not functions.how(it)), steps[0]).functionRef.name
             return f"this Composition needs {name}; run that, and give its address under functions"
     return None
-
-
-def with_environment(project: Project, scenario: Scenario) -> Scenario:
-    """A case has only the objects that it lists, so that it can test the lack of one."""
-    return replace(scenario, required_resources=scenario.required_resources or project.environment)
 
 
 def localized(project: Project, composition: Manifest, given: Mounts = ()) -> Manifest:
@@ -125,7 +120,6 @@ def _of_kind(
 
 def only_pair(project: Project, given: Objects) -> tuple[Objects, Objects]:
     """The XR among the objects of a file, and the Composition that it would get."""
-    project.require_packages()
     pairs = [pair for each in given for pair in project.apis.pairs(each)]
     if len(pairs) > 1:
         both = (f"{it.sample.where()} with {it.composition.where()}" for it in pairs)

@@ -16,10 +16,9 @@ from pydantic.alias_generators import to_snake
 
 from function.compose.config import Mounts
 from function.compose.sources.assemble import CASE_SUFFIXES
-from function.errors import Position
+from function.errors import Position, UserError
 from function.kube.objects import copied, patched
 from function.local import runners
-from function.local.output import Include
 from function.local.scenario import Scenario
 from function.local.simulation import read_providers
 from function.manifests.reader import (
@@ -33,100 +32,19 @@ from function.manifests.reader import (
     read_objects,
 )
 from function.project import Project, scenarios
-from function.testing.errors import CaseError
 from function.testing.model import ALPHA, BETA, GROUP, NEWER_FIELDS, OBJECT_FIELDS, Beta
 from function.wording import did_you_mean
 
 _XR_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 
 
-class Header:
-    """A case's first document. `layers` has that, then the one that it extends, and so on."""
-
-    def __init__(self, first: Any, path: Path) -> None:
-        if field(first, "kind") != "Case" and not field(first, "extends"):
-            raise _not_a_case(path)
-        self.layers = [first]
-        while self.layers[-1].get("apiVersion") != ALPHA and (base := self._base()) is not None:
-            self.layers.append(base)
-        self.owners: Mapping[str, Manifest] = {
-            name: layer for layer in reversed(self.layers) for name in layer
-        }
-        if not self.get("apiVersion") or not self.get("kind"):
-            raise _not_a_case(path)
-        self.is_beta = self.get("apiVersion") != ALPHA
-        for layer in self.layers:
-            validate(layer, self.is_beta)
-        self.fields = Beta.model_validate({name: self.get(name) for name in self.owners})
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.owners
-
-    def get(self, name: str) -> Any:
-        """A field as it is written, so that its maps know their lines."""
-        return self.owner(name).get(name)
-
-    def owner(self, name: str) -> Manifest:
-        """The document in which a field is written."""
-        return self.owners.get(name, self.layers[0])
-
-    def where(self, name: str) -> Position:
-        return self.owner(name).where(name)
-
-    def beside(self, file: str, name: str, *below: str) -> Path:
-        """The file that a field names."""
-        return beside(self.owner(name), file, name, *below)
-
-    def _base(self) -> Manifest | None:
-        last = self.layers[-1]
-        if (name := check(Beta, last).extends) is None:
-            return None
-        path = beside(last, name, "extends")
-        if path.is_dir():
-            raise CaseError(f"{path} is a folder; name a file", last.where("extends"))
-        for index, layer in enumerate(self.layers):
-            if path.samefile(layer.file):
-                cycle = " -> ".join([*(each.file for each in self.layers[index:]), str(path)])
-                raise CaseError(f"extends goes in a circle: {cycle}", last.where("extends"))
-        base, *_ = parse(read_bytes(path), str(path)) or [None]
-        if not isinstance(base, Manifest) or base.get("kind", "Case") != "Case":
-            raise CaseError(f"{path} must begin with a case's fields", last.where("extends"))
-        return base
-
-
-def validate(document: Manifest, is_beta: bool = True) -> None:
-    """Reports each mistake in one file's fields, with its line."""
-    newer = [name for name in document if name in NEWER_FIELDS]
-    if newer and (not is_beta or document.get("apiVersion") == ALPHA):
-        raise CaseError(
-            f"unknown field {newer[0]} in a v1alpha1 case; it needs apiVersion {BETA}",
-            document.where(newer[0]),
-        )
-    check(Beta, document)
-
-
-def beside(document: Manifest, name: str, *field_path: str | int) -> Path:
-    """The file that a field of the document names."""
-    path = Path(document.file).parent / name
-    if not os.path.exists(path):
-        raise CaseError(
-            f"there is no {path}; paths are relative to the case file", document.where(*field_path)
-        )
-    # Messages read better with no "..", but past a link that would name another file.
-    short = Path(os.path.normpath(path))
-    return short if short.exists() and short.samefile(path) else path
-
-
-def _not_a_case(path: Path) -> CaseError:
-    return CaseError(
-        f"a case begins with a document of apiVersion {BETA} and kind Case", Position(str(path))
-    )
-
-
 class Stage(NamedTuple):
-    """A case's start, or an item of its `then`. Each field has the map in which it is written."""
+    """A case's start, or an item of its `then`."""
 
     written: Mapping[str, Manifest]
+    """For each field, the map in which it is written."""
+
+    scenario: Scenario
 
     place: tuple[str | int, ...] = ()
     """Where its fields are in the first document."""
@@ -135,6 +53,7 @@ class Stage(NamedTuple):
     """The fields of the scenario that an item of `then` replaces."""
 
     def get(self, name: str) -> Any:
+        """A field as it is written, so that its maps know their lines."""
         return field(self.written.get(name), name)
 
     @property
@@ -146,29 +65,33 @@ class Stage(NamedTuple):
 @dataclass(frozen=True)
 class Case:
     path: Path
-    header: Header
-    scenario: Scenario
-    include: Include
+
+    layers: Sequence[Manifest]
+    """Its first document, then the one that it extends, and so on."""
+
+    fields: Beta
     stages: Sequence[Stage]
     snapshot: Sequence[Manifest]
 
-    only_renders: bool = False
-    """Whether it is one reconcile, with no stand-ins, no schemas and no findings."""
+    @property
+    def scenario(self) -> Scenario:
+        return self.stages[0].scenario
 
-    is_recording: bool = False
-    """Whether it must have a snapshot or an `error`, and `--update` replaces either."""
+    @property
+    def only_renders(self) -> bool:
+        """Whether it is one reconcile, with no stand-ins, no schemas and no findings.
+
+        Such a case must have a snapshot or an `error`, and `--update` replaces either.
+        """
+        return self.fields.apiVersion == ALPHA
 
     @property
     def is_once(self) -> bool:
         return self.only_renders or self.scenario.subject.is_operation
 
-    @property
-    def scenarios(self) -> list[Scenario]:
-        """One for each stage."""
-        found = [self.scenario]
-        for stage in self.stages[1:]:
-            found.append(replace(found[-1], **stage.changes))
-        return found
+    def where(self, *path: str | int) -> Position:
+        """That of a field, in whichever file has it."""
+        return self.stages[0].written[str(path[0])].where(*path)
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
@@ -188,88 +111,127 @@ def _walk(path: Path) -> Iterator[Path]:
 
 def load(path: Path, project: Project | None = None) -> Case:
     first, *rest = parse(read_bytes(path), str(path)) or [None]
-    header = Header(first, path)
-    snapshot = objects(rest, str(path))
+    layers = _layers(first)
+    written = {name: layer for layer in reversed(layers) for name in layer}
+    merged = {name: layer[name] for name, layer in written.items()}
+    if not merged.get("apiVersion") or not merged.get("kind"):
+        raise UserError(
+            f"a case begins with a document of apiVersion {BETA} and kind Case", Position(str(path))
+        )
+    is_beta = merged["apiVersion"] != ALPHA
+    for layer in layers:
+        validate(layer, is_beta)
+    fields, snapshot = Beta.model_validate(merged), objects(rest, str(path))
     for document in snapshot:
         if document["apiVersion"].startswith(f"{GROUP}/") and document["kind"] == "Case":
-            raise CaseError("a second Case; give it a file of its own", document.where())
-    if "error" in header and snapshot:
-        raise CaseError(
-            "the case expects both an error and output; remove one", header.where("error")
+            raise UserError("a second Case; give it a file of its own", document.where())
+    if "error" in written and snapshot:
+        raise UserError(
+            "the case expects both an error and output; remove one", written["error"].where("error")
         )
-    scenario = _scenario(header)
-    if project and header.is_beta:
-        scenario = scenarios.filled(project, scenario, header.fields.env)
-    include = Include(
-        results=True,
-        context=header.fields.includeContext,
-        connection_details=header.fields.includeConnectionDetails,
-    )
-    stages = [Stage(header.owners), *_changes(header, scenario)]
+    scenario = _scenario(fields, written, layers)
+    if project:
+        # A v1alpha1 case gets only the mounts and the overrides, so that its snapshot holds.
+        fill = scenarios.filled if is_beta else scenarios.with_settings
+        scenario = fill(project, scenario, fields.env)
+    stages = [Stage(written, scenario), *_changes(merged.get("then", ()), scenario)]
     for stage in stages:
         expect = stage.get("expect") or Manifest()
         for name in () if stage.get("delete") else expect.keys() & {"deletionOrder", "left"}:
-            raise CaseError(f"{name} needs an item of then with delete: true", expect.where(name))
-    case = Case(path, header, scenario, include, stages, snapshot)
-    case = case if header.is_beta else _from_alpha(case, project)
+            raise UserError(f"{name} needs an item of then with delete: true", expect.where(name))
+    case = Case(path, layers, fields, stages, snapshot)
     _check_functions(case, project.function_names if project else set())
     return case
 
 
-def _from_alpha(case: Case, project: Project | None) -> Case:
-    """It gets only the project's mounts and overrides, so that its snapshot holds."""
-    env, scenario = case.header.fields.env, case.scenario
-    scenario = scenarios.with_settings(project, scenario, env) if project else scenario
-    return replace(case, scenario=scenario, only_renders=True, is_recording=True)
+def _layers(first: Any) -> list[Manifest]:
+    """There are none if the document is no case's."""
+    if field(first, "kind") != "Case" and not field(first, "extends"):
+        return []
+    layers = [last := first]
+    while last.get("apiVersion") != ALPHA and (name := check(Beta, last).extends) is not None:
+        path, where = _beside(last, name, "extends"), last.where("extends")
+        if path.is_dir():
+            raise UserError(f"{path} is a folder; name a file", where)
+        for index, layer in enumerate(layers):
+            if path.samefile(layer.file):
+                cycle = " -> ".join([*(each.file for each in layers[index:]), str(path)])
+                raise UserError(f"extends goes in a circle: {cycle}", where)
+        last, *_ = parse(read_bytes(path), str(path)) or [None]
+        if not isinstance(last, Manifest) or last.get("kind", "Case") != "Case":
+            raise UserError(f"{path} must begin with a case's fields", where)
+        layers.append(last)
+    return layers
+
+
+def validate(document: Manifest, is_beta: bool = True) -> None:
+    """Reports each mistake in one file's fields, with its line."""
+    newer = [name for name in document if name in NEWER_FIELDS]
+    if newer and (not is_beta or document.get("apiVersion") == ALPHA):
+        raise UserError(
+            f"unknown field {newer[0]} in a v1alpha1 case; it needs apiVersion {BETA}",
+            document.where(newer[0]),
+        )
+    check(Beta, document)
+
+
+def _beside(document: Manifest, name: str, *field_path: str | int) -> Path:
+    """The file that a field of the document names."""
+    path = Path(document.file).parent / name
+    if not os.path.exists(path):
+        raise UserError(
+            f"there is no {path}; paths are relative to the case file", document.where(*field_path)
+        )
+    # Messages read better with no "..", but past a link that would name another file.
+    short = Path(os.path.normpath(path))
+    return short if short.exists() and short.samefile(path) else path
 
 
 def _check_functions(case: Case, others: set[str]) -> None:
     """Under a misspelt name, the step would be skipped or played by a stand-in."""
-    used = others | {step.functionRef.name for each in case.scenarios for step in each.steps}
-    for name in case.header.fields.functions:
+    used = others | {step.functionRef.name for each in case.stages for step in each.scenario.steps}
+    for name in case.fields.functions:
         if name not in used:
-            where = case.header.get("functions").where(name)
-            advice = did_you_mean(name, used)
-            raise CaseError(f'no step calls a Function "{name}"{advice}', where, advice)
+            where, advice = case.where("functions", name), did_you_mean(name, used)
+            raise UserError(f'no step calls a Function "{name}"{advice}', where, advice)
 
 
-def _scenario(header: Header) -> Scenario:
-    fields = header.fields
-    present = {name for name in ("xr", "composition", "operation") if header.get(name)}
+def _scenario(fields: Beta, written: Mapping[str, Manifest], layers: list[Manifest]) -> Scenario:
+    present = {name for name in ("xr", "composition", "operation") if getattr(fields, name)}
     if present not in ({"operation"}, {"xr", "composition"}):
-        raise CaseError("give both xr and composition, or else operation", header.layers[0].where())
+        raise UserError("give both xr and composition, or else operation", layers[0].where())
     given: dict[str, Any] = {
-        to_snake(name): _objects(header.owner(name), name)
+        to_snake(name): _objects(written[name], name)
         for name in OBJECT_FIELDS
-        if header.get(name) is not None
+        if getattr(fields, name) is not None
     }
-    if "xr" in present:
-        given["xr"] = _xrs(header.layers)
-    if "schemas" in header:
+    if fields.xr:
+        given["xr"] = _xrs(layers)
+    if owner := written.get("schemas"):
         # Its paths may be packages and OpenAPI documents, which only a Catalog reads.
-        items = _items(header.get("schemas"))
-        paths = [header.beside(item, "schemas") for item in items if isinstance(item, str)]
-        written = objects([it for it in items if not isinstance(it, str)], header.where("schemas"))
-        given["schemas"] = [*paths, *written]
+        items = _items(fields.schemas)
+        paths = [_beside(owner, item, "schemas") for item in items if isinstance(item, str)]
+        inline = objects([it for it in items if not isinstance(it, str)], owner.where("schemas"))
+        given["schemas"] = [*paths, *inline]
     context = {}
     for key, name in fields.contextFiles.items():
-        file = header.beside(name, "contextFiles", key)
+        file = _beside(written["contextFiles"], name, "contextFiles", key)
         context[key] = parse_value(read_bytes(file), str(file))
     if fields.overrides:
-        file = header.beside(fields.overrides, "overrides")
+        file = _beside(written["overrides"], fields.overrides, "overrides")
         given["overrides"] = runners.read_overrides(file, fields.env)
     return Scenario(
         **given,
         context=context | fields.contextValues,
-        mounts=_with_mounts((), header.owner("mounts")),
+        mounts=_with_mounts((), written["mounts"]) if fields.mounts else (),
         functions=fields.functions,
-        providers=read_providers(header.get("providers")),
+        providers=fields.providers,
         rounds=fields.rounds,
     )
 
 
 def _with_mounts(before: Mounts, written: Manifest) -> Mounts:
-    mounts = runners.mounts(written.get("mounts") or {}, Path(written.file).parent)
+    mounts = runners.mounts(written["mounts"], Path(written.file).parent)
     return tuple((dict(before) | dict(mounts)).items())
 
 
@@ -290,12 +252,12 @@ def _xrs(layers: Sequence[Manifest]) -> list[Manifest]:
     return objects(xrs, layer.where("xr"))
 
 
-def _changes(header: Header, scenario: Scenario) -> Iterator[Stage]:
-    for index, change in enumerate(header.get("then") or ()):
+def _changes(items: Sequence[Manifest], scenario: Scenario) -> Iterator[Stage]:
+    for index, change in enumerate(items):
         _check_patch(change)
         others = change.keys() - {"delete", "expect"}
-        if change.get("delete") and (others or index + 1 < len(header.get("then"))):
-            raise CaseError(
+        if change.get("delete") and (others or index + 1 < len(items)):
+            raise UserError(
                 "delete is the last item of then, with only its expect", change.where("delete")
             )
         fields: dict[str, Any] = {"rounds": change.get("rounds")}
@@ -307,7 +269,7 @@ def _changes(header: Header, scenario: Scenario) -> Iterator[Stage]:
         if change.get("mounts"):
             fields["mounts"] = _with_mounts(scenario.mounts, change)
         scenario = replace(scenario, **fields)
-        yield Stage(dict.fromkeys(change, change), ("then", index), fields)
+        yield Stage(dict.fromkeys(change, change), scenario, ("then", index), fields)
 
 
 def _check_patch(written: Manifest) -> None:
@@ -315,7 +277,7 @@ def _check_patch(written: Manifest) -> None:
     for key in written.get("xr") or ():
         if key not in _XR_FIELDS:
             advice = did_you_mean(key, _XR_FIELDS) or "; put it under spec"
-            raise CaseError(f"an XR has no field {key}{advice}", written.where("xr", key), advice)
+            raise UserError(f"an XR has no field {key}{advice}", written.where("xr", key), advice)
 
 
 def _items(given: Any) -> list[Any]:
@@ -326,7 +288,7 @@ def _objects(written: Manifest, name: str) -> list[Manifest]:
     found = []
     for item in _items(written.get(name)):
         if isinstance(item, str):
-            found += read_objects(beside(written, item, name))
+            found += read_objects(_beside(written, item, name))
         else:
             found += objects([item], written.where(name))
     return found

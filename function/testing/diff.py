@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from function.kube.objects import ABSENT, field
@@ -18,15 +18,15 @@ FieldPath = tuple[str | int, ...]
 WIDEST_VALUE = 300
 
 
-class Piece(NamedTuple):
-    """A part of a report's line. A terminal can show its role in colour."""
+class Line(NamedTuple):
+    """Of a report. A terminal can show the role of its text in colour."""
 
     text: str
-    role: Literal["plain", "title", "left", "right"] = "plain"
+    role: Literal["plain", "heading", "title", "left", "right"] = "plain"
+    aside: str = ""
 
-
-Line = Sequence[Piece]
-ROLES: dict[str, Literal["left", "right"]] = {"-": "left", "+": "right"}
+    def __str__(self) -> str:
+        return self.text + self.aside
 
 
 def by_title(documents: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
@@ -94,14 +94,19 @@ def show(expected: Any, got: Any, advice: str = "") -> list[Line]:
     if isinstance(expected, str) and isinstance(got, str) and "\n" in expected and "\n" in got:
         changed = list(difflib.unified_diff(expected.split("\n"), got.split("\n"), n=0))
         return [
-            [Piece(f"  {'expected:' if line[0] == '-' else 'got:     '} {_json(line[1:])}", role)]
+            (expected_line if line[0] == "-" else got_line)(_json(line[1:]))
             for line in changed[2:]
-            if (role := ROLES.get(line[0]))
+            if line[0] in "-+"
         ]
-    return [
-        [Piece(f"  expected: {_value(expected)}", "left")],
-        [Piece(f"  got:      {_value(got)}", "right"), Piece(advice)],
-    ]
+    return [expected_line(_value(expected)), got_line(_value(got), advice)]
+
+
+def expected_line(text: str) -> Line:
+    return Line(f"  expected: {text}", "left")
+
+
+def got_line(text: str, advice: str = "") -> Line:
+    return Line(f"  got:      {text}", "right", advice)
 
 
 def _value(value: Any) -> str:

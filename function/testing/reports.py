@@ -45,7 +45,7 @@ def junit(verdicts: Sequence[Verdict]) -> bytes:
             time=f"{verdict.seconds:.3f}",
         )
         if verdict.label == "FAIL":
-            text = "\n".join("".join(p.text for p in line) for line in verdict.reasons)
+            text = "\n".join(map(str, verdict.reasons))
             SubElement(case, "failure", message=text.partition("\n")[0]).text = text
         if verdict.remarks:
             SubElement(case, "system-out").text = "\n".join(verdict.remarks)

@@ -12,6 +12,7 @@ from typing import Any
 
 from function import memory, ytt
 from function.compose import Config, Finding, Inspection, Workspace
+from function.errors import UserError
 from function.kube.objects import Object, field
 from function.local import findings, output, pipeline, runners
 from function.local.errors import ScenarioError
@@ -23,7 +24,6 @@ from function.oci.registries import Registries
 from function.project import Project, scenarios
 from function.testing.cases import Case, Stage
 from function.testing.coverage import Tally
-from function.testing.errors import CaseError
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,6 @@ class Settings:
     memory_limit: int = memory.DEFAULT_LIMIT
     project: Project | None = None
 
-    def official(self) -> Settings:
-        """For the second run that `compare` asks for."""
-        return replace(self, update=False, ytt_binary=self.compare, compare=None, tally=None)
-
 
 @dataclass(frozen=True)
 class Ending:
@@ -58,14 +54,10 @@ class Ending:
     output: Callable[[], list[Object]] = list
     fatal: Fatal | None = None
     resources: Mapping[str, Object] = default(default_factory=dict)
-    ready: bool = False
-    created: Mapping[str, int] = default(default_factory=dict)
     deleted: Collection[str] = ()
 
     known: Collection[str] = ()
     """Every name that was rendered or observed so far."""
-
-    connection_details: Mapping[str, bytes] = default(default_factory=dict)
 
     beneath: Mapping[str, Sequence[Answer]] = default(default_factory=dict)
     """The last reconcile of each composed XR, by its path."""
@@ -73,6 +65,7 @@ class Ending:
     deletion: Deletion | None = None
 
     simulation: Simulation | None = None
+    """None for a case that runs only once."""
 
 
 def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
@@ -83,14 +76,14 @@ def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
         if case.is_once:
             return [_once(case, _counted(functions, case.scenario, settings))]
         last: Simulation | None = None
-        for stage, scenario in zip(case.stages, case.scenarios, strict=True):
+        for stage in case.stages:
             if "mounts" in stage.changes:
-                functions = stack.enter_context(open_functions(scenario, settings))
-            counted = _counted(functions, scenario, settings)
+                functions = stack.enter_context(open_functions(stage.scenario, settings))
+            counted = _counted(functions, stage.scenario, settings)
             if last and stage.get("delete"):
                 return [*endings, _deleted(endings[-1], wiring.delete(last.scenario, last.run))]
             if last is None:
-                last = simulate(scenario, counted, checks)
+                last = simulate(stage.scenario, counted, checks)
             else:
                 last = _then(case, stage, last, counted)
             endings.append(_ending(case, last))
@@ -103,7 +96,7 @@ def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
 
 def _without_refusal(case: Case, ending: Ending) -> Ending:
     """That the project's XRD refuses an XR too does not fail a case which expects it to fail."""
-    if "xrd" in case.header or "schemas" in case.header:
+    if case.fields.model_fields_set & {"xrd", "schemas"}:
         return ending
     found = [each for each in ending.findings if not each.is_of_xr]
     return replace(ending, findings=found)
@@ -135,15 +128,15 @@ def _counted(functions: Functions, scenario: Scenario, settings: Settings) -> Fu
 
 
 def _then(case: Case, stage: Stage, last: Simulation, functions: Functions) -> Simulation:
-    where = case.header.owner("then").where(*stage.place)
+    where = case.where(*stage.place)
     try:
         after = last.then(stage.get("xr"), functions, **stage.changes)
     except ScenarioError as error:
-        raise CaseError(error.message, where) from None
+        raise UserError(error.message, where) from None
     names_a_change = any(map(stage.get, ("xr", "composition", "compositions", "mounts")))
     expects = stage.get("expect") if names_a_change else "deleted" in (stage.get("expect") or ())
     if expects and last.settled and _inputs(last, last.xr) == _inputs(after, after.started):
-        raise CaseError(
+        raise UserError(
             "this step changes nothing, so what it expects of the change cannot fail;"
             " if both Compositions read one folder, give the next templates under mounts",
             where,
@@ -172,17 +165,19 @@ def _ending(case: Case, simulation: Simulation) -> Ending:
         simulation.rounds[-1].result.answers,
         simulation.findings,
         [*simulation.notices, *simulation.prints],
-        functools.partial(simulation.documents, case.include),
+        functools.partial(simulation.documents, _include(case)),
         simulation.fatal,
         simulation.resources,
-        simulation.ready,
-        simulation.created,
         simulation.deleted,
         simulation.known,
-        simulation.connection_details,
         {last.world.providers.path: last.result.answers for last in simulation.lasts[1:]},
         simulation=simulation,
     )
+
+
+def _include(case: Case) -> output.Include:
+    context, details = case.fields.includeContext, case.fields.includeConnectionDetails
+    return output.Include(results=True, context=context, connection_details=details)
 
 
 def _deleted(before: Ending, deletion: Deletion) -> Ending:
@@ -192,19 +187,18 @@ def _deleted(before: Ending, deletion: Deletion) -> Ending:
         findings=deletion.findings,
         fatal=None,
         resources={path: found for path, found in before.resources.items() if path in left},
-        ready=False,
         deleted=deletion.deleted,
         deletion=deletion,
     )
 
 
 def _once(case: Case, functions: Functions) -> Ending:
-    header, scenario = case.header, case.scenario
-    expect: Any = header.get("expect") or {}
-    places = {name: header.where(name) for name in ("providers", "then") if header.get(name)}
+    start, scenario = case.stages[0], case.scenario
+    expect: Any = start.get("expect") or {}
+    places = {name: case.where(name) for name in ("providers", "then") if start.get(name)}
     places |= {name: expect.where(name) for name in expect.keys() - {"resources", "absent", "xr"}}
     for name, where in places.items():
-        raise CaseError(f"an Operation runs only once, so its case cannot have {name}", where)
+        raise UserError(f"an Operation runs only once, so its case cannot have {name}", where)
     turn = scenario.first_turn()
     done = turn.attempt(functions)
     remarks = pipeline.notices(turn.steps, functions)
@@ -212,7 +206,7 @@ def _once(case: Case, functions: Functions) -> Ending:
     if isinstance(done, Fatal):
         return Ending(turn.state.xr, done.answers, (), remarks, fatal=done)
     remarks += findings.unchecked(done.answers, scenario.catalog)
-    documents = output.documents(turn.state, done, case.include)
+    documents = output.documents(turn.state, done, _include(case))
     return Ending(
         documents[0],
         done.answers,

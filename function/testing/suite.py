@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from function.compose import Finding
 from function.errors import UserError
-from function.testing import cases, fatal, names, running
+from function.testing import cases, names, running
 from function.testing.cases import Case, Stage
-from function.testing.diff import Line, Piece
-from function.testing.expectations import Reached
+from function.testing.diff import Line
+from function.testing.expectations import Reached, error_mismatch
 from function.testing.model import Expect
 from function.testing.running import Ending, Settings
 from function.testing.update import expect_error, expect_output
@@ -27,16 +27,10 @@ class Verdict:
     path: Path
 
     reasons: list[Line] = field(default_factory=list)
-    """Why it failed, if it did."""
+    """Why it failed, if it did. A heading only names the change that the next ones are about."""
 
     remarks: list[str] = field(default_factory=list)
     """What its templates printed, and the notices about steps that did not run as they would."""
-
-    findings: list[Finding] = field(default_factory=list)
-    """Those among the reasons."""
-
-    headings: int = 0
-    """How many of the reasons only name the change that the next ones are about."""
 
     error: UserError | None = None
     """The last reason, if it kept the case from being judged."""
@@ -49,7 +43,7 @@ class Verdict:
         return "FAIL" if self.reasons else "UPDATED" if self.was_updated else "PASS"
 
     def fail(self, reason: str) -> None:
-        self.reasons.append([Piece(reason)])
+        self.reasons.append(Line(reason))
 
 
 def run_case(path: Path, settings: Settings, listener: Listener | None = None) -> Verdict:
@@ -61,7 +55,7 @@ def run_case(path: Path, settings: Settings, listener: Listener | None = None) -
             listener(case, runs)
         _judge(case, runs, settings, verdict)
     except UserError as error:
-        verdict.error = UserError.of(*error.mistakes)  # It may have to leave this process.
+        verdict.error = UserError.of(*error.mistakes)  # Its traceback would keep the whole run.
         verdict.fail(error.message)
     verdict.seconds = time.monotonic() - started
     return verdict
@@ -71,7 +65,8 @@ def _judge(case: Case, runs: Sequence[Ending], settings: Settings, verdict: Verd
     remarks = (line for run in runs for line in run.remarks)
     verdict.remarks += dict.fromkeys(remarks)
     if settings.compare:
-        official = running.run(case, settings.official(), checks=False)
+        other = replace(settings, ytt_binary=settings.compare, tally=None)
+        official = running.run(case, other, checks=False)
         for ours, theirs in zip(runs, official, strict=False):
             _compare_engines(ours, theirs, verdict)
             if verdict.reasons:
@@ -81,17 +76,17 @@ def _judge(case: Case, runs: Sequence[Ending], settings: Settings, verdict: Verd
     if not is_cut_short and (doubts := list(names.doubts(case, runs))):
         verdict.fail("\n".join(doubts))
         return
+    told: list[Finding] = []
     for stage, run in zip(case.stages, runs, strict=False):
         before = len(verdict.reasons)
         _judge_stage(case, stage, run, settings, verdict)
         for finding in run.findings:
-            if finding.name not in case.header.fields.allow and finding not in verdict.findings:
-                verdict.findings.append(finding)
+            if finding.name not in case.fields.allow and finding not in told:
+                told.append(finding)
                 verdict.fail(str(finding))
         if stage.place and verdict.reasons[before:]:
-            where = case.header.owner("then").where(*stage.place)
-            verdict.reasons.insert(before, [Piece(f"After the change at {where}:")])
-            verdict.headings += 1
+            heading = Line(f"After the change at {case.where(*stage.place)}:", "heading")
+            verdict.reasons.insert(before, heading)
 
 
 def _compare_engines(ours: Ending, official: Ending, verdict: Verdict) -> None:
@@ -110,17 +105,14 @@ def _compare_engines(ours: Ending, official: Ending, verdict: Verdict) -> None:
             pair = (each.resources.get(path) for each in (official, ours))
             lines += reached.fields(f'resource "{path}"', path, *pair, subset=False)
         if lines:
-            verdict.reasons += [
-                [Piece("the engines differ; expected is the official ytt:")],
-                *lines,
-            ]
+            verdict.reasons += [Line("the engines differ; expected is the official ytt:"), *lines]
 
 
 def _judge_stage(
     case: Case, stage: Stage, run: Ending, settings: Settings, verdict: Verdict
 ) -> None:
-    if complaint := fatal.mismatch(stage.error, run.fatal):
-        may_rewrite = stage.error is not None and (case.is_recording or not stage.error.strip())
+    if complaint := error_mismatch(stage.error, run.fatal):
+        may_rewrite = stage.error is not None and (case.only_renders or not stage.error.strip())
         if not (run.fatal and may_rewrite):
             verdict.fail(complaint)
             return
@@ -139,9 +131,9 @@ def _judge_stage(
 
 def _judge_snapshot(case: Case, reached: Reached, settings: Settings, verdict: Verdict) -> None:
     """--update gives a first snapshot only to a case that expects nothing else."""
-    is_bare = "expect" not in case.header and len(case.stages) == 1
+    is_bare = "expect" not in case.stages[0].written and len(case.stages) == 1
     if not case.snapshot and not (settings.update and is_bare):
-        if case.is_recording:
+        if case.only_renders:
             verdict.fail(
                 "the case has no expected output yet; run with --update, then read what it wrote"
             )

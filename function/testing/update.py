@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from function.errors import UserError
 from function.manifests import splitting, writer
 from function.manifests.editing import comments, edit, same
 from function.manifests.reader import decoded, objects, parse, parse_value, read_bytes
 from function.testing.diff import by_title
-from function.testing.errors import CaseError
 
 
 def expect_error(path: Path, message: str, place: Sequence[str | int] = ()) -> None:
@@ -39,7 +39,7 @@ def _with_output(text: str, file: str, documents: Sequence[Mapping[str, Any]]) -
     last, *indexes = held
     old = by_title(objects([held[index] for index in indexes], file))
     if len(old) != len(indexes):
-        raise CaseError(f"{file}: --update cannot edit a List; give each item a document")
+        raise UserError(f"{file}: --update cannot edit a List; give each item a document")
     places = dict(zip(old, indexes, strict=True))
     new = by_title(documents)
     for place in (places[title] for title in old.keys() - new.keys()):
@@ -54,7 +54,7 @@ def _with_output(text: str, file: str, documents: Sequence[Mapping[str, Any]]) -
             chunks[last] += f"---\n{fresh}"
     text = "".join(chunks)
     if not same(by_title(parse(text, file)[1:]), new):
-        raise CaseError(f"{file}: cannot edit the expected output; delete it and update again")
+        raise UserError(f"{file}: cannot edit the expected output; delete it and update again")
     return text
 
 
@@ -69,4 +69,4 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
         draft.replace(target)
     except OSError as error:
         draft.unlink(missing_ok=True)
-        raise CaseError(f"cannot write {path}: {error.strerror}") from None
+        raise UserError(f"cannot write {path}: {error.strerror}") from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,8 +14,8 @@ from function.kube.objects import identity
 from function.manifests.reader import Manifest
 from function.project import Project, packages, templates
 from function.testing.cases import Case
-from function.testing.running import Ending
-from function.testing.suite import Listener
+from function.testing.running import Ending, Settings
+from function.testing.suite import Verdict, run_case
 
 _SOURCES = (".yaml", ".yml", ".json", ".star", ".lock")
 _PAUSE_MS = 200
@@ -67,13 +66,13 @@ class Watcher:
         self._sources.clear()
         return not changed or _may_mend(changed)
 
-    def listener(self, path: Path) -> Listener:
-        """For a run of this case that is about to start."""
+    def run(self, path: Path, settings: Settings) -> Verdict:
+        """Run a case, and note what it reads."""
         self._sources[path] = None
-        return functools.partial(self._note, path)
+        return run_case(path, settings, self._note)
 
-    def _note(self, path: Path, case: Case, endings: Sequence[Ending]) -> None:
-        self._sources[path] = set(map(_real, _sources(case, endings)))
+    def _note(self, case: Case, endings: Sequence[Ending]) -> None:
+        self._sources[case.path] = set(map(_real, _sources(case, endings)))
 
     def _folders(self) -> list[Path]:
         """Editors save by renaming, so a file is watched through its folder."""
@@ -113,11 +112,11 @@ def _shared(project: Project | None) -> set[Path]:
 
 
 def _sources(case: Case, endings: Sequence[Ending]) -> Iterator[Path | str]:
-    for layer in case.header.layers:
+    for layer in case.layers:
         yield layer.file
         named = (Path(layer.file).parent / name for name in _paths(layer))
         yield from filter(os.path.exists, named)
-    for scenario, ending in zip(case.scenarios, endings, strict=False):
+    for scenario, ending in zip((each.scenario for each in case.stages), endings, strict=False):
         steps = [*scenario.subject.steps]
         steps += (answer.step for answers in ending.beneath.values() for answer in answers)
         for written in (step.input for step in steps if step.is_ytt and step.input):
