@@ -27,8 +27,7 @@ from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import GROUP, Fleet, Scope, Target
 from function.plan.model import Plan, XRPlan
 from function.plan.provenance import Before
-from function.plan.sources.base import Source
-from function.plan.sources.files import Files
+from function.plan.sources.base import Files, Source
 from function.plan.sources.saved import Recorder, Saved
 from function.plan.tree import Lineage, Shared, TreePlanner, parent_of
 from function.wording import did_you_mean

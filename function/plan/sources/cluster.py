@@ -14,7 +14,7 @@ from socksio import SOCKSError
 from function.kube.objects import Object, field
 from function.oci.retries import pause
 from function.plan.errors import Forbidden, PlanError
-from function.plan.sources.base import Address, Packed, Source, Store
+from function.plan.sources.base import Address, Source, Store
 from function.plan.sources.kubeconfig import connect
 from function.schemas import from_openapi
 
@@ -197,7 +197,7 @@ class Cluster(Source):
             for page in self._client.pages(path, f"list {kind} ({api_version})"):
                 for item in page:
                     # The items of a built-in kind's list come without these.
-                    self._store.add(Packed.of({"apiVersion": api_version, "kind": kind} | item))
+                    self._store.add({"apiVersion": api_version, "kind": kind} | item)
                 count += len(page)
                 self._progress(f"Reading {kind}: {count:,}")
         except Forbidden as refusal:

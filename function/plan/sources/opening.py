@@ -14,8 +14,7 @@ from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest
 from function.plan import shapes
 from function.plan.errors import PlanError
-from function.plan.sources.base import Address, Packed, Source, Store, compact
-from function.plan.sources.files import Files
+from function.plan.sources.base import Address, Files, Source, Store, compact
 from function.plan.sources.saved import SAVED, SAVED_START, Saved
 
 _EDITED = ("Composition", "CompositeResourceDefinition", "CustomResourceDefinition")
@@ -53,8 +52,8 @@ def open_files(paths: Sequence[Path]) -> Source:
     files = [file for path in paths for file in reader.files_in(path)]
     for file in files:
         items, header = _read(file)
-        for packed in items:
-            store.add(packed)
+        for address, content in items.items():
+            store.put(address, content)
         if header.get("kind") == SAVED:
             if len(files) > 1:
                 raise PlanError(f"{file} is a saved plan, which is whole; give it to --from alone")
@@ -65,7 +64,7 @@ def open_files(paths: Sequence[Path]) -> Source:
     return Files(origin, store)
 
 
-def _read(path: Path) -> tuple[list[Packed], Object]:
+def _read(path: Path) -> tuple[dict[Address, bytes], Object]:
     """A file's objects, and the fields beside them if it is one JSON object with `items`.
 
     All of them as dicts could take gigabytes. The quick readers pack one at a time, but know only
@@ -76,7 +75,7 @@ def _read(path: Path) -> tuple[list[Packed], Object]:
         text, content = content.decode("utf-8-sig"), b""  # One copy of a large file is enough.
         if re.match(r"\s*\{", text):
             return _json(text)
-        return [Packed(_address(it), compact(it)) for it in _yaml(text, str(path))], {}
+        return {_address(it): compact(it) for it in _yaml(text, str(path))}, {}
     except (ValueError, RecursionError, ManifestError):
         content = content or text.encode()
     if re.match(SAVED_START, content):
@@ -86,13 +85,13 @@ def _read(path: Path) -> tuple[list[Packed], Object]:
         if found["kind"] == SAVED:
             raise PlanError(f"{path} is a saved plan, but no longer the JSON that --save wrote")
         reader.check(shapes.of(found), found)
-    return [Packed.of(found) for found in objects], {}
+    return {Address.of(found): compact(found) for found in objects}, {}
 
 
-def _json(text: str) -> tuple[list[Packed], Object]:
+def _json(text: str) -> tuple[dict[Address, bytes], Object]:
     decode = json.JSONDecoder().raw_decode
     header: Object = {}
-    items: list[Packed] = []
+    items: dict[Address, bytes] = {}
     sign, at = _sign(text, 0, "{")
     while sign != "}":
         key, at = decode(text, at)
@@ -107,8 +106,7 @@ def _json(text: str) -> tuple[list[Packed], Object]:
             while sign != "]":
                 found, end = decode(text, at)
                 is_compact = text.find("\n", at, end) < 0
-                content = text[at:end].encode() if is_compact else compact(found)
-                items.append(Packed(_address(found), content))
+                items[_address(found)] = text[at:end].encode() if is_compact else compact(found)
                 sign, at = _sign(text, end, ",]")
         sign, at = _sign(text, at, ",}")
     if at < len(text) or "items" not in header or header.get("kind") not in ("List", SAVED):

@@ -25,8 +25,7 @@ from function.kube.objects import Object
 from function.local.compositions import COMPOSITIONS
 from function.plan.errors import NotSaved, PlanError
 from function.plan.masking import Digests, Mask
-from function.plan.sources.base import Address, Packed, Source, Store, compact
-from function.plan.sources.files import Files
+from function.plan.sources.base import Address, Files, Source, Store, compact
 
 API_VERSION = "plan.ytt.fn.crossplane.io/v1"
 SAVED = "SavedPlan"
@@ -193,7 +192,7 @@ class Recorder(Source):
     def keep(self, *objects: Object) -> None:
         for found in objects:
             if Address.of(found) not in self._store:
-                self._store.add(Packed.of(self._mask.object(found)))
+                self._store.add(self._mask.object(found))
 
     def hide(self, found: Object, mask: Callable[[Object], Object]) -> None:
         """Also hides an XR's secrets where they were copied. A nested XR comes here twice."""
@@ -201,7 +200,7 @@ class Recorder(Source):
         if address in self._masked:
             found = self._store.get(*address) or found
         self._masked.add(address)
-        self._store.add(Packed.of(mask(found)))
+        self._store.add(mask(found))
 
     def write(self, path: Path) -> None:
         """Whole or not at all, and for its owner alone to read."""
@@ -221,7 +220,7 @@ class Recorder(Source):
 
     def _one(self, get: Callable[..., Object | None], address: Address) -> Object | None:
         if (found := get(*address)) and address.kind in COMPOSITIONS:
-            self._store.add(Packed.of(self._mask.object(found)))
+            self._store.add(self._mask.object(found))
         elif found:
             self.keep(found)
         else:
