@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -86,16 +86,21 @@ class Live:
         is_there = field(self.before.get(it), "metadata", "uid") == field(xr, "metadata", "uid")
         if it not in self.before or not is_there:
             return {}
+        # A saved plan must mask all that was read, even if the rest cannot be.
+        observed = self.observed[it] = {}
         try:
-            self.observed[it] = self._members(xr)
+            for found in self._members(xr):
+                observed[key_of(found) or str(Address.of(found))] = found
         except (Forbidden, NotSaved) as error:
             if it in self.required:
                 raise
             self.unread[it] = error.message
             return {}
-        for found in self.observed[it].values():
+        if bare := next((name for name, found in observed.items() if not key_of(found)), None):
+            raise Fatal(None, f"the {bare} lacks the annotation {RESOURCE_NAME}")
+        for found in observed.values():
             self.before.setdefault(identity(found), found)
-        return self.observed[it]
+        return observed
 
     def composition_of(self, xr: Object) -> Composition:
         if (it := identity(xr)) in self.unread:
@@ -126,23 +131,18 @@ class Live:
                     raise NotSaved(f"{needs}, which is not in {self.source.origin}; add it")
                 raise Fatal(None, f"{needs}, which does not exist")
 
-    def _members(self, xr: Object) -> dict[str, Object]:
-        """By key. Crossplane passes over what is gone, and what another object controls."""
+    def _members(self, xr: Object) -> Iterator[Object]:
+        """Crossplane passes over what is gone, and what another object controls."""
         uid = field(xr, "metadata", "uid")
         references = machinery(xr, "resourceRefs")
         if references is None:
-            objects: Sequence[Object | None] = self.source.composed_by(xr)
+            objects: Iterable[Object | None] = self.source.composed_by(xr)
         else:
-            objects = [self._referred(xr, each) for each in references if field(each, "name")]
-        observed = {}
+            objects = (self._referred(xr, each) for each in references if field(each, "name"))
         for found in filter(None, objects):
             owner = field(controller(found), "uid")
-            if owner and uid and owner != uid:
-                continue
-            if not (key := field(found, "metadata", "annotations", RESOURCE_NAME)):
-                raise Fatal(None, f"the {Address.of(found)} lacks the annotation {RESOURCE_NAME}")
-            observed[key] = found
-        return observed
+            if not owner or not uid or owner == uid:
+                yield found
 
     def _referred(self, xr: Object, reference: Object) -> Object | None:
         address = Address.referred(reference, identity(xr).namespace)
@@ -164,6 +164,10 @@ class Live:
         if not (doomed if self.source.is_partial else labelled):
             return []
         return self.source.at_hand(usages.TYPES, namespace)
+
+
+def key_of(found: Object) -> str:
+    return field(found, "metadata", "annotations", RESOURCE_NAME) or ""
 
 
 def _absence(address: Address) -> str:

@@ -30,8 +30,9 @@ from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER
 from function.local.composed import COMPOSED_MANAGER, RESOURCE_NAME
 from function.local.compositions import Step, machinery, read_composition
-from function.local.reconcile import Reconciled
-from function.local.state import Memo, Objects, State, Surroundings
+from function.local.pipeline import Functions
+from function.local.reconcile import Reconciled, Turn
+from function.local.state import Memo, Objects, State
 from function.manifests.reader import parse_value
 from function.plan import masking
 from function.plan.errors import PlanError
@@ -40,24 +41,10 @@ from function.plan.masking import Digests, Leaf, Lookalikes, Mask
 from function.plan.sources.base import Source, compact
 from function.plan.sources.saved import Recorder, Saved
 
-Reconcile = Callable[[Sequence[Step], State, Surroundings], Reconciled]
-
 # A template can copy a value from one of its resources to the next, and each render clears one.
 _RENDERS = 3
 # With no schema, this is all that tells a field's name from a key that a template made.
 _FIELD_NAME = re.compile(r"[a-z]+(?:[A-Z][a-z]*)*")
-
-
-class Run(NamedTuple):
-    """A reconcile, with all that it read."""
-
-    steps: Sequence[Step]
-    state: State
-    around: Surroundings
-    looked_up: Sequence[Object] = ()
-
-    done: Reconciled | None = None
-    """None if it was Fatal, or did not take place."""
 
 
 class Before:
@@ -93,10 +80,14 @@ class Doubts(NamedTuple):
 class Provenance:
     """Of the values in one XR's resources and status. `xr` is None if the XR is new."""
 
-    run: Run
+    turn: Turn
+
+    done: Reconciled | None
+    """None if the reconcile was Fatal, or did not take place."""
+
     cluster: Before
     xr: Object | None
-    reconcile: Reconcile
+    functions: Functions
 
     is_secret_above: Callable[[Any], bool]
     """Whether the XR that composes this one hides a value."""
@@ -104,14 +95,13 @@ class Provenance:
     @cached_property
     def inherited(self) -> set[str]:
         """The secrets that its parent has put in the XR's spec."""
-        specs = [_own_spec(xr) for xr in (self.run.state.xr, self.xr or {})]
+        specs = [_own_spec(xr) for xr in (self.turn.state.xr, self.xr or {})]
         leaves = (leaf for _, leaf in masking.leaves(specs))
         return {masking.text_of(leaf) for leaf in leaves if self.is_secret_above(leaf)}
 
-    def rerun(
-        self, steps: Sequence[Step], state: State, around: Surroundings, mask: Mask
-    ) -> Reconciled:
+    def rerun(self, turn: Turn, mask: Mask) -> Reconciled:
         """With substitutes for the secrets, in whatever the templates observe or look up."""
+        steps, state, around, _ = turn
         xr = mask.xr(state.xr)
         if self.inherited:
             above = Mask(mask.digests, [it.encode(errors="replace") for it in self.inherited])
@@ -124,7 +114,8 @@ class Provenance:
             credentials=masked(around.credentials),
             connection_secrets=masked(around.connection_secrets),
         )
-        return self.reconcile(steps, replace(state, xr=xr, observed=observed, memo=Memo()), around)
+        state = replace(state, xr=xr, observed=observed, memo=Memo())
+        return Turn(steps, state, around).reconcile(self.functions.quick())
 
     @cached_property
     def doubts(self) -> Doubts:
@@ -137,7 +128,7 @@ class Provenance:
         lookups = _Lookups(self)
         for _ in range(_RENDERS):
             before = sum(map(len, doubted.values()))
-            for steps in filter(None, (self.live_steps, self.run.steps)):
+            for steps in filter(None, (self.live_steps, self.turn.steps)):
                 if any(doubted.values()) and (done := self._render(steps, doubted, lookups)):
                     doubted = self._left(doubted, done)
                     if steps is self.live_steps and self._is_free_of_secrets(done, lookups):
@@ -159,11 +150,11 @@ class Provenance:
     @cached_property
     def published(self) -> str:
         """The templates, and the names that a plan shows anyway."""
-        steps, state, _, _, done = self.run
+        steps, state, _, _ = self.turn
         texts = [text for step in steps for text in masking.texts(step.input)]
         for found in state.xr, *state.observed.values():
             texts += *identity(found), field(found, "metadata", "annotations", RESOURCE_NAME) or ""
-        answers = done.answers if done else ()
+        answers = self.done.answers if self.done else ()
         files = [file for answer in answers for file in answer.outcome.trace.files.values()]
         return "\n".join([*texts, *(file.decode(errors="replace") for file in files)])
 
@@ -171,8 +162,8 @@ class Provenance:
     def inputs(self) -> str:
         """What the edited templates get in the clear, with their own text."""
         own = {identity(found) for found in self._objects.values()}
-        required = (it for it in self.run.looked_up if identity(it) not in own)
-        values = [_input(self.run.state.xr), *(it for it in required if not stored.is_secret(it))]
+        required = (it for it in self.turn.looked_up if identity(it) not in own)
+        values = [_input(self.turn.state.xr), *(it for it in required if not stored.is_secret(it))]
         return "\n".join([*self._uninherited(values), self.published])
 
     @cached_property
@@ -186,7 +177,7 @@ class Provenance:
     @cached_property
     def _objects(self) -> dict[str, Object]:
         """The XR has the key ""."""
-        return {"": self.xr or self.run.state.xr, **self.run.state.observed}
+        return {"": self.xr or self.turn.state.xr, **self.turn.state.observed}
 
     def _applied(self, key: str, found: Object) -> Iterator[Leaf]:
         """What templates once wrote. With no managedFields, that may be anything."""
@@ -197,13 +188,13 @@ class Provenance:
         else:
             ours, _ = fieldsets.owners(found, COMPOSITE_MANAGER, "status")
             content = {"status": (found.get("status") or {}) | {"conditions": None}}
-        schema = self.run.around.schema(found["apiVersion"], found["kind"])
+        schema = self.turn.around.schema(found["apiVersion"], found["kind"])
         return _owned(content, ours, schema or {}, ())
 
     def _render(
         self, steps: Sequence[Step], doubted: Mapping[str, set[Leaf]], lookups: _Lookups
     ) -> Reconciled | None:
-        read = set(masking.secret_values([*self._objects.values(), *self.run.looked_up]))
+        read = set(masking.secret_values([*self._objects.values(), *self.turn.looked_up]))
         copied = [it for it in read if not self.is_clear(it.decode(errors="replace"))]
         seen = {
             key: _without(found, {value for _, value in doubted.get(key, ())})
@@ -211,11 +202,11 @@ class Provenance:
         }
         state = State(self._objects[""] | {"status": seen.pop("").get("status") or {}}, seen)
         around = replace(
-            self.run.around, required=lookups, credentials=lookups, connection_secrets=lookups
+            self.turn.around, required=lookups, credentials=lookups, connection_secrets=lookups
         )
         for substitutes in self.cluster.digests, Lookalikes():
             with suppress(UserError):
-                return self.rerun(steps, state, around, Mask(substitutes, copied))
+                return self.rerun(Turn(steps, state, around), Mask(substitutes, copied))
         return None
 
     def _left(self, doubted: Mapping[str, set[Leaf]], done: Reconciled) -> dict[str, set[Leaf]]:
@@ -361,7 +352,7 @@ class _Lookups:
         if not stored.is_secret(head):
             return self._read(self._source.get(api_version, kind, namespace, name))
         self.wants_secret = True
-        for found in self._provenance.run.looked_up:
+        for found in self._provenance.turn.looked_up:
             if stored.is_secret(found) and identity(found)[2:] == (namespace, name):
                 return found
         with suppress(PlanError):

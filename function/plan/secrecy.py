@@ -46,7 +46,7 @@ class Secrecy:
     """Most XRs have no change to show, so nothing is worked out until it is asked for."""
 
     def __init__(self, provenance: Provenance) -> None:
-        self._provenance, self._run = provenance, provenance.run
+        self._provenance, self._turn, self._done = provenance, provenance.turn, provenance.done
         self._digests, self.is_clear = provenance.cluster.digests, provenance.is_clear
 
     def path(self, path: Sequence[str | int | Item]) -> str:
@@ -82,13 +82,12 @@ class Secrecy:
             return
         keys = {*self._keys.derived, *self._keys.stale, *doubts.keys} - self._keys.copied
         mask = Mask(self._digests, self._copied, self._derived, keys, doubts.values)
-        for found in *self._run.state.observed.values(), *others:
+        for found in *self._turn.state.observed.values(), *others:
             recorder.hide(found, mask.object)
         if existing:
             recorder.hide(existing, mask.xr)
-            done = self._run.done
             if (
-                done
+                self._done
                 and self._reads_secrets
                 and (self._keys.derived or not self._is_same_shape(self._again))
             ):
@@ -105,8 +104,8 @@ class Secrecy:
     @cached_property
     def _own(self) -> set[bytes]:
         """Those that the edited pipeline reads or writes."""
-        found = set(self._read)
-        if done := self._run.done:
+        found = set(self.read)
+        if done := self._done:
             found.update(masking.secret_values(list(done.resources.values())))
             found.update(done.connection_details.values())
         return found - {b""}
@@ -159,11 +158,11 @@ class Secrecy:
 
     @property
     def _reads_secrets(self) -> bool:
-        return bool(self._read or self._doubts.values)
+        return bool(self.read or self._doubts.values)
 
     @cached_property
-    def _read(self) -> set[bytes]:
-        objects = [*self._run.state.observed.values(), *self._run.looked_up]
+    def read(self) -> set[bytes]:
+        objects = [*self._turn.state.observed.values(), *self._turn.looked_up]
         inherited = (it.encode(errors="replace") for it in self._provenance.inherited)
         return {*masking.secret_values(objects), *inherited}
 
@@ -194,15 +193,14 @@ class Secrecy:
         return self._with(Lookalikes())
 
     def _with(self, substitutes: Digests) -> Reconciled | Fatal | None:
-        steps, state, around, _, _ = self._run
         mask = Mask(substitutes, self._copied, doubted=self._doubts.values)
         try:
-            return self._provenance.rerun(steps, state, around, mask)
+            return self._provenance.rerun(self._turn, mask)
         except UserError as error:
             return error if isinstance(error, Fatal) else None
 
     def _is_same_shape(self, other: Reconciled | Fatal | None) -> bool:
-        done = self._run.done
+        done = self._done
         return bool(
             done
             and isinstance(other, Reconciled)
@@ -212,7 +210,7 @@ class Secrecy:
     @cached_property
     def _renders(self) -> tuple[Object, Object, Object]:
         """What was rendered from the real secrets and from digests, and what the cluster has."""
-        done, state = self._run.done, self._run.state
+        done, state = self._done, self._turn.state
         if done is None or not self._reads_secrets:
             return {}, {}, {}
         again = self._again if self._is_same_shape(self._again) else self._alike
@@ -290,12 +288,23 @@ class Screen(NamedTuple):
             message = each.text(message)
         return message
 
+    def absence(self, note: str) -> str:
+        """Of an object that a template asked for, perhaps by a name that it made from a secret.
+
+        Most XRs in files have such a note, so one that has read no secret is not rendered for it.
+        """
+        return Screen([each for each in self.secrecies if each.read]).text(note)
+
 
 def _content(done: Reconciled) -> Object:
     details = done.connection_details.items()
     texts = {key: value.decode(errors="replace") for key, value in details}
     secret = {"apiVersion": "v1", "kind": "Secret", "stringData": texts}
-    return {"resources": dict(done.resources), "status": done.status, "details": secret}
+    asked = (answer.response.requirements for answer in done.answers)
+    selectors = (it for each in asked for it in (each.resources, each.extra_resources))
+    names = [each[key].match_name for each in selectors for key in sorted(each)]
+    content = {"resources": dict(done.resources), "status": done.status}
+    return content | {"details": secret, "required": names}
 
 
 def _or_clear(real: Object, other: Object, clear: str) -> Object:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
@@ -14,13 +14,13 @@ from function.compose.outcome import Unchecked
 from function.kube import objects
 from function.kube.objects import Identity, Object, controller, identity
 from function.local import claims, findings, pipeline
-from function.local.composed import RESOURCE_NAME, name_in
+from function.local.composed import name_in
 from function.local.compositions import Step, machinery, mismatch
 from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal, Functions
 from function.local.places import missing_folders
 from function.local.reconcile import Reconciled, Turn
-from function.local.state import State, Surroundings
+from function.local.state import State
 from function.local.store import Store
 from function.local.teardown import Teardown
 from function.plan import wiring
@@ -28,8 +28,8 @@ from function.plan.changes import Changes, Reconcile, removal
 from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import Fleet, Target, is_unsynced
 from function.plan.model import CONNECTION_DETAILS, RESOURCES, STATUS, Change, XRPlan
-from function.plan.observing import Live
-from function.plan.provenance import Before, Provenance, Run
+from function.plan.observing import Live, key_of
+from function.plan.provenance import Before, Provenance
 from function.plan.secrecy import Screen, Secrecy
 from function.plan.sources.base import Address, Source
 from function.plan.sources.saved import Recorder
@@ -74,7 +74,7 @@ class Shared:
 
 def parent_of(xr: Object) -> Address | None:
     owner = controller(xr)
-    if not owner or not objects.field(xr, "metadata", "annotations", RESOURCE_NAME):
+    if not owner or not key_of(xr):
         return None
     return Address.referred(owner, identity(xr).namespace)
 
@@ -86,8 +86,8 @@ class _History:
     plan: XRPlan
     reconciles: list[Reconcile] = field(default_factory=list)
 
-    runs: list[Run] = field(default_factory=list)
-    """The same, and the one that failed."""
+    secrecies: list[Secrecy] = field(default_factory=list)
+    """Of the same, and of the one that failed."""
 
     fatal: str | None = None
 
@@ -115,8 +115,7 @@ class TreePlanner:
             for xr in lineage:
                 if target.existing:
                     live.before.setdefault(identity(xr), xr)
-                key = objects.field(xr, "metadata", "annotations", RESOURCE_NAME) or ""
-                parent = store.add(xr, parent, key)
+                parent = store.add(xr, parent, key_of(xr))
         for target, _ in targets:
             self._take(target)
 
@@ -185,7 +184,7 @@ class TreePlanner:
                 xr = store[it]
                 assert xr
                 history = self._history(it, xr)
-                if len(history.runs) >= MAX_RECONCILES:
+                if len(history.secrecies) >= MAX_RECONCILES:
                     history.unknown = f"it still changes after {MAX_RECONCILES} reconciles"
                 elif Address.of(xr) in self._shared.opaque:
                     history.unknown = _OPAQUE
@@ -195,7 +194,7 @@ class TreePlanner:
                 store.rest(it)
 
     def delete(self, xr: Object) -> None:
-        it, key = identity(xr), objects.field(xr, "metadata", "annotations", RESOURCE_NAME)
+        it = identity(xr)
         self._live.required.add(it)
         plan = self._histories[it].plan
         plan.notes.append("The XR is deleted.")
@@ -207,7 +206,7 @@ class TreePlanner:
                 claim = self._live.source.single(*Address.referred(reference))
                 xrd = self._live.fleet.definition(xr["apiVersion"], xr["kind"])
                 foreground = claims.is_foreground(claim, xrd)
-        self._teardowns.append(self._store.delete({key or "": xr}, plan.parent, foreground))
+        self._teardowns.append(self._store.delete({key_of(xr): xr}, plan.parent, foreground))
 
     def _reconcile(self, it: Identity, history: _History) -> bool:
         """Whether it went through."""
@@ -239,7 +238,7 @@ class TreePlanner:
             self._live.check_credentials(played)
             # A later reconcile mostly repeats the one before, and then that one's trace serves.
             last = history.reconciles[-1].done if history.reconciles else None
-            again = last and self._quietly(turn.steps, turn.state, turn.around)
+            again = last and turn.reconcile(functions.quick())
             if last and again and _is_same(again, last):
                 return turn, replace(last, deleted=again.deleted)
             done = turn.reconcile(functions)
@@ -251,7 +250,7 @@ class TreePlanner:
         except Fatal as fatal:
             history.fatal, done = fatal.message, None
         if turn:
-            history.runs.append(Run(turn.steps, turn.state, turn.around, turn.looked_up, done))
+            history.secrecies.append(self._secrecy(it, turn, done))
             self._shared.steps |= {
                 (it.step, it.functionRef.name, hash(it.input_struct)): it for it in turn.steps
             }
@@ -263,22 +262,21 @@ class TreePlanner:
             for folder in missing_folders(step.input, self._shared.functions.mounts):
                 raise NotAtHand(f"its templates are not here; give --mount {folder}=FOLDER")
 
-    def _quietly(self, steps: Sequence[Step], state: State, around: Surroundings) -> Reconciled:
-        return Turn(steps, state, around).reconcile(self._shared.functions.quick())
-
     def plans(self) -> dict[Identity, XRPlan]:
         live = self._live
+        # The renders with other secrets will ask for more, which Crossplane would not.
+        absences = {it: dict.fromkeys(live.notes[it]) for it in self._histories}
         for it, history in list(self._histories.items()):
             plan, screen = history.plan, self._screen(it)
             if history.reconciles:
-                state = State(live.before.get(it, {}), live.observed.get(it, {}))
-                state = state if state.xr else replace(state, xr=history.runs[0].state.xr)
+                xr = live.before.get(it) or history.reconciles[0].turn.state.xr
+                state = State(xr, live.observed.get(it, {}))
                 Changes(plan, state, history.reconciles, screen).write()
                 self._claim(history.reconciles[-1])
             for each in history.reconciles:
                 self._gather(plan, each, screen)
             plan.fatal = history.fatal and screen.text(history.fatal)
-            plan.notes += live.notes[it]
+            plan.notes += map(screen.absence, absences[it])
         for teardown in self._teardowns:
             self._beneath(teardown)
         self._gather_wiring()
@@ -354,45 +352,42 @@ class TreePlanner:
         if history.reconciles or it in self._targets or any(map(_tells, below)):
             plan.changes.insert(0, Change("unknown", RESOURCES, plan.api_version, "", note=note))
 
-    @cached_property
-    def _secrecies(self) -> dict[Identity, list[Secrecy]]:
-        """Only an XR's first reconcile has seen what the cluster holds."""
-        return {
-            it: [
-                self._secrecy(it, run, None if n else self._live.before.get(it))
-                for n, run in enumerate(history.runs)
-            ]
-            for it, history in self._histories.items()
-        }
-
-    def _secrecy(self, it: Identity, run: Run, existing: Object | None) -> Secrecy:
-        above = cache(partial(self._above, it))
+    def _secrecy(self, it: Identity, turn: Turn, done: Reconciled | None) -> Secrecy:
+        @cache
+        def above() -> list[Secrecy]:
+            entry = self._store.xrs.get(it)
+            return self._all_secrecies(entry.parent) if entry and entry.parent else []
 
         def is_secret_above(value: object) -> bool:
             return any(each.hides(value) for each in above())
 
-        cluster = self._shared.before
-        return Secrecy(Provenance(run, cluster, existing, self._quietly, is_secret_above))
+        # Only an XR's first reconcile has seen what the cluster holds.
+        existing = None if self._secrecies(it) else self._live.before.get(it)
+        turn = turn._replace(answers=dict(turn.answers))  # Later lookups are not the reconcile's.
+        cluster, functions = self._shared.before, self._shared.functions
+        return Secrecy(Provenance(turn, done, cluster, existing, functions, is_secret_above))
 
-    def _above(self, it: Identity) -> list[Secrecy]:
-        """A parent that the edit does not reach may still have passed a secret down."""
-        parent = self._store.xrs[it].parent if it in self._store.xrs else None
-        if not parent or self._secrecies.get(parent) or not (xr := self._live.before.get(parent)):
-            return self._secrecies.get(parent, []) if parent else []
+    def _secrecies(self, it: Identity) -> list[Secrecy]:
+        return self._histories[it].secrecies if it in self._histories else []
+
+    def _all_secrecies(self, it: Identity) -> list[Secrecy]:
+        """An XR whose steps have not run may still hold secrets, and have passed them down."""
+        if self._secrecies(it) or not (xr := self._live.before.get(it)):
+            return self._secrecies(it)
         with suppress(Fatal):
-            self._store.members(parent)
-        state = State(xr, self._live.observed.get(parent, {}))
-        return [self._secrecy(parent, Run((), state, self._store.surroundings(xr)), xr)]
+            self._store.members(it)
+        state = State(xr, self._live.observed.get(it, {}))
+        return [self._secrecy(it, Turn((), state, self._store.surroundings(xr)), None)]
 
     def _screen(self, it: Identity) -> Screen:
-        own = self._secrecies.get(it, [])
-        if len(self._secrecies) == 1:
+        own = self._secrecies(it)
+        if len(self._histories) == 1:
             return Screen(own)
         return Screen([*own, *(each for each in self._with_secrets if each not in own)])
 
     @cached_property
     def _with_secrets(self) -> list[Secrecy]:
-        return [it for each in self._secrecies.values() for it in each if it.has_secrets]
+        return [it for each in self._histories.values() for it in each.secrecies if it.has_secrets]
 
     def is_flat(self) -> bool:
         observed = (it for each in self._live.observed.values() for it in each.values())
@@ -407,17 +402,14 @@ class TreePlanner:
             history = self._history(it, xr)
             if it in self._live.before:
                 recorder.keep(self._live.before[it])
-            if not history.runs and not history.fatal:
+            if not history.secrecies and not history.fatal:
                 self._attempt(it, history)
-                if history.unknown and it in self._live.observed:
-                    state = self._store.state(it)
-                    history.runs.append(Run((), state, self._store.surroundings(xr)))
             with suppress(Fatal):
                 xrs += (child for child in self._store.children(it) if child not in xrs)
         for it in xrs:
             own = {it, *map(identity, self._live.observed.get(it, {}).values())}
             others = [found for each, found in self._live.before.items() if each not in own]
-            for secrecy in self._secrecies.get(it, [])[:1]:
+            for secrecy in self._all_secrecies(it)[:1]:
                 secrecy.hide_in(recorder, others)
 
     def _gather_wiring(self) -> None:

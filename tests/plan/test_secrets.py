@@ -340,3 +340,34 @@ def test_what_a_child_makes_of_a_secret_that_its_parent_passes_down(edited):
     assert found.pop("spec.made") == HIDDEN
     assert found == ({"spec.plain": ("SMALL", "llams")} if edited == "child" else {})
     assert_hidden("old-horse", "OLD-HORSE", "NEW-HORSE", "esroh-dlo")
+
+
+@pytest.mark.parametrize(
+    ("kind", "metadata"),
+    [
+        ("App", {"deletionTimestamp": "2026-01-01T00:00:00Z"}),
+        ("App", {"annotations": {"crossplane.io/paused": "true"}}),
+        ("Database", {"annotations": None}),
+        ("ConfigMap", {"annotations": None}),
+    ],
+)
+def test_a_saved_plan_masks_the_copies_of_an_xr_whose_steps_do_not_run(kind, metadata):
+    objects = settled(SOURCE + LEAKS, around=[secret("db", password="horse-staple")])
+    change_object(objects, kind, {"metadata": metadata})
+    dump(objects)
+    propose(SOURCE + LEAKS)
+    assert_hidden("horse-staple")
+
+
+@pytest.mark.parametrize("name", ["password", "password[::-1]", 'data.values.size + "-app"'])
+def test_a_note_names_a_missing_object_unless_a_secret_went_into_the_name(name):
+    asking = (
+        "---\napiVersion: meta.ytt.fn.crossplane.io/v1alpha1\nkind: ExtraResources\nrequirements:\n"
+        f"  settings:\n    apiVersion: v1\n    kind: ConfigMap\n    matchName: #@ {name}\n"
+    )
+    dump(settled(SOURCE + COPY, around=[secret("db", password="horse-staple")]))
+    propose(SOURCE + COPY + LEAKS + asking)
+    shown = "[redacted]" if "password" in name else "small-app"
+    assert planned()["xrs"][0]["notes"] == [
+        f"The ConfigMap shop/{shown} is not in the files, so the plan takes it that there is none."
+    ]
