@@ -10,7 +10,7 @@ from function.check.drift import Drift
 from function.check.results import Result
 from function.compose import ComposeError
 from function.compose.artifacts import NotFetched
-from function.compose.engines.schemas import step_schema
+from function.compose.engines.embedded import step_schema
 from function.compose.step.input import check_input
 from function.errors import Position
 from function.kube.definitions import Definition

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from function.compose.config import Config, Inspection, Mode, Override, Workspace
 from function.compose.errors import Cause, ComposeError
-from function.compose.outcome import ExplainedValue, Finding, Label, Outcome, Read, Rendered, Trace
+from function.compose.outcome import Finding, Outcome, Rendered
 from function.compose.protocol.response import fatal_response
 
 if TYPE_CHECKING:
@@ -23,16 +23,12 @@ __all__ = [
     "ComposeError",
     "Composer",
     "Config",
-    "ExplainedValue",
     "Finding",
     "Inspection",
-    "Label",
     "Mode",
     "Outcome",
     "Override",
-    "Read",
     "Rendered",
-    "Trace",
     "Workspace",
     "fatal_response",
     "load_overrides",

@@ -11,7 +11,7 @@ from typing import Any
 
 from function import memory, wording
 from function.compose import ComposeError
-from function.compose.engines.schemas import folder_schema
+from function.compose.engines.embedded import folder_schema
 from function.errors import UserError
 from function.kube.definitions import XRD
 from function.kube.objects import Object, field

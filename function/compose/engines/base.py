@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from function.compose.errors import ComposeError
 from function.compose.sources.assemble import XP_LIBRARY
 from function.compose.xp.facts import Facts
+from function.ytt.errors import Failure
 from function.ytt.inputs import File, Values
 from function.ytt.nodes import Tree
 from function.ytt.strings import strings
@@ -47,14 +48,6 @@ class Rendering(NamedTuple):
 
     def all_documents(self) -> list[Document]:
         return list(chain(*self.overlaid.values(), self.documents))
-
-
-class Failure(NamedTuple):
-    """A data value that the schema refuses. With no `layer`, the templates gave it."""
-
-    path: tuple[str | int, ...]
-    message: str
-    layer: str | None
 
 
 class InvalidValues(ComposeError):

@@ -22,7 +22,6 @@ import yaml
 from function.compose.engines.base import (
     EARLIER,
     Emptied,
-    Failure,
     InvalidValues,
     Print,
     Program,
@@ -36,6 +35,7 @@ from function.compose.sources.assemble import EMPTIED, LAST_OVERLAY, XP_LIBRARY,
 from function.compose.xp.facts import SECTIONS, Facts
 from function.kube.fieldpath import parse_path
 from function.ytt.convert import to_plain
+from function.ytt.errors import Failure
 from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
 from function.ytt.yaml.reader import load
@@ -323,7 +323,8 @@ def _read_failures(error: str, layers: Mapping[str, Values]) -> list[Failure]:
 
     def failure(found: re.Match[str], message: str) -> Failure:
         layer = layers[found["file"]]
-        return Failure(_write_data(layer.data)[1][int(found["line"]) - 1], message, layer.name)
+        path = _write_data(layer.data)[1][int(found["line"]) - 1]
+        return Failure(path, message, layer.name, None)
 
     failures = []
     if error.startswith("Overlaying data values"):
@@ -340,7 +341,7 @@ def _read_failures(error: str, layers: Mapping[str, Values]) -> list[Failure]:
             if found["file"] in layers and found["line"]:
                 failures.append(failure(found, rules))
             else:
-                failures.append(Failure(_path(found["path"]), rules, None))
+                failures.append(Failure(_path(found["path"]), rules, None, None))
     return failures
 
 

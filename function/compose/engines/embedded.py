@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from function import ytt
+from function.compose.config import Config, Mounts, Workspace
 from function.compose.engines.base import (
     EARLIER,
     Document,
     Emptied,
-    Failure,
     InvalidValues,
     Print,
     Program,
@@ -22,7 +22,13 @@ from function.compose.engines.base import (
 from function.compose.engines.hints import hinted
 from function.compose.engines.host import RequestModule
 from function.compose.errors import Cause, ComposeError, Stop
-from function.compose.sources.assemble import XP_LIBRARY, Directory
+from function.compose.observed.names import Names
+from function.compose.protocol.request import Request
+from function.compose.sources.assemble import XP_LIBRARY, Directory, with_libraries
+from function.compose.sources.catalog import local_directory
+from function.compose.sources.folder import Folders
+from function.compose.step.input import Input
+from function.compose.step.requirements import Lookups
 from function.compose.xp.facts import Facts
 from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
@@ -46,15 +52,12 @@ class EmbeddedProgram(Program):
         if self._schema_is_known:
             return self._schema
         reads = facts.reads
-        self._schema = self._export(facts, complete=False)
+        self._schema = self.export(facts)
         self._schema_is_known = facts.reads == reads
         return self._schema
 
-    def complete_schema(self, facts: Facts) -> Schema | None:
-        """With the named rules that ytt's own export leaves out."""
-        return self._export(facts, complete=True)
-
-    def _export(self, facts: Facts, complete: bool) -> Schema | None:
+    def export(self, facts: Facts, complete: bool = False) -> Schema | None:
+        """`complete` adds the named rules that ytt's own export leaves out."""
         try:
             document = self._program.schema(
                 host=self._host(RequestModule(facts)), complete=complete
@@ -143,9 +146,26 @@ class WhatIfProgram(EmbeddedProgram):
         return RequestModule(facts, self.unknowns.member)
 
 
+def folder_schema(folder: str, libraries: Mapping[str, str]) -> Schema | None:
+    """The schema of `data.values` in a folder, which is read as a FileSystem source is."""
+    folders = Folders(Config())
+    shared = {name: folders.read(path).files for name, path in libraries.items()}
+    return _complete_schema(Directory(with_libraries(folders.read(folder).files, shared), ()))
+
+
+def step_schema(step: Input, mounts: Mounts) -> Schema | None:
+    """The same for a step's templates. Raises `NotFetched` for an artifact with no mount."""
+    return _complete_schema(local_directory(step, Workspace(mounts)))
+
+
+def _complete_schema(directory: Directory) -> Schema | None:
+    request = Request(b"")
+    return EmbeddedProgram(directory).export(Facts(Names(request), Lookups(request)), complete=True)
+
+
 def _translate(error: ytt.Error, kind: type[ComposeError] = ComposeError) -> ComposeError:
     if isinstance(error, ytt.ValuesError):
-        return InvalidValues([Failure(f.path, f.message, f.layer) for f in error.failures])
+        return InvalidValues(error.failures)
     stop = Stop((cause_of(error),), error.is_deliberate, error.missing_key)
     return kind(str(error)).at(stop)
 

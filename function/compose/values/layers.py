@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from function import ytt
-from function.compose.engines.base import Failure, Schema
+from function.compose.engines.base import Schema
 from function.compose.errors import Cause, ComposeError, Stop
 from function.compose.outcome import ExplainedValue
 from function.compose.protocol import structs
@@ -83,7 +83,7 @@ def gather_layers(
     ]
 
 
-def refusal(failures: Sequence[Failure], layers: Sequence[Layer]) -> ComposeError:
+def refusal(failures: Sequence[ytt.Failure], layers: Sequence[Layer]) -> ComposeError:
     by_name = {layer.name: layer for layer in layers}
     # What no layer set is for the XR's owner to set.
     xr_origin = next((layer.origin for layer in layers if layer.source == "Composite"), ())

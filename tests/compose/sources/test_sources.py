@@ -3,7 +3,7 @@ import os
 import pytest
 
 from function.compose import ComposeError, limits
-from function.compose.engines.schemas import folder_schema
+from function.compose.engines.embedded import folder_schema
 from function.compose.sources import folder as folders
 from tests.compose.harness import DATA, XP, made, schema, thing
 
