@@ -12,7 +12,7 @@ from functools import partial
 from google.protobuf.message import DecodeError
 
 from function.compose import passes
-from function.compose.artifacts import NOTHING, Fetched, NotFetched, Wanted
+from function.compose.artifacts import NOTHING, Fetched, NotFetched
 from function.compose.config import POD, Config, Inspection, Workspace
 from function.compose.desired import keeping
 from function.compose.desired.documents import describe
@@ -25,32 +25,18 @@ from function.compose.errors import ComposeError, Stop
 from function.compose.findings.checker import Check
 from function.compose.findings.required_schemas import SchemaMemory
 from function.compose.limits import MAX_PRINTS, MAX_RESPONSE_BYTES, MIB
-from function.compose.outcome import (
-    ExplainedValue,
-    Label,
-    Outcome,
-    Read,
-    Rendered,
-    Trace,
-    Unchecked,
-)
+from function.compose.outcome import ExplainedValue, Outcome, Read, Rendered, Trace
 from function.compose.protocol.request import Composite, Request
 from function.compose.protocol.response import Response, fatal_response, fatal_result
 from function.compose.redaction import Redactor
-from function.compose.sources.catalog import Sources, Templates
+from function.compose.sources.catalog import Sources
 from function.compose.step.requirements import Lookups
-from function.compose.values.layers import (
-    Layer,
-    check_layers,
-    explain,
-    gather_layers,
-    refusal,
-)
+from function.compose.values.layers import Layer, check_layers, explain, gather_layers, refusal
 from function.compose.values.overrides import override_layer, overrides_for, report_overrides
 from function.compose.xp.facts import Facts, distinct
 from function.ytt.inputs import Values
 
-_UNINSPECTED, _UNTRACED, _ALL_CHECKED = Inspection(), Trace(), Unchecked()
+_UNINSPECTED = Inspection()
 _MALFORMED = "the request is not a valid RunFunctionRequest"
 
 
@@ -64,12 +50,7 @@ class _Call:
     asked: Inspection
     response: Response = field(default_factory=Response)
     sorted: Sorted = field(default_factory=Sorted)
-    waiting: bool = False
     stop: Stop | None = None
-    wanted: tuple[Wanted, ...] = ()
-    templates: Templates | None = None
-    warning: str = ""
-    was_compiled: bool | None = None
     prints: list[str] = field(default_factory=list)
     values: Sequence[ExplainedValue] = ()
     reads: list[Read] | None = None
@@ -100,21 +81,24 @@ class Composer:
         try:
             parsed = Request(request)
             call = _Call(parsed, Lookups(parsed), fetched, asked, reads=[] if asked.trace else None)
+            outcome = Outcome(b"", "waiting", tag=parsed.tag, remains=call)
             try:
-                self._compose(call)
-                self._waiting.keep(parsed, call.response, call.waiting)
+                self._compose(call, outcome)
+                self._waiting.keep(parsed, call.response, outcome.label == "waiting")
             except (DecodeError, MemoryError):
                 raise
             except Exception as error:
                 call.response.results = [fatal_result(_explain_error(error))]
                 call.response.conditions = []
                 call.stop = error.stop if isinstance(error, ComposeError) else None
-                call.wanted = error.wanted if isinstance(error, NotFetched) else ()
-            return _conclude(call, asked.trace)
+                outcome.wanted = error.wanted if isinstance(error, NotFetched) else ()
+            _conclude(call, outcome)
+            return outcome
         except DecodeError:
             return Outcome(fatal_response(request, _MALFORMED), "fatal", message=_MALFORMED)
 
-    def _compose(self, call: _Call) -> None:
+    def _compose(self, call: _Call, outcome: Outcome) -> None:
+        """A call that returns early is waiting for Crossplane."""
         request, lookups = call.request, call.lookups
         _check_scope(request.xr, self._config)
         step, key = self._programs.input(request)
@@ -129,13 +113,14 @@ class Composer:
             call.reads = []
         lookups.add_input(step.requirements)
         if lookups.is_waiting() or check.is_waiting():
-            call.waiting = True
             return
         lookups.check_matches(step.requirements)
 
-        call.templates = templates = self._sources.read(step, key, request, call.fetched)
-        program, call.was_compiled = self._programs.compiled(templates)
-        call.warning, call.files = self._programs.warning(), program.files
+        templates = self._sources.read(step, key, request, call.fetched)
+        outcome.templates, outcome.artifact = templates.digest, templates.artifact
+        program, was_compiled = self._programs.compiled(templates)
+        outcome.cache_hits, outcome.cache_misses = int(was_compiled), int(not was_compiled)
+        outcome.warning, call.files = self._programs.warning(), program.files
         state = DesiredState(request, step, call.sorted, self._guards)
         schema = program.schema(Facts(state.names, lookups))
         layers = gather_layers(step, request, lookups, schema)
@@ -146,14 +131,13 @@ class Composer:
         worlds = Worlds(job, program, partial(self._programs.what_if, templates), facts)
         rendering = self._render(program, layers, facts, state, worlds, call)
         if rendering is None:
-            call.waiting = True
             return
 
         state.apply(rendering, response, partial(hold, worlds) if self._guards else None)
         if not response.fatal():
             check.run(program, rendering, layers, state, response, call.reads or ())
             if check.is_waiting():
-                call.response, call.waiting = Response.to(request), True
+                call.response = Response.to(request)
                 return
         report_overrides(overrides, layers, request, response)
         response.ttl = step.ttl_seconds(self._config.ttl)
@@ -161,6 +145,7 @@ class Composer:
             keeping.keep_while_rewriting(state.names, templates.restless, response)
         if lookups.has_stale_answers():
             passes.keep_undo(request, response)
+        outcome.label = "success"
 
     def _render(
         self,
@@ -208,7 +193,8 @@ def _check_scope(xr: Composite | None, config: Config) -> None:
             )
 
 
-def _conclude(call: _Call, is_traced: bool) -> Outcome:
+def _conclude(call: _Call, outcome: Outcome) -> None:
+    """Adds the response, and all else that has to be redacted."""
     request, response = call.request, call.response
     redactor = Redactor(request, response)
     for message in (*response.results, *response.conditions):
@@ -218,33 +204,20 @@ def _conclude(call: _Call, is_traced: bool) -> Outcome:
     response.requirements = call.lookups.message()
     if check := call.check:
         response.requirements = check.requirements(response.requirements)
+        outcome.findings, outcome.unchecked = check.findings(redactor), check.unchecked
 
-    content = b"" if response.fatal() else response.serialize()
+    outcome.response = content = b"" if response.fatal() else response.serialize()
     if len(content) > MAX_RESPONSE_BYTES:
         response.results = [fatal_result(redactor.text(_explain_size(len(content), call)))]
-    label: Label = "waiting" if call.waiting else "success"
     if fatal := response.fatal():
-        label, content = "fatal", _fatal_only(request, response)
-    return Outcome(
-        content,
-        label,
-        xr=str(request.xr or ""),
-        tag=request.tag,
-        message=fatal.message if fatal else "",
-        prints=tuple(map(redactor.text, call.prints)),
-        cache_hits=int(call.was_compiled is True),
-        cache_misses=int(call.was_compiled is False),
-        composition=request.xr.composition if request.xr else "",
-        templates=call.templates.digest if call.templates else "",
-        artifact=call.templates.artifact if call.templates else "",
-        warning=call.warning,
-        wanted=call.wanted,
-        values=tuple(each._replace(value=redactor.data(each.value)) for each in call.values),
-        remains=call,
-        findings=check.findings(redactor) if check else (),
-        unchecked=check.unchecked if check else _ALL_CHECKED,
-        trace=_trace(call, redactor) if is_traced else _UNTRACED,
-    )
+        outcome.response = _fatal_only(request, response)
+        outcome.label, outcome.message = "fatal", fatal.message
+    if xr := request.xr:
+        outcome.xr, outcome.composition = str(xr), xr.composition
+    outcome.prints = tuple(map(redactor.text, call.prints))
+    outcome.values = tuple(each._replace(value=redactor.data(each.value)) for each in call.values)
+    if call.asked.trace:
+        outcome.trace = _trace(call, redactor)
 
 
 def _trace(call: _Call, redactor: Redactor) -> Trace:

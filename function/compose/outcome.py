@@ -10,7 +10,18 @@ from function.compose.artifacts import Wanted
 from function.compose.errors import Cause, Stop
 from function.errors import Position
 
-Label = Literal["success", "waiting", "fatal"]
+Label = Literal[
+    "success",
+    "waiting",
+    "fatal",
+    # Only the server gives these.
+    "timeout",
+    "memory",
+    "crash",
+    "overloaded",
+    "rate_limited",
+    "cancelled",
+]
 
 FindingName = Literal[
     "schema",
@@ -159,7 +170,10 @@ class Trace:
     """Of the error that made the result Fatal, if one did."""
 
 
-@dataclass(slots=True)  # Not frozen, which would take several times as long to make.
+_ALL_CHECKED, _UNTRACED = Unchecked(), Trace()
+
+
+@dataclass(slots=True)  # It is filled in as the call goes.
 class Outcome:
     """A response, and what logs and metrics say of it. None of that holds a secret."""
 
@@ -197,6 +211,8 @@ class Outcome:
     wanted: tuple[Wanted, ...] = ()
     """Artifacts to fetch and run the request again with. Until then the response is Fatal."""
 
+    # The server is told nothing of the rest.
+
     values: tuple[ExplainedValue, ...] = ()
 
     remains: object = field(default=None, repr=False, compare=False)
@@ -204,6 +220,6 @@ class Outcome:
 
     findings: tuple[Finding, ...] = ()
 
-    unchecked: Unchecked = field(default_factory=Unchecked)
+    unchecked: Unchecked = _ALL_CHECKED
 
-    trace: Trace = field(default_factory=Trace)
+    trace: Trace = _UNTRACED

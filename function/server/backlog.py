@@ -12,8 +12,8 @@ from functools import cached_property
 
 from cachetools import LRUCache, TTLCache
 
+from function.compose import Outcome
 from function.compose.artifacts import Fetched
-from function.server.channel import Report
 from function.server.origin import Origin, read_origin
 
 MAX_CALLS = 256
@@ -27,7 +27,7 @@ REMEMBERED_SECONDS = 600
 @dataclass(eq=False)
 class Call:
     request: bytes
-    answer: asyncio.Future[tuple[bytes, Report]]
+    answer: asyncio.Future[Outcome]
     fetched: Fetched | None = None
     interrupted: bool = False
     """It had to give up its worker once, and will not have to again."""
@@ -38,6 +38,11 @@ class Call:
     def origin(self) -> Origin:
         """Never read while workers are free and nothing is slow."""
         return read_origin(self.request)
+
+    def finish(self, outcome: Outcome) -> None:
+        """Its caller may have given up."""
+        if not self.answer.done():
+            self.answer.set_result(outcome)
 
 
 class Backlog:

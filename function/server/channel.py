@@ -6,16 +6,23 @@ So a message of any size takes one write and one wake-up, and neither side waits
 
 from __future__ import annotations
 
+import marshal
 import os
 import socket
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import NamedTuple
+from operator import attrgetter
+
+from function.compose import Outcome
+from function.compose.artifacts import Wanted
 
 HEADER = struct.Struct("BQQ")
 # A larger message's pages go back to the system once it is read.
 KEPT_BYTES = 4 * 1024 * 1024
+
+_FIELDS = [each.name for each in fields(Outcome)]
+_plain_fields = attrgetter(*_FIELDS[1 : _FIELDS.index("wanted")])
 
 
 class Kind(IntEnum):
@@ -28,24 +35,6 @@ class Kind(IntEnum):
     """Out of memory, in a worker whose caches had taken much of it."""
     BROKEN = 6
     """A bug in the function. The body says where."""
-
-
-class Report(NamedTuple):
-    """What logs and metrics say of one call. It holds no secret."""
-
-    outcome: str
-    xr: str = ""
-    tag: str = ""
-    message: str = ""
-    prints: tuple[str, ...] = ()
-    cache_hits: int = 0
-    cache_misses: int = 0
-    composition: str = ""
-    templates: str = ""
-    artifact: str = ""
-    warning: str = ""
-    wanted: tuple[tuple[str, str], ...] = ()
-    """As in `Outcome`. The call is to run again, with these artifacts in its message's trailer."""
 
 
 @dataclass(frozen=True)
@@ -73,3 +62,15 @@ class Channel:
     def close(self) -> None:
         self.link.close()
         os.close(self.file)
+
+
+def trailer_of(outcome: Outcome) -> bytes:
+    """What the server needs beside the response, which is the message's body."""
+    return marshal.dumps((_plain_fields(outcome), [tuple(each) for each in outcome.wanted]))
+
+
+def outcome_of(body: bytes, trailer: bytes) -> Outcome:
+    plain, wanted = marshal.loads(trailer)
+    outcome = Outcome(body, *plain)
+    outcome.wanted = tuple(map(Wanted._make, wanted))
+    return outcome

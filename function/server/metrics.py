@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from function.server.channel import Report
+from function.compose.outcome import Label, Outcome
 
-OUTCOMES = (
-    *("success", "waiting", "fatal"),
-    *("timeout", "memory", "crash"),
-    *("overloaded", "rate_limited", "cancelled"),
-)
 RESTART_REASONS = ("timeout", "memory", "crash", "cancelled", "interrupted")
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -22,7 +19,7 @@ class Metrics:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         calls = Counter("function_ytt_calls", "Calls, by outcome.", ["outcome"], registry=registry)
-        self._calls = {outcome: calls.labels(outcome) for outcome in OUTCOMES}
+        self._calls = {label: calls.labels(label) for label in get_args(Label)}
         self._duration = Histogram(
             "function_ytt_call_duration_seconds",
             "The time from a call's arrival to its answer.",
@@ -56,10 +53,10 @@ class Metrics:
             registry=registry,
         )
 
-    def count(self, report: Report, seconds: float) -> None:
-        self._calls[report.outcome].inc()
+    def count(self, outcome: Outcome, seconds: float) -> None:
+        self._calls[outcome.label].inc()
         self._duration.observe(seconds)
-        if report.cache_hits:
-            self._hits.inc(report.cache_hits)
-        if report.cache_misses:
-            self._misses.inc(report.cache_misses)
+        if outcome.cache_hits:
+            self._hits.inc(outcome.cache_hits)
+        if outcome.cache_misses:
+            self._misses.inc(outcome.cache_misses)

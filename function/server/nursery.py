@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import fcntl
 import gc
-import marshal
 import os
 import pickle
 import resource
@@ -26,7 +25,7 @@ from function.compose.composer import Composer, locate
 from function.compose.protocol import wire
 from function.compose.protocol.encoding import encode_plain
 from function.gc_pause import GC_THRESHOLD
-from function.server.channel import Channel, Kind
+from function.server.channel import Channel, Kind, trailer_of
 
 _TEMPLATE = """\
 #@ load("@crossplane:crossplane.star", "xp")
@@ -94,21 +93,9 @@ def growth_meter() -> Callable[[], int]:
 def answer(channel: Channel, composer: Composer, debug: bool) -> None:
     _, request, fetched = channel.receive()
     outcome = composer.run(request, pickle.loads(fetched) if fetched else {})
-    report = (
-        outcome.label,
-        outcome.xr,
-        outcome.tag,
-        outcome.message,
-        outcome.prints if debug else (),
-        outcome.cache_hits,
-        outcome.cache_misses,
-        outcome.composition,
-        outcome.templates,
-        outcome.artifact,
-        outcome.warning,
-        tuple(map(tuple, outcome.wanted)),
-    )
-    channel.send(Kind.RESPONSE, outcome.response, marshal.dumps(report))
+    if not debug:
+        outcome.prints = ()
+    channel.send(Kind.RESPONSE, outcome.response, trailer_of(outcome))
 
 
 def work(channel: Channel) -> None:

@@ -9,8 +9,8 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.message import DecodeError
 from google.protobuf.struct_pb2 import Struct
 
+from function.compose.outcome import Label, Outcome
 from function.compose.protocol.request import Composite
-from function.server.channel import Report
 
 _META = fnv1.RunFunctionRequest.META_FIELD_NUMBER
 _OBSERVED = fnv1.RunFunctionRequest.OBSERVED_FIELD_NUMBER
@@ -33,9 +33,10 @@ class Origin(NamedTuple):
     tag: str
     composition_name: str = ""
 
-    def report(self, outcome: str, message: str) -> Report:
+    def outcome(self, label: Label, message: str, response: bytes = b"") -> Outcome:
         """For a call that no worker answered."""
-        return Report(outcome, self.xr, self.tag, message, composition=self.composition_name)
+        composition = self.composition_name
+        return Outcome(response, label, self.xr, self.tag, message, composition=composition)
 
 
 def _field(message: memoryview, number: int) -> memoryview:

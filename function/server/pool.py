@@ -9,7 +9,6 @@ nothing, so that is safe.
 from __future__ import annotations
 
 import asyncio
-import marshal
 import math
 import pickle
 import time
@@ -19,11 +18,13 @@ from operator import attrgetter
 
 from crossplane.function import logging
 
+from function import memory
 from function.compose import Config, fatal_response
 from function.compose.artifacts import Fetched
 from function.compose.limits import MIB
+from function.compose.outcome import Label, Outcome
 from function.server.backlog import Backlog, Call
-from function.server.channel import Kind, Report
+from function.server.channel import Kind, outcome_of
 from function.server.metrics import Metrics
 from function.server.process import Nursery, Worker
 from function.server.settings import Settings, StartupError
@@ -94,8 +95,8 @@ class Pool:
         for worker in (*self._starting, *self._idle, *self._busy):
             self._end(worker)
 
-    async def run(self, request: bytes, fetched: Fetched | None = None) -> tuple[bytes, Report]:
-        """The response and its report. A call that was turned away has the outcome `overloaded`."""
+    async def run(self, request: bytes, fetched: Fetched) -> Outcome:
+        """A call that was turned away has the label `overloaded`."""
         call = Call(request, self._loop.create_future(), fetched)
         backlog = self._backlog
         if not backlog.size and self._has_room() and not backlog.is_slow(call):
@@ -166,7 +167,7 @@ class Pool:
             self._on_death(worker, innocent=isinstance(error, ConnectionResetError))
         else:
             if kind == Kind.RESPONSE:
-                self._on_response(worker, body, Report(*marshal.loads(trailer)))
+                self._on_response(worker, outcome_of(body, trailer))
             elif kind == Kind.READY:
                 worker.pid = int(body)
                 self._starting.remove(worker)
@@ -181,12 +182,8 @@ class Pool:
             elif kind == Kind.OUT_OF_MEMORY:
                 # If it fails in a fresh worker too, the caches were not to blame.
                 self._cache_cuts -= self._busy[worker].call.cut_caches
-                self._fail(
-                    worker,
-                    "memory",
-                    f"the render passed its memory limit of {self._memory_limit} "
-                    "(--render-memory); look for a string or list that grows without end",
-                )
+                passed = memory.OutOfMemory(self._settings.render_memory)
+                self._fail(worker, "memory", passed.message)
             else:
                 self._fail(worker, "crash", f"a bug in function-ytt: {body.decode()}; report it")
         self._advance()
@@ -199,23 +196,18 @@ class Pool:
             detail = "a worker ran out of memory with its caches full; raise --render-memory"
             self._log.warning("Compile cache too small", detail=detail)
 
-    @property
-    def _memory_limit(self) -> str:
-        return f"{self._settings.render_memory // MIB}Mi"
-
-    def _on_response(self, worker: Worker, response: bytes, report: Report) -> None:
+    def _on_response(self, worker: Worker, outcome: Outcome) -> None:
         render = self._release(worker)
         worker.renders += 1
         self._idle.append(worker)
         # Asking for an artifact is quick even if the render is not.
-        if not render.overdue and not report.wanted:
+        if not render.overdue and not outcome.wanted:
             self._backlog.note_quick(render.call)
             self._backlog.charge(render.call, time.monotonic() - render.started)
-        elif report.cache_misses and not render.known_slow:
+        elif outcome.cache_misses and not render.known_slow:
             # It may have been slow to compile only, and a slow call would get a colder worker.
             self._backlog.note_quick(render.call)
-        if not render.call.answer.done():
-            render.call.answer.set_result((response, report))
+        render.call.finish(outcome)
 
     def _on_death(self, worker: Worker, *, innocent: bool) -> None:
         if worker in self._starting:
@@ -230,7 +222,8 @@ class Pool:
                 worker,
                 "crash",
                 "the worker process died during the render; if this repeats, check that the pod "
-                f"has --render-memory ({self._memory_limit}) for each worker, and one to spare",
+                f"has --render-memory ({self._settings.render_memory // MIB}Mi) for each worker, "
+                "and one to spare",
             )
 
     def _find_overdue(self) -> None:
@@ -285,22 +278,18 @@ class Pool:
         self._end(worker, reason)
         self._enqueue(call)
 
-    def _fail(self, worker: Worker, outcome: str, message: str) -> None:
+    def _fail(self, worker: Worker, label: Label, message: str) -> None:
         call = self._busy[worker].call
-        self._end(worker, outcome)
+        self._end(worker, label)
         self._backlog.note_slow(call)
         self._keep_spare()
-        if not call.answer.done():
-            report = call.origin.report(outcome, message)
-            call.answer.set_result((fatal_response(call.request, message), report))
+        call.finish(call.origin.outcome(label, message, fatal_response(call.request, message)))
         self._refuse(self._backlog.shed_like(call), RUNNING_AWAY)
 
     @staticmethod
     def _refuse(calls: Iterable[Call], message: str) -> None:
         for call in calls:
-            if not call.answer.done():
-                report = call.origin.report("overloaded", message)
-                call.answer.set_result((b"", report))
+            call.finish(call.origin.outcome("overloaded", message))
 
     def _release(self, worker: Worker) -> Render:
         render = self._busy.pop(worker)

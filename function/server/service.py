@@ -11,10 +11,10 @@ import grpc
 import token_bucket
 from crossplane.function import logging
 
-from function.compose.artifacts import Fetched, Wanted
+from function.compose import Outcome
+from function.compose.artifacts import Fetched
 from function.oci.registries import Registries
 from function.server.artifacts import Artifacts
-from function.server.channel import Report
 from function.server.intake import Intake
 from function.server.metrics import Metrics
 from function.server.origin import read_origin
@@ -24,10 +24,6 @@ from function.server.settings import Settings
 # These answer with a gRPC error, since Crossplane may cache a Fatal result.
 REFUSED = ("overloaded", "rate_limited")
 NO_REQUEST = "the request did not arrive whole, or is larger than --max-recv-message-size"
-
-
-def _unanswered(request: bytes, outcome: str, message: str) -> Report:
-    return read_origin(request).report(outcome, message)
 
 
 class Service:
@@ -57,59 +53,52 @@ class Service:
         request: bytes | None = None
         try:
             if self._intake.is_full:
-                response, report = b"", Report("overloaded", message=QUEUE_FULL)
+                outcome = Outcome(b"", "overloaded", message=QUEUE_FULL)
             elif (request := await self._intake.read(context)) is None:
                 context.set_code(grpc.StatusCode.INVALID_ARGUMENT)
-                response, report = b"", Report("cancelled", message=NO_REQUEST)
+                outcome = Outcome(b"", "cancelled", message=NO_REQUEST)
             elif self._limiter and not self._limiter.consume("calls"):
-                response, report = b"", _unanswered(request, "rate_limited", self._rate_message)
+                outcome = read_origin(request).outcome("rate_limited", self._rate_message)
             else:
-                response, report = await self._pool.run(request)
-                if report.wanted:
-                    response, report = await self._run_with_artifacts(request, report, context)
+                outcome = await self._run(request, context)
         except asyncio.CancelledError:
-            report = _unanswered(request or b"", "cancelled", "the caller gave up")
-            self._record(report, time.perf_counter() - start)
+            outcome = read_origin(request or b"").outcome("cancelled", "the caller gave up")
+            self._record(outcome, time.perf_counter() - start)
             raise
         # Scheduled, so that the response leaves first.
-        self._loop.call_soon(self._record, report, time.perf_counter() - start)
-        if report.outcome in REFUSED:
+        self._loop.call_soon(self._record, outcome, time.perf_counter() - start)
+        if outcome.label in REFUSED:
             # The exception of `abort` would keep the request until the next garbage collection.
             context.set_code(grpc.StatusCode.RESOURCE_EXHAUSTED)
-            context.set_details(report.message)
-        return response
+            context.set_details(outcome.message)
+        return outcome.response
 
-    async def _run_with_artifacts(
-        self, request: bytes, report: Report, context: grpc.aio.ServicerContext[Any, Any]
-    ) -> tuple[bytes, Report]:
+    async def _run(self, request: bytes, context: grpc.aio.ServicerContext[Any, Any]) -> Outcome:
         """The next worker may lack an artifact that the first one had, so this can go round."""
         fetched: Fetched = {}
-        while True:
+        while (outcome := await self._pool.run(request, fetched)).wanted:
             left = context.time_remaining()
             seconds = math.inf if left is None else left / 2
-            wanted = [Wanted(*each) for each in report.wanted]
-            fetched = {**fetched, **await self._artifacts.fetch(wanted, request, seconds)}
-            response, report = await self._pool.run(request, fetched)
-            if not report.wanted:
-                return response, report
+            fetched = {**fetched, **await self._artifacts.fetch(outcome.wanted, request, seconds)}
+        return outcome
 
-    def _record(self, report: Report, seconds: float) -> None:
-        self._metrics.count(report, seconds)
-        for text in report.prints:
-            self._log.debug("Template printed", xr=report.xr, tag=report.tag, text=text)
+    def _record(self, outcome: Outcome, seconds: float) -> None:
+        self._metrics.count(outcome, seconds)
+        for text in outcome.prints:
+            self._log.debug("Template printed", xr=outcome.xr, tag=outcome.tag, text=text)
         fields = {
-            "xr": report.xr,
-            "composition": report.composition,
-            "templates": report.templates,
-            "tag": report.tag,
-            "outcome": report.outcome,
+            "xr": outcome.xr,
+            "composition": outcome.composition,
+            "templates": outcome.templates,
+            "tag": outcome.tag,
+            "outcome": outcome.label,
             "seconds": round(seconds, 6),
         }
-        if report.artifact:
-            fields["artifact"] = report.artifact
-        if report.warning:
-            self._log.warning("Compile cache too small", detail=report.warning)
-        if report.message:
-            self._log.warning("Call failed", **fields, error=report.message)
+        if outcome.artifact:
+            fields["artifact"] = outcome.artifact
+        if outcome.warning:
+            self._log.warning("Compile cache too small", detail=outcome.warning)
+        if outcome.message:
+            self._log.warning("Call failed", **fields, error=outcome.message)
         else:
             self._log.info("Call answered", **fields)
