@@ -179,17 +179,11 @@ def clean_text(path: str, content: bytes) -> bytes:
         raise ComposeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def _is_rendered(path: str) -> bool:
-    return is_yaml(path) and not path.endswith((".lib.yml", ".lib.yaml")) and not _in_library(path)
-
-
-def _in_library(path: str) -> bool:
-    return "/_ytt_lib/" in "/" + path
-
-
 def _is_template(path: str, content: bytes) -> bool:
     return (
-        _is_rendered(path)
+        is_yaml(path)
+        and not path.endswith(MODULES)
+        and "/_ytt_lib/" not in "/" + path
         and _CONTENT.search(content) is not None
         and not _VALUES_DOCUMENT.search(content)
     )

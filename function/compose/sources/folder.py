@@ -29,8 +29,8 @@ from dataclasses import dataclass, replace
 from function.compose.caching import Cache
 from function.compose.config import POD, Config, Mounts, Workspace
 from function.compose.errors import ComposeError
-from function.compose.limits import MAX_FILES, MAX_FOLDER_DEPTH, MAX_TEMPLATE_BYTES, MIB
-from function.compose.sources.base import Snapshot, digest
+from function.compose.limits import MAX_FOLDER_DEPTH
+from function.compose.sources.base import TOO_DEEP, Count, Snapshot, digest
 
 # In seconds.
 _CLOCK_TICK = 2.0
@@ -86,13 +86,12 @@ class Folders:
         if "\0" in folder:
             raise ComposeError("a folder's path cannot hold a NUL character")
         local = unmount(folder, self._workspace.mounts)
-        bounds = Bounds(self._config)
         deadline = time.monotonic() + _PATIENCE
         problem = failure = ""
         # A large folder can use up the patience in one reading.
         attempts = 0
         while (attempts := attempts + 1) <= 3 or time.monotonic() < deadline:
-            with Walk(local, bounds) as walk:
+            with Walk(local, self._config) as walk:
                 try:
                     walk.read()
                 except ComposeError as error:
@@ -133,20 +132,10 @@ def unmount(folder: str, mounts: Mounts) -> str:
     return folder
 
 
-class Bounds:
-    """Where a folder must lie, and what it must not lead to."""
-
-    def __init__(self, config: Config) -> None:
-        self.roots = config.template_roots
-        secrets = [os.path.realpath(path) for path in (*_POD_SECRETS, *config.secret_paths)]
-        self.forbidden = [*secrets, *_SYSTEM_FOLDERS]
-        self.secret_files = {identity for path in secrets for identity in _identities(path)}
-
-
 class Walk(ExitStack):
     """Compare its `stamps` before leaving its block."""
 
-    def __init__(self, folder: str, bounds: Bounds) -> None:
+    def __init__(self, folder: str, config: Config) -> None:
         super().__init__()
         self.files: dict[str, bytes] = {}
         self.stamps: Stamps = []
@@ -154,13 +143,16 @@ class Walk(ExitStack):
         """Whether a writer can change a file while it is visible. The kubelet does not."""
         self._folder = folder
         self._root = os.path.realpath(folder)
-        self._bounds = bounds
-        self._size = 0
+        self._roots = config.template_roots
+        secrets = [os.path.realpath(path) for path in (*_POD_SECRETS, *config.secret_paths)]
+        self._forbidden = [*secrets, *_SYSTEM_FOLDERS]
+        self._secret_files = {identity for path in secrets for identity in _identities(path)}
+        self._count = Count()
         self._started = time.time()
         self._changed: dict[str, float] = {}
 
     def read(self) -> None:
-        roots = self._bounds.roots
+        roots = self._roots
         if roots and not any(is_within(self._root, os.path.realpath(root)) for root in roots):
             raise ComposeError(
                 f"it is outside --template-root ({', '.join(roots)}); mount the templates there"
@@ -194,15 +186,14 @@ class Walk(ExitStack):
             status = self._hold(real)
         self.stamps.append((path, _stamp(status)))
         self._changed[name] = status.st_ctime
-        if len(self._changed) > MAX_FILES:
-            raise ComposeError(f"it holds more than {MAX_FILES} files and folders")
         if not stat.S_ISDIR(status.st_mode):
             self._read_file(real, name, status)
         elif real in parents:
             raise ComposeError(f"{shown} is a link to a folder that holds it; remove the link")
         elif len(parents) > MAX_FOLDER_DEPTH:
-            raise ComposeError(f"it nests more than {MAX_FOLDER_DEPTH} folders deep")
+            raise ComposeError(TOO_DEEP)
         else:
+            self._count.add(0)
             for entry, paths in sorted(self._entries(path, real).items()):
                 self._visit(*paths, f"{name}/{entry}" if name else entry, (*parents, real))
 
@@ -213,7 +204,7 @@ class Walk(ExitStack):
             raise ComposeError(
                 f"{shown} is a link that leads outside the folder; copy its target in"
             )
-        if any(is_within(real, forbidden) for forbidden in self._bounds.forbidden):
+        if any(is_within(real, forbidden) for forbidden in self._forbidden):
             raise ComposeError(f"{shown} leads to the function's own secrets or system files")
         return real
 
@@ -239,11 +230,9 @@ class Walk(ExitStack):
             raise ComposeError("it is a file; name the folder that holds it")
         if not stat.S_ISREG(status.st_mode):
             raise ComposeError(f"{name} is not a regular file")
-        if (status.st_dev, status.st_ino) in self._bounds.secret_files:
+        if (status.st_dev, status.st_ino) in self._secret_files:
             raise ComposeError(f"{name} leads to the function's own secrets or system files")
-        self._size += status.st_size
-        if self._size > MAX_TEMPLATE_BYTES:
-            raise ComposeError(f"it holds more than {MAX_TEMPLATE_BYTES // MIB} MiB")
+        self._count.add(status.st_size)
         with open(real, "rb") as file:
             self.files[name] = file.read(status.st_size)
         if len(self.files[name]) != status.st_size and unchanged(self.stamps[-1:]):

@@ -14,13 +14,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from function.compose.errors import ComposeError
-from function.compose.limits import (
-    MAX_ARTIFACT_BYTES,
-    MAX_FILES,
-    MAX_FOLDER_DEPTH,
-    MAX_TEMPLATE_BYTES,
-    MIB,
-)
+from function.compose.limits import MAX_ARTIFACT_BYTES, MAX_FOLDER_DEPTH
+from function.compose.sources.base import TOO_DEEP, TOO_LARGE, Count
 from function.oci.artifact import Artifact
 from function.wording import did_you_mean
 
@@ -28,9 +23,6 @@ _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _MAX_LINKS = 40
 _MAX_PATH = 4096
-_TOO_LARGE = f"it holds more than {MAX_TEMPLATE_BYTES // MIB} MiB"
-_TOO_MANY = f"it holds more than {MAX_FILES} files and folders"
-_TOO_DEEP = f"it nests more than {MAX_FOLDER_DEPTH} folders deep"
 
 
 class _Link(NamedTuple):
@@ -42,23 +34,10 @@ _Folder: TypeAlias = "dict[str, _Entry]"
 _Entry: TypeAlias = "bytes | _Link | _Folder"
 
 
-class _Count:
-    def __init__(self) -> None:
-        self._entries = self._bytes = 0
-
-    def add(self, size: int) -> None:
-        self._entries += 1
-        self._bytes += size
-        if self._entries > MAX_FILES:
-            raise ComposeError(_TOO_MANY)
-        if self._bytes > MAX_TEMPLATE_BYTES:
-            raise ComposeError(_TOO_LARGE)
-
-
 def unpack(artifact: Artifact, folder: str) -> dict[str, bytes]:
     """The visible files under one folder of the artifact, with links followed."""
     root: _Folder = {}
-    count = _Count()
+    count = Count()
     room = MAX_ARTIFACT_BYTES
     for layer in artifact:
         entries: list[tuple[list[str], _Entry]]
@@ -73,7 +52,7 @@ def unpack(artifact: Artifact, folder: str) -> dict[str, bytes]:
     parents, found = _resolve([root], _names(folder), f"oci.path {folder}")
     if not isinstance(found, dict):
         raise ComposeError(f"oci.path {folder} is a file; name the folder that holds it")
-    return dict(_files([*parents, found], "", (), _Count()))
+    return dict(_files([*parents, found], "", (), Count()))
 
 
 def _decompress(content: bytes, room: int) -> bytes:
@@ -85,11 +64,11 @@ def _decompress(content: bytes, room: int) -> bytes:
         except (OSError, EOFError, zlib.error):
             raise ComposeError("a layer's gzip data is damaged; push it again") from None
     if len(content) > room:
-        raise ComposeError(_TOO_LARGE)
+        raise ComposeError(TOO_LARGE)
     return content
 
 
-def _members(archive: bytes, count: _Count) -> Iterator[tuple[list[str], _Entry]]:
+def _members(archive: bytes, count: Count) -> Iterator[tuple[list[str], _Entry]]:
     try:
         with tarfile.open(fileobj=io.BytesIO(archive), mode="r:", encoding="utf-8") as tar:
             for member in tar:
@@ -123,7 +102,7 @@ def _names(path: str) -> list[str]:
     if path.startswith("/") or ".." in names:
         raise ComposeError(f"the path {path} leads outside the artifact")
     if len(names) > MAX_FOLDER_DEPTH + 1:
-        raise ComposeError(_TOO_DEEP)
+        raise ComposeError(TOO_DEEP)
     return names
 
 
@@ -189,13 +168,13 @@ def _resolve(start: list[_Folder], names: list[str], shown: str) -> tuple[list[_
 
 
 def _files(
-    trail: list[_Folder], prefix: str, visiting: tuple[int, ...], count: _Count
+    trail: list[_Folder], prefix: str, visiting: tuple[int, ...], count: Count
 ) -> Iterator[tuple[str, bytes]]:
     """Links can show one file many times, so what they give is counted too."""
     if id(trail[-1]) in visiting:
         raise ComposeError(f"{prefix[:-1]} is a link to a folder that holds it; remove the link")
     if len(visiting) > MAX_FOLDER_DEPTH:
-        raise ComposeError(_TOO_DEEP)
+        raise ComposeError(TOO_DEEP)
     for name in sorted(trail[-1]):
         if name.startswith("."):
             continue

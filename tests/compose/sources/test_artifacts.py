@@ -7,7 +7,7 @@ import pytest
 
 from function.compose import Composer, Config, limits
 from function.compose.artifacts import Wanted
-from function.compose.sources import unpack
+from function.compose.sources import base
 from function.oci.artifact import Layer
 from tests.compose.harness import Answer, made, request, thing
 from tests.oci.registry import entry, tar, tgz
@@ -128,7 +128,7 @@ def test_a_folders_limits_hold_while_unpacking(monkeypatch):
     half = bytes(limits.MAX_TEMPLATE_BYTES // 2 + 1)
     assert "more than 20 MiB" in render(Layer(half, "a"), Layer(half, "b")).fatal
     assert "more than 20 MiB" in render(Layer(half, "a"), tar({}, link("b", "a"))).fatal
-    monkeypatch.setattr(unpack, "MAX_FILES", 50)
+    monkeypatch.setattr(base, "MAX_FILES", 50)
     assert "files and folders" in render(tar({f".{n}": "" for n in range(51)})).fatal
     doubling = [link(f"{n}/{name}", f"../{n + 1}") for n in range(20) for name in "ab"]
     assert "files and folders" in render(tar({"20/a": ""}, *doubling)).fatal
