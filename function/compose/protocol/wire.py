@@ -18,6 +18,7 @@ from google.protobuf import (
 )
 
 _Field = descriptor_pb2.FieldDescriptorProto
+_Message = descriptor_pb2.DescriptorProto
 _NESTED = (".google.protobuf.Struct", ".google.protobuf.ListValue")
 
 
@@ -35,43 +36,33 @@ def _shallow(module: Any) -> descriptor_pb2.FileDescriptorProto:
     return file
 
 
-def _raw_struct(package: str) -> descriptor_pb2.DescriptorProto:
-    """A Struct whose Values are bytes too. It is the quickest way to a key or two."""
-    message = descriptor_pb2.DescriptorProto(name="RawStruct")
-    entry = message.nested_type.add(name="FieldsEntry", options={"map_entry": True})
-    entry.field.add(name="key", number=1, type=_Field.TYPE_STRING)
-    entry.field.add(name="value", number=2, type=_Field.TYPE_BYTES)
-    entry_type = f".{package}.RawStruct.FieldsEntry"
-    message.field.add(name="fields", number=1, label=_Field.LABEL_REPEATED, type_name=entry_type)
-    return message
+def _view(name: str, field: str, number: int, held: str, *, is_list: bool = False) -> _Message:
+    """A message of one field, which holds another view, or else bytes."""
+    kind: Any = {"type_name": f".google.protobuf.{held}"} if held else {"type": _Field.TYPE_BYTES}
+    label = _Field.LABEL_REPEATED if is_list else _Field.LABEL_OPTIONAL
+    return _Message(name=name, field=[_Field(name=field, number=number, label=label, **kind)])
 
 
-def _raw_views(package: str) -> list[descriptor_pb2.DescriptorProto]:
-    """`RawValue` holds a RawStruct, and `RawItems` a list of them.
-
-    `Tops` has one for each of a request's observed resources.
-    """
-
-    def holding(name: str, field: str, number: int, held: str) -> descriptor_pb2.DescriptorProto:
-        fields = [_Field(name=field, number=number, type_name=f".{package}.{held}")]
-        return descriptor_pb2.DescriptorProto(name=name, field=fields)
-
-    entry = holding("ResourcesEntry", "value", 2, "RawResource")
+def _map_view(name: str, field: str, number: int, held: str) -> _Message:
+    entry = _view(f"{field.title()}Entry", "value", 2, held)
     entry.field.insert(0, _Field(name="key", number=1, type=_Field.TYPE_STRING))
     entry.options.map_entry = True
-    state = holding("RawState", "resources", 2, "RawState.ResourcesEntry")
-    state.field[0].label = _Field.LABEL_REPEATED
-    state.nested_type.append(entry)
-    items = holding("RawList", "values", 1, "RawValue")
-    items.field[0].label = _Field.LABEL_REPEATED
-    return [
-        holding("RawValue", "struct_value", 5, "RawStruct"),
-        items,
-        holding("RawItems", "list_value", 6, "RawList"),
-        holding("RawResource", "resource", 1, "RawStruct"),
-        state,
-        holding("Tops", "observed", 2, "RawState"),
-    ]
+    view = _view(name, field, number, f"{name}.{entry.name}", is_list=True)
+    view.nested_type.append(entry)
+    return view
+
+
+# A RawStruct's Values are bytes too, which is the quickest way to a key or two. `RawValue` holds
+# one, `RawItems` a list of them, and `Tops` one for each of a request's observed resources.
+_RAW_VIEWS = (
+    _map_view("RawStruct", "fields", 1, ""),
+    _view("RawValue", "struct_value", 5, "RawStruct"),
+    _view("RawList", "values", 1, "RawValue", is_list=True),
+    _view("RawItems", "list_value", 6, "RawList"),
+    _view("RawResource", "resource", 1, "RawStruct"),
+    _map_view("RawState", "resources", 2, "RawResource"),
+    _view("Tops", "observed", 2, "RawState"),
+)
 
 
 def _classes() -> dict[str, Any]:
@@ -79,7 +70,7 @@ def _classes() -> dict[str, Any]:
     request = next(each for each in protocol.message_type if each.name == "RunFunctionRequest")
     protocol.message_type.add(name="Header", field=[f for f in request.field if f.name == "meta"])
     values = _shallow(struct_pb2)
-    values.message_type.extend([_raw_struct(values.package), *_raw_views(values.package)])
+    values.message_type.extend(_RAW_VIEWS)
     files = [values, _shallow(duration_pb2), protocol]
     classes = message_factory.GetMessages(files, descriptor_pool.DescriptorPool())
     return {name.rpartition(".")[2]: each for name, each in classes.items()}
