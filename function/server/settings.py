@@ -71,27 +71,16 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def _or_never(text: str) -> float | None:
-    return None if text == "never" else _seconds(text)
-
-
 def _timeout(text: str) -> float:
     if (seconds := _seconds(text)) <= 0:
         raise ValueError("expected a duration greater than 0")
     return seconds
 
 
-def _ttl(text: str) -> float | None:
-    seconds = _or_never(text)
-    if seconds is not None and not 0 <= seconds <= 10**9:
-        raise ValueError("expected a duration from 0 to 30 years, or never")
-    return seconds
-
-
-def _connection_age(text: str) -> float | None:
-    seconds = _or_never(text)
-    if seconds is not None and not 1 <= seconds <= 24 * 3600:
-        raise ValueError("expected a duration from 1s to 24h, or never")
+def _or_never(least: float, most: float, in_words: str, text: str) -> float | None:
+    seconds = None if text == "never" else _seconds(text)
+    if seconds is not None and not least <= seconds <= most:
+        raise ValueError(f"expected a duration from {in_words}, or never")
     return seconds
 
 
@@ -173,8 +162,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "rate_limit_mode": partial(_one_of, RateLimitMode),
     "rate_limit_qps": _rate,
     "rate_limit_bucket_size": partial(_integer, 10**18),
-    "max_connection_age": _connection_age,
-    "ttl": _ttl,
+    "max_connection_age": partial(_or_never, 1, 24 * 3600, "1s to 24h"),
+    "ttl": partial(_or_never, 0, 10**9, "0 to 30 years"),
     "mode": partial(_one_of, Mode),
     "target_namespaces": _namespaces,
     "template_root": _folders,

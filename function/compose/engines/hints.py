@@ -23,8 +23,6 @@ _MOST_NAMES = 10
 
 def hinted(error: ytt.Error, answers: Answers) -> ytt.Error:
     """`answers` holds each section and name that `xp` was asked for, with what it gave."""
-    if isinstance(error, ytt.ValuesError):
-        return error
     hint = _xr_field(error) or _resource_name(error) or _not_there_yet(error, answers)
     return error.with_hint(hint) if hint else error
 
