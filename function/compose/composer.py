@@ -18,7 +18,7 @@ from function.compose.desired import keeping
 from function.compose.desired.documents import describe
 from function.compose.desired.state import DesiredState, Sorted
 from function.compose.doubt.holding import hold
-from function.compose.doubt.worlds import Job, Worlds
+from function.compose.doubt.worlds import Worlds
 from function.compose.engines.base import InvalidValues, Program, Rendering
 from function.compose.engines.cache import Programs
 from function.compose.errors import ComposeError, Stop
@@ -127,8 +127,10 @@ class Composer:
         if overrides := overrides_for(request.xr, self._config.overrides):
             layers.append(override_layer(overrides))
         facts = Facts(state.names, lookups, call.reads)
-        job = Job(step, state.names, lookups, layers, state.earlier, schema is not None)
-        worlds = Worlds(job, program, partial(self._programs.what_if, templates), facts)
+        has_schema, what_if = schema is not None, partial(self._programs.what_if, templates)
+        worlds = Worlds(
+            step, state.names, lookups, layers, state.earlier, has_schema, program, what_if, facts
+        )
         rendering = self._render(program, layers, facts, state, worlds, call)
         if rendering is None:
             return

@@ -51,14 +51,14 @@ _MAX_OWN_DOUBTS = 8
 
 def hold(worlds: Worlds, rendering: Rendering, lifecycle: Lifecycle) -> None:
     """Before the resources are placed. It changes them, and tells `lifecycle` of others."""
-    step, request = worlds.job.step, worlds.job.names.request
+    step, request = worlds.step, worlds.names.request
     if request.xr is None:
         return
     if not request.observed and not any(each.unmet for each in lifecycle.composed.values()):
         return
     facts = worlds.reads()
     if facts.asked or step.values or step.requirements or DOUBTS.encode() in request.context:
-        _Holding(worlds, Parts(rendering, worlds.job), lifecycle).run(facts)
+        _Holding(worlds, Parts(rendering, worlds.names), lifecycle).run(facts)
 
 
 class _Change(NamedTuple):
@@ -75,8 +75,7 @@ class _Holding:
     def __init__(self, worlds: Worlds, real: Parts, lifecycle: Lifecycle) -> None:
         self._worlds, self._real, self._lifecycle = worlds, real, lifecycle
         self._composed, self._response = lifecycle.composed, lifecycle.response
-        self._job, self._doubts = worlds.job, worlds.doubts
-        self._names, self._request = worlds.job.names, worlds.job.names.request
+        self._doubts, self._names, self._request = worlds.doubts, worlds.names, worlds.names.request
         self._note = dict(self._doubts.note)
 
     def run(self, facts: Facts) -> None:
@@ -108,13 +107,13 @@ class _Holding:
 
     def _indirect_reads(self) -> Iterator[tuple[str, str]]:
         """What the layers of values read, and what a requirement's selector does."""
-        step, doubts = self._job.step, self._doubts
-        for layer in self._job.layers:
+        step, doubts = self._worlds.step, self._doubts
+        for layer in self._worlds.layers:
             if layer.origin[:1] == ("status",) and layer.source == "Composite":
                 yield "request", "xr"
             elif layer.origin[:1] == ("status",):
                 yield from (("required", key) for key in requirements_behind(layer, step))
-        if doubts.of_context and self._job.takes_environment:
+        if doubts.of_context and self._worlds.takes_environment:
             yield "request", "environment"
         for key, requirement in step.requirements.items():
             source = requirement.match_name_from or requirement.match_labels_from or {}

@@ -5,8 +5,9 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from function.compose.desired import meta
 from function.compose.desired.documents import annotations_of, named
@@ -26,7 +27,7 @@ from function.kube.fieldpath import lookup, parse_path
 from function.ytt.convert import from_plain, to_plain
 from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
-from function.ytt.what_if import Origin, Turn, Undecided, Unknowns, is_unknown
+from function.ytt.what_if import Origin, Turn, Undecided, is_unknown
 
 _MAX_RESTARTS = 16
 
@@ -39,31 +40,13 @@ resource that is not observed, and nothing else.
 """
 
 
-class Job(NamedTuple):
-    """What a step's templates are run with."""
-
-    step: Input
-    names: Names
-    lookups: Lookups
-    layers: Sequence[Layer]
-    earlier: Mapping[str, Any]
-
-    has_schema: bool
-
-    @property
-    def takes_environment(self) -> bool:
-        """Whether it is among the layers, or would be if it were not empty."""
-        given = self.step.values
-        return self.has_schema and (not given or any(e.source == "Environment" for e in given))
-
-
 class Parts:
     """A render's documents, read no further than a comparison needs. Any value may be unknown."""
 
-    def __init__(self, rendering: Rendering, job: Job, turns: Sequence[Turn] = ()) -> None:
+    def __init__(self, rendering: Rendering, names: Names, turns: Sequence[Turn] = ()) -> None:
         self.documents = rendering.all_documents()
         self.turns = turns
-        self._xr = job.names.request.xr
+        self._xr = names.request.xr
 
     @cached_property
     def named(self) -> dict[str, Document]:
@@ -99,22 +82,36 @@ class Parts:
         )
 
 
+@dataclass
 class Worlds:
-    """For one call. `facts` are those of the real render, and know what it read."""
+    """What a step's templates are run with, for one call."""
 
-    def __init__(
-        self, job: Job, program: Program, compile: Callable[[], WhatIfProgram], facts: Facts
-    ) -> None:
-        self.job, self.program, self._compile, self._facts = job, program, compile, facts
+    step: Input
+    names: Names
+    lookups: Lookups
+    layers: Sequence[Layer]
+    earlier: Mapping[str, Any]
+    has_schema: bool
+    program: Program
+    compile: Callable[[], WhatIfProgram]
+
+    facts: Facts
+    """Those of the real render, which know what it read."""
+
+    @property
+    def takes_environment(self) -> bool:
+        """Whether it is among the layers, or would be if it were not empty."""
+        given = self.step.values
+        return self.has_schema and (not given or any(e.source == "Environment" for e in given))
 
     @cached_property
     def doubts(self) -> Doubts:
-        return Doubts(self.job.names, self.job.lookups)
+        return Doubts(self.names, self.lookups)
 
     @cached_property
-    def _what_if(self) -> WhatIfProgram:
+    def what_if(self) -> WhatIfProgram:
         try:
-            program = self._compile()
+            program = self.compile()
         except ComposeError as error:
             raise Undecided(str(error)) from None
         program.unknowns.forget()
@@ -123,20 +120,20 @@ class Worlds:
     def reads(self) -> Facts:
         """Under the official ytt, what the embedded one reads. Failing that, everything."""
         if not self.program.tells_reads:
-            facts = Facts(self.job.names, self.job.lookups)
+            facts = Facts(self.names, self.lookups)
             with suppress(Undecided):
                 next(self._explore(facts, lambda tree: tree), None)
                 return facts
-        return self._facts
+        return self.facts
 
     def may_lack_an_object(self) -> bool:
-        return not self.program.tells_reads or bool(self._facts.absent())
+        return not self.program.tells_reads or bool(self.facts.absent())
 
     def had_they_found_it(self, rendered: Iterable[str]) -> Iterator[Document]:
         """The documents of the resources that were asked for, and neither found nor rendered."""
         absent = self.reads().absent().difference(rendered)
         # To try costs two renders, and a later step's objects are left out in every call.
-        if absent and (self.job.names.histories or self.program.may_rename):
+        if absent and (self.names.histories or self.program.may_rename):
             with suppress(Undecided):
                 for world in self.explore("names"):
                     yield from (world.named[name] for name in sorted(absent & world.named.keys()))
@@ -149,7 +146,7 @@ class Worlds:
         A world can show that more is in doubt than in `real`. The runs then start again.
         """
         for _ in range(_MAX_RESTARTS):
-            facts = Blurred(self.job, self.doubts, self._what_if.unknowns, question, believed)
+            facts = Blurred(self, question, believed)
             for world in self._explore(facts, facts.values):
                 yield world
                 if real and self._learn(world, real, facts):
@@ -160,7 +157,7 @@ class Worlds:
 
     def origins(self, value: Any, world: Parts, document: Document | None = None) -> list[Origin]:
         """What made a value differ: the unknowns in it, or else the conditions that led to it."""
-        found = self._what_if.unknowns.origins(value)
+        found = self.what_if.unknowns.origins(value)
         if not found and document:
             own = [each for each in world.turns if each.file == document.file]
             above = [each.line for each in own if each.line <= document.line]
@@ -175,10 +172,9 @@ class Worlds:
                 yield source._replace(path=(*path, *below))
 
     def _explore(self, facts: Facts, blur: Callable[[Tree], Tree]) -> Iterator[Parts]:
-        job = self.job
-        values = [Values(layer.data, layer.name) for layer in job.layers]
-        for rendering, turns in self._what_if.explore(values, blur, facts, job.earlier):
-            yield Parts(rendering, job, turns)
+        values = [Values(layer.data, layer.name) for layer in self.layers]
+        for rendering, turns in self.what_if.explore(values, blur, facts, self.earlier):
+            yield Parts(rendering, self.names, turns)
 
     def _learn(self, world: Parts, real: Parts, facts: Facts) -> bool:
         """True if the world's templates believed something that is in doubt after all."""
@@ -206,11 +202,9 @@ def _of_turns(turns: Iterable[Turn]) -> frozenset[Origin]:
 class Blurred(Facts):
     """The request, with unknowns in it."""
 
-    def __init__(
-        self, job: Job, doubts: Doubts, unknowns: Unknowns, question: Question, believed: str
-    ) -> None:
-        super().__init__(job.names, job.lookups)
-        self._job, self._doubts, self._unknowns = job, doubts, unknowns
+    def __init__(self, worlds: Worlds, question: Question, believed: str) -> None:
+        super().__init__(worlds.names, worlds.lookups)
+        self._worlds, self._doubts, self._unknowns = worlds, worlds.doubts, worlds.what_if.unknowns
         self._question, self._believed = question, believed
 
     def names(self, section: str) -> list[str]:
@@ -243,13 +237,13 @@ class Blurred(Facts):
 
     def values(self, final: Tree) -> Tree:
         """The data values, of which layers may come from the environment or from a status."""
-        layers = list(self._job.layers)
-        if self._job.takes_environment and all(each.source != "Environment" for each in layers):
+        layers = list(self._worlds.layers)
+        if self._worlds.takes_environment and all(each.source != "Environment" for each in layers):
             layers.insert(0, Layer("Environment", "", (), {}))
         return self._with_unknowns(final, from_plain(merged(map(self._layer, layers))))
 
     def _of_resource(self, section: str, name: str, value: Any) -> Doubt | None:
-        exists = name in self._job.names.observed
+        exists = name in self._worlds.names.observed
         if self._question == "names":
             return None if exists else Doubt(name, "does not exist", ())
         if self._question == "needs" and section != "observed" and not value:
@@ -293,7 +287,7 @@ class Blurred(Facts):
             return layer.data
         if layer.source == "Composite":
             return self._member(self.read("request", "xr"), layer.origin)
-        for key in requirements_behind(layer, self._job.step):
+        for key in requirements_behind(layer, self._worlds.step):
             for doubt in filter(None, self._doubts.of_required(key)):
                 return self._blur(layer.data, doubt, layer.origin)
         return layer.data
