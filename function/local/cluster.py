@@ -22,7 +22,7 @@ from function.local.conditions import TRANSITION_TIME, condition
 from function.local.errors import ScenarioError
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled
-from function.local.state import State, Surroundings, connection_secret, secret_in
+from function.local.state import State, Surroundings, connection_secret
 from function.manifests.reader import Manifest, field
 from function.schemas.catalog import stored_xr
 
@@ -267,11 +267,9 @@ def _delete(
 
     Crossplane deletes in no fixed order and tries again, so a Usage that goes holds nothing back.
     """
-    left = dict(observed)
+    left = {key: found for key, found in observed.items() if key not in doomed}
     if not doomed:
         return left, None
-    for key in doomed:
-        del left[key]
     own = set(map(identity, observed.values()))
     others = usages.around(around, [observed[key] for key in doomed])
     other_usages = [usage for usage in others if identity(usage) not in own]
@@ -335,7 +333,7 @@ def _published(
     secret = connection_secret(state.xr)
     if secret is None or not is_legacy(state.xr) or not done.connection_details:
         return state.secrets
-    before = state.secrets.get(secret) or secret_in(around.connection_secrets, *secret) or {}
+    before = state.connection_details(state.xr, around)
     if done.connection_details.items() <= before.items():
         return state.secrets
     after = {**before, **publishable(done, around)}

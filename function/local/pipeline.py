@@ -15,16 +15,9 @@ from function.kube.fieldpath import lookup
 from function.kube.objects import Object
 from function.local import artifacts, places, standins
 from function.local.artifacts import check_mounts, idle_mounts
-from function.local.compositions import RequiredResource, Step
+from function.local.compositions import Step
 from function.local.errors import NotAtHand, ScenarioError
-from function.local.state import (
-    State,
-    Surroundings,
-    connection_secret,
-    secret_in,
-    select,
-    to_struct,
-)
+from function.local.state import State, Surroundings, secret_in, select, to_struct
 from function.manifests.reader import Manifest
 
 MAX_CALLS = 6
@@ -103,7 +96,7 @@ class Answer:
     outcome: Outcome
     request: bytes
     response: Any
-    mounts: Mounts = ()
+    mounts: Mounts
 
 
 class Fatal(ScenarioError):
@@ -158,15 +151,13 @@ def run(
     base = _first_request(state, around)
     answers: list[Answer] = []
     for step in steps:
-        how = functions.how(step)
-        if how is None:
+        if (how := functions.how(step)) is None:
             if listener:
                 listener(step, None)
             continue
-        runner = functions.runner(step, around.context)
         first = _request(base, step, state, around)
-        answer, reason = _call_until_stable(step, how, runner, first, state, around)
-        answers.append(replace(answer, mounts=functions.mounts))
+        answer, reason = _call_until_stable(step, how, first, state, around, functions)
+        answers.append(answer)
         if listener:
             listener(step, answer.outcome)
         if reason is not None:
@@ -224,11 +215,9 @@ def _first_request(state: State, around: Surroundings) -> Any:
 
 
 def _observe(into: Any, resource: Object, state: State, around: Surroundings) -> None:
-    """Crossplane reads connection details from the Secret that the resource says it writes."""
     into.resource = state.memo.struct(resource)
-    if secret := connection_secret(resource):
-        details = state.secrets.get(secret) or secret_in(around.connection_secrets, *secret)
-        into.connection_details.update(details or {})
+    if details := state.connection_details(resource, around):
+        into.connection_details.update(details)
 
 
 def _request(base: Any, step: Step, state: State, around: Surroundings) -> Any:
@@ -250,40 +239,45 @@ def _request(base: Any, step: Step, state: State, around: Surroundings) -> Any:
             )
         request.credentials[credential.name].credential_data.SetInParent()
         request.credentials[credential.name].credential_data.data.update(data)
-    for required in step.requirements.requiredResources:
-        into = request.required_resources[required.requirementName]
-        _deliver(into, _selector(required), state, around)
-    for wanted in step.requirements.requiredSchemas:
-        into = request.required_schemas[wanted.requirementName]
-        _describe(into, wanted.apiVersion, wanted.kind, state, around)
+    _deliver(request, _declared(step), state, around)
     return request
 
 
-def _selector(required: RequiredResource) -> fnv1.ResourceSelector:
-    selector = fnv1.ResourceSelector(
-        api_version=required.apiVersion, kind=required.kind, namespace=required.namespace
-    )
-    if required.name:
-        selector.match_name = required.name
-    else:
-        selector.match_labels.labels.update(required.matchLabels or {})
-    return selector
+def _declared(step: Step) -> Any:
+    """The requirements that the Composition gives a step, as if its function had asked for them."""
+    asked = wire.Response().requirements
+    for each in step.requirements.requiredResources:
+        selector = asked.resources[each.requirementName]
+        selector.Clear()
+        selector.api_version, selector.kind = each.apiVersion, each.kind
+        selector.namespace = each.namespace or ""
+        if each.name:
+            selector.match_name = each.name
+        else:
+            selector.match_labels.labels.update(each.matchLabels or {})
+    for wanted in step.requirements.requiredSchemas:
+        selector = asked.schemas[wanted.requirementName]
+        selector.api_version, selector.kind = wanted.apiVersion, wanted.kind
+    return asked
 
 
 def _call_until_stable(
-    step: Step, how: How, runner: Runner, first: Any, state: State, around: Surroundings
+    step: Step, how: How, first: Any, state: State, around: Surroundings, functions: Functions
 ) -> tuple[Answer, str | None]:
     """The last call, and why it stops the pipeline if it does.
 
     From 2.4 on, the first call has answers to what the step asked for in the last good reconcile.
     """
     asked = state.seeds.get(step.step) or wire.Response().requirements
-    context = first.context
+    runner, context = functions.runner(step, around.context), first.context
     for _ in range(MAX_CALLS):
-        request = _with_answers(first, context, asked, state, around)
-        outcome = runner(request)
+        request = wire.Request()
+        request.CopyFrom(first)
+        request.context = context
+        _deliver(request, asked, state, around)
+        outcome = runner(sent := request.SerializeToString(deterministic=True))
         response = wire.Response.FromString(outcome.response)
-        answer = Answer(step, how, outcome, request, response)
+        answer = Answer(step, how, outcome, sent, response, functions.mounts)
         fatal = next((r for r in response.results if r.severity == fnv1.SEVERITY_FATAL), None)
         if fatal is not None or response.requirements == asked:
             return answer, None if fatal is None else fatal.message
@@ -294,31 +288,17 @@ def _call_until_stable(
     )
 
 
-def _with_answers(
-    first: Any, context: bytes, asked: Any, state: State, around: Surroundings
-) -> bytes:
-    request = wire.Request()
-    request.CopyFrom(first)
-    request.context = context
+def _deliver(request: Any, asked: Any, state: State, around: Surroundings) -> None:
+    """Answer requirements. What is not found, like an unknown kind, gets an empty answer."""
     for selectors, delivered in (
         (asked.resources, request.required_resources),
         (asked.extra_resources, request.extra_resources),
     ):
         for key, selector in selectors.items():
-            _deliver(delivered[key], selector, state, around)
+            delivered[key].Clear()
+            for found in select(around.required, selector):
+                delivered[key].items.add(resource=state.memo.struct(found))
     for key, selector in asked.schemas.items():
-        _describe(request.required_schemas[key], selector.api_version, selector.kind, state, around)
-    return bytes(request.SerializeToString(deterministic=True))
-
-
-def _describe(into: Any, api_version: str, kind: str, state: State, around: Surroundings) -> None:
-    """An unknown kind gets an empty answer."""
-    into.SetInParent()
-    if schema := around.schema(api_version, kind):
-        into.openapi_v3 = state.memo.struct(schema)
-
-
-def _deliver(into: Any, selector: Any, state: State, around: Surroundings) -> None:
-    into.Clear()
-    for found in select(around.required, selector):
-        into.items.add(resource=state.memo.struct(found))
+        request.required_schemas[key].SetInParent()
+        if schema := around.schema(selector.api_version, selector.kind):
+            request.required_schemas[key].openapi_v3 = state.memo.struct(schema)

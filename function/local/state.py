@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from dataclasses import field as default
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from google.protobuf import struct_pb2
 from pydantic import BaseModel
@@ -21,6 +21,9 @@ from function.kube.definitions import Definition
 from function.kube.objects import Object, field, identity, with_metadata
 from function.local.errors import ScenarioError
 from function.manifests.reader import Manifest, check
+
+if TYPE_CHECKING:
+    from function.schemas import Catalog
 
 
 class Objects(Protocol):
@@ -36,7 +39,9 @@ class Objects(Protocol):
 class Listed:
     """Objects from files. One with no namespace is cluster-scoped, and the last of a name wins."""
 
-    def __init__(self, objects: Iterable[Object] = ()) -> None:
+    def __init__(self, objects: Iterable[Object] = (), beneath: Objects | None = None) -> None:
+        """They hide their namesakes in `beneath`."""
+        self._beneath = beneath
         self._kinds: dict[tuple[str, str], dict[tuple[str, str], Object]] = {}
         for found in objects:
             of_kind = self._kinds.setdefault((found["apiVersion"], found["kind"]), {})
@@ -44,26 +49,14 @@ class Listed:
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         of_kind = self._kinds.get((api_version, kind), {})
-        return of_kind.get((namespace, name)) or of_kind.get(("", name))
+        if found := of_kind.get((namespace, name)) or of_kind.get(("", name)):
+            return found
+        return self._beneath.get(api_version, kind, namespace, name) if self._beneath else None
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        return list(self._kinds.get((api_version, kind), {}).values())
-
-
-class Layered(NamedTuple):
-    """The objects of both. Those of `upper` hide their namesakes."""
-
-    upper: Objects
-    lower: Objects
-
-    def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
-        wanted = api_version, kind, namespace, name
-        return self.upper.get(*wanted) or self.lower.get(*wanted)
-
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        wanted = api_version, kind, namespace
-        both = *self.lower.of_kind(*wanted), *self.upper.of_kind(*wanted)
-        return list({identity(found): found for found in both}.values())
+        lower = self._beneath.of_kind(api_version, kind, namespace) if self._beneath else ()
+        named = {identity(found)[2:]: found for found in lower}
+        return list((named | self._kinds.get((api_version, kind), {})).values())
 
 
 def select(objects: Objects, selector: Any) -> list[Object]:
@@ -119,28 +112,20 @@ def connection_secret(resource: Object) -> tuple[str, str] | None:
     return name, str(field(reference, "namespace") or identity(resource).namespace)
 
 
-class Schemas(Protocol):
-    def get(self, api_version: str, kind: str) -> Mapping[str, Any] | None: ...
-
-    def is_namespaced(self, api_version: str, kind: str) -> bool | None: ...
-
-    def definition(self, api_version: str, kind: str) -> Definition | None: ...
-
-
 @dataclass(frozen=True)
 class Surroundings:
     """What the XR does not own."""
 
-    required: Objects = default(default_factory=Listed)
-    credentials: Objects = default(default_factory=Listed)
-    connection_secrets: Objects = default(default_factory=Listed)
+    required: Objects
+    credentials: Objects
+    connection_secrets: Objects
     context: Mapping[str, Any] = default(default_factory=dict)
 
     desired: Mapping[str, Object] = default(default_factory=dict)
     """What skipped steps would compose, by key."""
 
     watched: Object | None = None
-    schemas: Schemas | None = None
+    schemas: Catalog | None = None
 
     definition: Callable[[], Definition | None] = lambda: None
     """Gives the XR's XRD. A plan must ask the cluster for it, so it is called only when needed."""
@@ -213,6 +198,12 @@ class State:
     @property
     def is_operation(self) -> bool:
         return identity(self.xr)[:2] == ("ops.crossplane.io", "Operation")
+
+    def connection_details(self, resource: Object, around: Surroundings) -> Mapping[str, bytes]:
+        """Crossplane reads them from the Secret that the resource says it writes."""
+        if not (secret := connection_secret(resource)):
+            return {}
+        return self.secrets.get(secret) or secret_in(around.connection_secrets, *secret) or {}
 
 
 def to_struct(data: Mapping[str, Any]) -> bytes:

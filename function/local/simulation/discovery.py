@@ -20,11 +20,11 @@ from function.compose.errors import Stop
 from function.local import cluster
 from function.local.cluster import Applied
 from function.local.compositions import Step
-from function.local.pipeline import Answer, Fatal, Functions
+from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, Turn
 from function.local.simulation.placeholders import Path, Shape
 from function.local.simulation.providers import CONNECTION, Providers, Seen
-from function.local.state import Layered, Listed, State, Surroundings
+from function.local.state import Listed, State, Surroundings
 
 _MAX_TRIES = 30
 _MAX_SUSPECTS = 10
@@ -59,7 +59,7 @@ class World:
         functions = replace(self.functions, asked=asked)
         if tracing and functions.tracer:
             functions = replace(functions, ytt=functions.tracer)
-        own = Layered(Listed([state.xr, *state.observed.values()]), self.around.required)
+        own = Listed([state.xr, *state.observed.values()], self.around.required)
         turn = self.turn._replace(state=state, around=replace(self.around, required=own))
         return turn.attempt(functions)
 
@@ -72,22 +72,15 @@ class Tried(NamedTuple):
     """With what the providers reported."""
 
     result: Reconciled | Fatal
-
-    answers: Sequence[Answer]
-    """They hold the trace. Under the official ytt they are not the result's."""
+    """Of the embedded engine, which alone can trace."""
 
     seen: Sequence[Seen]
 
 
-def reconcile(world: World, state: State, provided: Collection[str]) -> Tried:
-    """`provided` has the keys of the resources that providers have seen to."""
-    tried = _Discovery(world, state, provided).run()
-    return tried._replace(result=world.attempt(tried.state)) if world.functions.tracer else tried
-
-
-class _Discovery:
-    def __init__(self, world: World, state: State, provided: Collection[str]) -> None:
-        self._world, self._state, self._providers = world, state, world.providers
+class Discovery:
+    def __init__(self, world: World, provided: Collection[str]) -> None:
+        """`provided` has the keys of the resources that providers have seen to."""
+        self._world, self._providers = world, world.providers
         self._provided = set(provided) - set(world.providers.nested)
 
     def run(self) -> Tried:
@@ -104,9 +97,9 @@ class _Discovery:
         return self._providers.play(state, self._provided)
 
     def _try(self) -> Tried:
-        state = self._play(self._state)
+        state = self._play(self._world.turn.state)
         result = self._world.attempt(state, tracing=True)
-        return Tried(state, result, result.answers, self._providers.learn(result.answers))
+        return Tried(state, result, self._providers.learn(result.answers))
 
     def _probes(self) -> _Guess:
         """Each probe, with the shape that it gets afterwards."""

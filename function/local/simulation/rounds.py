@@ -18,8 +18,7 @@ from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, Traced, traced
 from function.local.references import Index, Wire
-from function.local.simulation import discovery
-from function.local.simulation.discovery import World
+from function.local.simulation.discovery import Discovery, World
 from function.local.simulation.providers import Link, Listing, Providers, Seen, is_ready_at_once
 from function.local.state import State
 from function.local.store import Ground, Store
@@ -33,8 +32,8 @@ MAX_RESTLESS_ROUNDS = 10
 Progress = Callable[[str], None]
 """Hears what is being done."""
 
-Schedule = Callable[[State], Collection[str]]
-"""Gives the keys of an XR's resources that their controllers have seen to by now."""
+Schedule = Callable[[Collection[str]], Collection[str]]
+"""Of the keys of an XR's resources, gives those that their controllers have seen to by now."""
 
 
 @dataclass(frozen=True)
@@ -209,19 +208,15 @@ class Run(NamedTuple):
         return {xr: rounds for xr, rounds in found.items() if xr in self.tree.store.xrs}
 
 
-def at_once(state: State) -> Collection[str]:
-    return state.observed
-
-
 def run(
     tree: Tree,
     *,
     first: int = 1,
     limit: int = MAX_ROUNDS,
-    schedule: Schedule = at_once,
+    schedules: Mapping[Identity, Schedule] = {},
     progress: Progress | None = None,
 ) -> Run:
-    """Before the very first round, providers have seen to nothing."""
+    """Providers see to nothing before the very first round, and with no schedule to all at once."""
     store, rounds = tree.store, []
     provided: dict[Identity, Collection[str]] = {}
     for xr in _whole(tree):
@@ -244,7 +239,8 @@ def run(
             elif not parent or keys[-1] in provided.get(parent, ()):
                 lasts[xr] = _reconcile(tree, xr, number, provided.get(xr, ()))
                 rounds.append(lasts[xr])
-                provided[xr] = schedule(lasts[xr].applied.state)
+                observed = lasts[xr].applied.state.observed
+                provided[xr] = schedules[xr](observed) if xr in schedules else observed
         is_pending, index = False, Index(store.objects())
         for xr in provided.keys() & store.xrs.keys():
             tree.link(xr, index, xr in lasts and lasts[xr].is_whole)
@@ -282,12 +278,13 @@ def _whole(tree: Tree) -> list[Identity]:
 def _reconcile(tree: Tree, xr: Identity, number: int, provided: Collection[str]) -> Round:
     turn = tree.store.begin(xr)
     world = World(turn, tree.functions, tree.providers_of(xr), tree.has_made_up)
-    before, result, answers, seen = discovery.reconcile(world, turn.state, provided)
+    before, tried, seen = Discovery(world, provided).run()
+    result = world.attempt(before) if tree.functions.tracer else tried
     applied, teardown = tree.store.apply(turn._replace(state=before), result)
     tree.nest(xr, applied.state.observed)
     links = world.providers.links.items()
     unresolved = {key: it.waits for key, it in links if it.waits is not None and key in provided}
-    documents = traced(answers)
+    documents = traced(tried.answers)
     return Round(number, world, before, result, documents, seen, applied, teardown, unresolved)
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
 
 from function.compose import Finding, Inspection, Outcome
@@ -16,7 +15,6 @@ from function.local import findings
 from function.local.pipeline import Functions
 from function.local.simulation import rounds
 from function.local.simulation.rounds import Progress, Round, Run, changed_fields, changed_status
-from function.local.state import State
 from function.local.store import Store
 from function.wording import some
 
@@ -71,7 +69,7 @@ def order_dependent(
                 replace(run.tree, store=start.copy(), functions=functions),
                 first=first,
                 limit=2 * run.length + _MAX_TURNS + rounds.MAX_ROUNDS,
-                schedule=partial(_schedule, turns),
+                schedules=turns,
             )
             theirs = other.by_xr()
             changes = {
@@ -123,10 +121,6 @@ def _orders(played: Sequence[Round]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(tuple(o) for each in shuffles for o in (each, each[::-1])))
 
 
-def _schedule(turns: Mapping[Identity, _Turns], state: State) -> Collection[str]:
-    return turns.get(identity(state.xr), rounds.at_once)(state)
-
-
 class _Turns:
     """Lets resources turn ready one by one. Each is first observed with no status."""
 
@@ -136,11 +130,11 @@ class _Turns:
         self._observed: Collection[str] = ()
         self.done: list[str] = []
 
-    def __call__(self, state: State) -> Collection[str]:
-        pending = [key for key in self._order if key in state.observed and key not in self.done]
+    def __call__(self, keys: Collection[str]) -> Collection[str]:
+        pending = [key for key in self._order if key in keys and key not in self.done]
         self.done += [key for key in pending if key in self._observed][: self._each_round]
-        self._observed = state.observed
-        return state.observed.keys() - (set(pending) - set(self.done))
+        self._observed = keys
+        return set(keys) - (set(pending) - set(self.done))
 
 
 def _compare(last: Round, other: Round, run: Run) -> dict[str | None, str]:
