@@ -69,19 +69,14 @@ class Simulation:
         tree = replace(tree, functions=functions or tree.functions)
         return _simulate(scenario, given | {"status": None}, tree, self.checks, None, self)
 
-    @cached_property
-    def by_xr(self) -> dict[Identity, list[Round]]:
-        """The reconciles of each XR that is there in the end. A parent precedes its children."""
-        return self.run.by_xr()
-
     @property
     def lasts(self) -> list[Round]:
-        return [played[-1] for played in self.by_xr.values()]
+        return [played[-1] for played in self.run.by_xr.values()]
 
     @property
     def rounds(self) -> Sequence[Round]:
         """Those of the XR at the top."""
-        return self.by_xr[self.run.tree.root]
+        return self.run.by_xr[self.run.tree.root]
 
     @cached_property
     def state(self) -> State:
@@ -97,7 +92,7 @@ class Simulation:
         tree = self.run.tree
         return {
             tree.providers[xr].path_of(key): found
-            for xr in reversed(self.by_xr)
+            for xr in reversed(self.run.by_xr)
             for key, found in tree.store.members(xr).items()
         }
 
@@ -144,22 +139,22 @@ class Simulation:
         created: dict[str, int] = {}
         for each in self._all_rounds():
             for key in each.applied.created:
-                created.setdefault(self.path(each, key), each.number)
-            paths = (self.path(each, key) for key in each.unresolved)
+                created.setdefault(self._path(each, key), each.number)
+            paths = (self._path(each, key) for key in each.unresolved)
             created |= {path: each.number for path in paths if path in created}
         return created
 
     @property
     def deleted(self) -> list[str]:
         """Since the last `then`. One that another kind has taken the place of is not deleted."""
-        teardowns = filter(None, (each.teardown for each in self.run.rounds))
-        return sorted({self.run.tree.path(each, it) for each in teardowns for it in each.turns})
+        run = self.run
+        return sorted({run.tree.path(each, it) for each in run.teardowns for it in each.turns})
 
     @cached_property
     def known(self) -> set[str]:
         """Every path that was ever rendered or observed."""
         return {
-            self.path(each, key)
+            self._path(each, key)
             for each in self._all_rounds()
             for key in (*each.traced, *each.before.observed, *each.applied.created)
         } | {
@@ -196,15 +191,15 @@ class Simulation:
                 listed = last.world.providers.listed(key)
                 if listed and listed.connectionDetails and not connection_secret(found):
                     lines.append(
-                        f"No function gets the connection details of {self.path(last, key)},"
+                        f"No function gets the connection details of {last.path_of(key)},"
                         " which has no spec.writeConnectionSecretToRef."
                     )
         answers = (answer for each in self.run.rounds for answer in each.result.answers)
         return list(dict.fromkeys(lines + findings.unchecked(answers, self.scenario.catalog)))
 
-    def path(self, reconcile: Round, key: str) -> str:
+    def _path(self, reconcile: Round, key: str) -> str:
         """By the names that the resource and the XRs above it have in the end."""
-        return self.run.tree.providers[identity(reconcile.before.xr)].path_of(key)
+        return self.run.tree.providers[reconcile.xr].path_of(key)
 
     def documents(self, include: output.Include) -> list[Object]:
         """What `render` would print of the last reconcile of the XR at the top."""
@@ -215,7 +210,7 @@ class Simulation:
 
     def objects(self, include: output.Include) -> list[Object]:
         """The XR and all beneath it as a cluster has them, then whatever else is included."""
-        members = map(self.run.tree.store.members, self.by_xr)
+        members = map(self.run.tree.store.members, self.run.by_xr)
         extras = [d for d in self.documents(include) if group_of(d["apiVersion"]) in OUTPUT_GROUPS]
         return [self.xr, *(each[key] for each in members for key in sorted(each)), *extras]
 
@@ -253,20 +248,18 @@ def _simulate(
 ) -> Simulation:
     start, first = tree.store.copy(), earlier.run.rounds[-1].number + 1 if earlier else 1
     played = run(tree, first=first, limit=scenario.rounds or MAX_ROUNDS, progress=progress)
-    by_xr = played.by_xr()
     old = earlier.xr if earlier else scenario.earlier
-    of_xr = scenario.refusals(given, old)
-    found = [(tree.root, finding) for finding in of_xr]
+    found = [(tree.root, finding) for finding in scenario.refusals(given, old)]
     for each in played.rounds:
-        xr = identity(each.before.xr)
-        found += ((xr, finding) for finding in findings.of_steps(each.result.answers))
+        found += ((each.xr, finding) for finding in findings.of_steps(each.result.answers))
         if isinstance(each.result, Reconciled):
             updates = findings.of_updates(each.result, each.applied, each.world.around)
-            found += ((xr, finding) for finding in updates)
-    found += wiring.of_deletions(played)
-    is_fatal = any(rounds[-1].fatal for rounds in by_xr.values())
+            found += ((each.xr, finding) for finding in updates)
+    for teardown in played.teardowns:
+        found += ((tree.root, finding) for finding in wiring.Deletion(played, teardown).findings)
+    is_fatal = any(rounds[-1].fatal for rounds in played.by_xr.values())
     if checks and (played.ended or scenario.rounds is None) and not (played.settled and is_fatal):
-        for xr, rounds in by_xr.items():
+        for xr, rounds in played.by_xr.items():
             found += ((xr, finding) for finding in _judged(played, rounds, progress))
         if played.settled:
             found += wiring.dangling(played)
@@ -285,9 +278,9 @@ def _judged(played: Run, rounds: Sequence[Round], progress: Progress | None) -> 
             yield from unsteady.unsettled(played, rounds)
         return
     if "stuck" not in allowed:
-        yield from stuck.find(last.world, last)
+        yield from stuck.find(last)
     if "lost-status" not in allowed:
-        yield from lost_status.find(last.world, last, progress)
+        yield from lost_status.find(last, progress)
 
 
 def _placed(found: Sequence[tuple[Identity, Finding]], tree: Tree) -> list[Finding]:

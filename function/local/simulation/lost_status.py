@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from function.compose import Finding
 from function.compose.observed.marks import CREATED, TRANSIENT, usage_pair
@@ -23,38 +22,32 @@ from function.wording import some
 _MAX_RECONCILES = 4
 
 
-class _Damage(NamedTuple):
-    key: str
-
-    changes: str = ""
-    """The fields. Empty if the resource is deleted."""
-
-
-def find(world: World, last: Round, progress: Progress | None) -> Iterator[Finding]:
-    state, quick = last.applied.state, world.quick()
+def find(last: Round, progress: Progress | None) -> Iterator[Finding]:
+    state, quick = last.applied.state, last.world.quick()
     having = [key for key, found in state.observed.items() if found.get("status")]
-    restored = _damages(quick, replace(_without(state, having), xr=_bare(state.xr)))
+    damages = _damages(quick, replace(_without(state, having), xr=_bare(state.xr)))
     others = (answer for answer in last.result.answers if not answer.step.is_ytt)
     if any(each.how == "called" or standins.composes(each.step) for each in others):
         losses = having
     else:
-        read = {seen.key for seen in last.seen} if restored else ()
+        read = {seen.key for seen in last.seen} if damages else ()
         losses = [key for key in having if key in read]
 
-    found: dict[str, tuple[_Damage, list[str]]] = {}
+    causes: dict[str, list[str]] = {}
     for count, lost in enumerate(losses, 1):
         if progress:
             progress(f"Losing statuses {count}/{len(losses)}")
-        for damage in _damages(quick, _without(state, [lost])):
-            found.setdefault(damage.key, (damage, []))[1].append(lost)
+        for key, changes in _damages(quick, _without(state, [lost])).items():
+            if key not in causes:
+                damages[key] = changes
+            causes.setdefault(key, []).append(lost)
     # The resources of one loop share a finding.
-    groups: dict[object, list[tuple[_Damage, list[str]]]] = {}
-    for damage, lost_keys in ({each.key: (each, []) for each in restored} | found).values():
-        document = last.traced.get(damage.key)
-        place = document.place if document else damage.key
-        groups.setdefault((place, bool(damage.changes)), []).append((damage, lost_keys))
-    for (damage, lost_keys), *alike in groups.values():
-        yield _finding(world, last, damage, lost_keys, [each.key for each, _ in alike])
+    groups: dict[object, list[str]] = {}
+    for key, changes in damages.items():
+        place = last.traced[key].place if key in last.traced else key
+        groups.setdefault((place, bool(changes)), []).append(key)
+    for key, *alike in groups.values():
+        yield _finding(last, key, damages[key], causes.get(key, ()), alike)
 
 
 def _bare(found: Object) -> Object:
@@ -71,42 +64,45 @@ def _without(state: State, keys: Collection[str]) -> State:
     )
 
 
-def _damages(world: World, state: State) -> list[_Damage]:
-    """A value can reach a resource by way of the XR's status, which takes a reconcile more."""
+def _damages(world: World, state: State) -> dict[str, str]:
+    """By key, the fields that change. They are empty for a resource that is deleted.
+
+    A value can reach a resource by way of the XR's status, which takes a reconcile more.
+    """
     for _ in range(_MAX_RECONCILES):
         applied = world.apply(state, world.attempt(state))
         after = applied.state
-        damages = [_Damage(key) for key in applied.deleted]
+        damages = dict.fromkeys(applied.deleted, "")
         for key in (*applied.updated, *applied.created):
             if key in state.observed and (
                 changes := changed_fields(state.observed[key], after.observed[key])
             ):
-                damages.append(_Damage(key, changes))
+                damages.setdefault(key, changes)
         # Our Usages only follow the resources that they name, and a transient one is meant to go.
-        damages = [
-            each
-            for each in damages
-            if not usage_pair(each.key)
-            and not field(state.observed[each.key], "metadata", "annotations", TRANSIENT)
-        ]
+        damages = {
+            key: changes
+            for key, changes in damages.items()
+            if not usage_pair(key)
+            and not field(state.observed[key], "metadata", "annotations", TRANSIENT)
+        }
         # With a refusal, only a Usage stands in the way, and the reconcile fails.
         if damages or applied.refusal or not changed_status(state.xr, after.xr):
             return damages
         state = after
-    return []
+    return {}
 
 
 def _finding(
-    world: World, last: Round, damage: _Damage, lost: Sequence[str], alike: Sequence[str]
+    last: Round, key: str, changes: str, lost: Sequence[str], alike: Sequence[str]
 ) -> Finding:
-    name_of = world.providers.name_of
-    name, document = name_of(damage.key), last.traced.get(damage.key)
+    name_of = last.world.providers.name_of
+    name, document = name_of(key), last.traced.get(key)
     if lost:
         message = f"if {name_of(lost[0])} loses its status, "
     else:
         message = "if every status is lost, the XR's too, as after a restore, "
-    if damage.changes:
-        message += f"{name} is changed in {damage.changes}"
+    if changes:
+        message += f"{name} is changed in {changes}"
     else:
         message += f"{name} is deleted"
     remarks = [f"likewise {some(sorted(map(name_of, alike)))}"] * bool(alike)

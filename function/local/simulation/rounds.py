@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 from function.compose.observed import marks
 from function.kube.differences import Difference, differences, status_differences
@@ -155,6 +155,13 @@ class Round:
     """The resources that their providers cannot create yet, with what their references await."""
 
     @property
+    def xr(self) -> Identity:
+        return identity(self.before.xr)
+
+    def path_of(self, key: str) -> str:
+        return self.world.providers.path_of(key)
+
+    @property
     def is_whole(self) -> bool:
         """Whether the XR has composed all that it will."""
         result = self.result
@@ -175,7 +182,8 @@ class Round:
         return {key: each.waits for key, each in self.traced.items() if each.waits}
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class Run:
     tree: Tree
 
     rounds: Sequence[Round]
@@ -192,7 +200,7 @@ class Run(NamedTuple):
         store, providers = self.tree.store, self.tree.providers
         return {
             identity(found): providers[xr].path_of(key)
-            for xr in self.by_xr()
+            for xr in self.by_xr
             for key, found in store.members(xr).items()
         }
 
@@ -200,11 +208,16 @@ class Run(NamedTuple):
     def length(self) -> int:
         return self.rounds[-1].number - self.rounds[0].number + 1
 
+    @property
+    def teardowns(self) -> list[Teardown]:
+        return [each.teardown for each in self.rounds if each.teardown]
+
+    @cached_property
     def by_xr(self) -> dict[Identity, list[Round]]:
-        """Of the XRs that are there in the end."""
+        """Of the XRs that are there in the end. A parent precedes its children."""
         found: dict[Identity, list[Round]] = {}
         for each in self.rounds:
-            found.setdefault(identity(each.before.xr), []).append(each)
+            found.setdefault(each.xr, []).append(each)
         return {xr: rounds for xr, rounds in found.items() if xr in self.tree.store.xrs}
 
 

@@ -41,13 +41,13 @@ def rounds(simulation: Simulation) -> dict[int, list[Event]]:
     standing: dict[Identity, list[Event]] = {}
     paths = simulation.run.paths
     for each in simulation.run.rounds:
-        xr, results = identity(each.before.xr), list(_results(each))
+        xr, results = each.xr, list(_results(each))
         events = [event for event in results if event not in standing.get(xr, ())]
         standing[xr] = results
         events += _resources(simulation, each)
         if not each.fatal:
             reasons = _reasons(each, paths)
-            events += _waits(simulation, each, reasons, waited.get(xr, {}))
+            events += _waits(each, reasons, waited.get(xr, {}))
             events += _xr(each)
             waited[xr] = reasons
         if events:
@@ -88,7 +88,7 @@ def why_unready(simulation: Simulation) -> str | None:
         and key in state.observed
         and is_ready(state.memo.struct(state.observed[key]))
     ]
-    names = some([simulation.path(last, key) for key in unmarked or unready])
+    names = some([last.path_of(key) for key in unmarked or unready])
     if not unmarked:
         return f"Not ready: {names}."
     if result.skipped:
@@ -113,28 +113,28 @@ def _results(each: Round) -> Iterator[Event]:
 def _resources(simulation: Simulation, each: Round) -> Iterator[Event]:
     before, after = each.before.observed, each.applied.state.observed
     for key in each.applied.deleted:
-        yield Event("delete", f"{_name(simulation, each, key)} ({before[key]['kind']})")
+        yield Event("delete", f"{_name(each, key)} ({before[key]['kind']})")
     if gone := each.teardown:
         for it in (it for it in gone.turns if gone.doomed[it].cause):
             yield Event("delete", f"{simulation.run.tree.path(gone, it)} ({it.kind})")
     for key in each.applied.created:
-        yield Event("create", f"{_name(simulation, each, key)} ({after[key]['kind']})")
+        yield Event("create", f"{_name(each, key)} ({after[key]['kind']})")
     for key in each.applied.updated:
         old, new = name_in(before[key], key), name_in(after[key], key)
         if old != new:
             yield Event("rename", " to ".join(map(each.world.providers.within, (old, new))))
         if _is_kept(after[key]) and not _is_kept(before[key]):
-            yield Event("keep", f"{_name(simulation, each, key)}, which is no longer rendered")
+            yield Event("keep", f"{_name(each, key)}, which is no longer rendered")
         if found := changed_fields(before[key], after[key]):
-            yield Event("update", f"{_name(simulation, each, key)}: {found}")
+            yield Event("update", f"{_name(each, key)}: {found}")
 
 
 def _is_kept(found: Object) -> bool:
     return field(found, "metadata", "annotations", marks.KEPT) is not None
 
 
-def _name(simulation: Simulation, each: Round, key: str) -> str:
-    return " uses ".join(simulation.path(each, it) for it in marks.usage_pair(key) or [key])
+def _name(each: Round, key: str) -> str:
+    return " uses ".join(each.path_of(it) for it in marks.usage_pair(key) or [key])
 
 
 def _reasons(each: Round, paths: Mapping[Identity, str]) -> dict[str, str]:
@@ -154,14 +154,12 @@ def _reasons(each: Round, paths: Mapping[Identity, str]) -> dict[str, str]:
     return reasons
 
 
-def _waits(
-    simulation: Simulation, each: Round, reasons: Mapping[str, str], waited: Mapping[str, str]
-) -> Iterator[Event]:
+def _waits(each: Round, reasons: Mapping[str, str], waited: Mapping[str, str]) -> Iterator[Event]:
     """Each reason once, with those that newly wait for it."""
     by_reason: dict[str, list[str]] = {}
     for key, reason in sorted(reasons.items()):
         if waited.get(key) != reason:
-            by_reason.setdefault(reason, []).append(simulation.path(each, key))
+            by_reason.setdefault(reason, []).append(each.path_of(key))
     for reason, names in by_reason.items():
         yield Event("wait", f"{some(names, 5)}: {reason}")
 
@@ -267,7 +265,7 @@ def _dependencies(last: Round) -> Iterator[tuple[str, str]]:
 
 def _values(last: Round) -> Iterator[tuple[str, str]]:
     """Each resource that holds a string which a template read in another's status."""
-    state, path_of = last.applied.state, last.world.providers.path_of
+    state, path_of = last.applied.state, last.path_of
     texts = {
         (seen.key, json.dumps(value)[1:-1])
         for seen in last.seen

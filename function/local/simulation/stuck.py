@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from function.compose import Finding
@@ -19,10 +19,9 @@ from function.kube.fieldpath import format_path, lookup
 from function.local import conditions, places
 from function.local.reconcile import Traced
 from function.local.simulation import placeholders
-from function.local.simulation.discovery import World
 from function.local.simulation.providers import CONNECTION, OUTSIDE, Seen
 from function.local.simulation.rounds import Round
-from function.local.state import connection_secret, secret_in
+from function.local.state import connection_secret
 from function.wording import Advice, is_slip, nearest, question, some
 
 _GIVE = "give it with --providers, or in a case under providers"
@@ -30,7 +29,9 @@ _GIVE_OBJECTS = "with --required-resources, or in a case as requiredResources"
 
 
 class _Gap(NamedTuple):
-    seen: Seen
+    seen: Seen | None
+    """The read, unless something else is why a document waits."""
+
     what: str
     remedy: str
 
@@ -38,17 +39,11 @@ class _Gap(NamedTuple):
     """Whether it is so near to something that is there that it was surely meant for that."""
 
 
-class _Cause(NamedTuple):
-    what: str
-    remedy: str
-    seen: Seen | None = None
-
-
-def find(world: World, last: Round) -> Iterator[Finding]:
+def find(last: Round) -> Iterator[Finding]:
     """One finding for each document that waits, but for those that only wait for such a one."""
     waiting = [last.traced[key] for key in last.waiting]
     withheld = last.waiting.keys() - last.before.observed.keys()
-    missing = {id(seen): gap for seen in last.seen if (gap := _gap(seen, world, last, withheld))}
+    missing = {id(seen): gap for seen in last.seen if (gap := _gap(seen, last, withheld))}
     groups: dict[tuple[str, str, int], list[Traced]] = {}
     for each in waiting:
         groups.setdefault(each.place, []).append(each)
@@ -56,7 +51,7 @@ def find(world: World, last: Round) -> Iterator[Finding]:
     found, followers = [], []
     for group in groups.values():
         if group[0].awaited:
-            cause = _unready(group, {each.name for each in waiting}, world, last)
+            cause = _unready(group, {each.name for each in waiting}, last)
         else:
             cause = _held(group[0], missing, withheld, last)
         if cause:
@@ -71,7 +66,7 @@ def find(world: World, last: Round) -> Iterator[Finding]:
             remedy = f"{head.remedy}; if it does not need that, {circle}"
             found = [(followers.pop(0), head._replace(remedy=remedy))]
         else:
-            found, followers = [(group, _Cause("", circle)) for group in followers], []
+            found, followers = [(group, _Gap(None, "", circle)) for group in followers], []
 
     behind = sorted(each.name for group in followers for each in group)
     for index, ((first, *rest), cause) in enumerate(found):
@@ -79,22 +74,20 @@ def find(world: World, last: Round) -> Iterator[Finding]:
         message = f"{first.name} {first.waits}" + f", and {cause.what}" * bool(cause.what)
         message += f" (also waiting: {some(others)})" if others else ""
         yield first.finding("stuck", message, cause.remedy)
-    yield from _slips(world, missing.values(), [cause.seen for _, cause in found if cause.seen])
+    yield from _slips(last, missing.values(), [cause.seen for _, cause in found if cause.seen])
 
 
-def _unready(
-    group: Sequence[Traced], waiting: Collection[str], world: World, last: Round
-) -> _Cause | None:
+def _unready(group: Sequence[Traced], waiting: Collection[str], last: Round) -> _Gap | None:
     names = sorted({name for each in group for name in each.awaited} - set(waiting))
     if not names:
         return None
     what = f"{some(names)} never turn{'s' * (len(names) == 1)} ready"
-    return _Cause(what, _why_unready(world.providers.key_of(names[0]), world, last))
+    return _Gap(None, what, _why_unready(last.world.providers.key_of(names[0]), last))
 
 
 def _held(
     document: Traced, missing: Mapping[int, _Gap], withheld: Collection[str], last: Round
-) -> _Cause | None:
+) -> _Gap | None:
     """None if it only needs a resource that is waiting too."""
     ranked: list[tuple[tuple[int, ...], int, _Gap | None]] = []
     for seen in last.seen:
@@ -106,9 +99,8 @@ def _held(
             place = _distance(seen, document, last)
             ranked.append(((is_own, place[0] > 0, not is_likely, *place), len(ranked), gap))
     if not ranked:
-        return _Cause("", "look at what gives it the hold annotation")
-    gap = min(ranked)[2]
-    return _Cause(gap.what, gap.remedy, gap.seen) if gap else None
+        return _Gap(None, "", "look at what gives it the hold annotation")
+    return min(ranked)[2]
 
 
 def _distance(seen: Seen, document: Traced, last: Round) -> tuple[int, int]:
@@ -125,14 +117,14 @@ def _distance(seen: Seen, document: Traced, last: Round) -> tuple[int, int]:
     return int(lines[-1] < document.line), abs(lines[-1] - document.line)
 
 
-def _slips(world: World, missing: Collection[_Gap], blamed: Sequence[Seen]) -> Iterator[Finding]:
+def _slips(last: Round, missing: Collection[_Gap], blamed: Sequence[Seen]) -> Iterator[Finding]:
     """A misspelt read under a plain `if` holds nothing, and still waits for ever."""
     told = {aspect for seen in blamed for aspect in _aspects(seen)}
-    for gap in missing:
-        if gap.is_slip and gap.seen.key != OUTSIDE and told.isdisjoint(_aspects(gap.seen)):
-            told |= _aspects(gap.seen)
-            finding = Finding("stuck", gap.what, gap.remedy, *gap.seen.lines[-1])
-            yield places.located(finding, gap.seen.step, world.functions.mounts)
+    for seen, what, remedy, is_misspelt in missing:
+        if seen and is_misspelt and seen.key != OUTSIDE and told.isdisjoint(_aspects(seen)):
+            told |= _aspects(seen)
+            finding = Finding("stuck", what, remedy, *seen.lines[-1])
+            yield places.located(finding, seen.step, last.world.functions.mounts)
 
 
 def _aspects(seen: Seen) -> set[object]:
@@ -140,23 +132,23 @@ def _aspects(seen: Seen) -> set[object]:
     return {tuple(seen.lines), (seen.key, seen.path)}
 
 
-def _gap(seen: Seen, world: World, last: Round, withheld: Collection[str]) -> _Gap | None:
+def _gap(seen: Seen, last: Round, withheld: Collection[str]) -> _Gap | None:
     """None if the read found something, or is of a resource that is itself waiting."""
     if seen.key == OUTSIDE:
         return _outside(seen, last)
     if seen.key in withheld:
         return None
     if seen.key not in last.before.observed:
-        return _resource(seen, world, (*last.before.observed, *withheld))
+        return _resource(seen, last, withheld)
     if seen.read.section == "connection":
-        return _connection(seen, world, last)
+        return _connection(seen, last)
     if seen.read.section == "ready":
-        listed = world.providers.listed(seen.key)
+        listed = last.world.providers.listed(seen.key)
         if listed is None or listed.ready:
             return None
         what = f"{seen.read.name}, read at {seen.place}, never turns ready"
-        return _Gap(seen, what, _why_unready(seen.key, world, last))
-    return _field(seen, world, last)
+        return _Gap(seen, what, _why_unready(seen.key, last))
+    return _field(seen, last)
 
 
 def _unexpected(seen: Seen, last: Round) -> _Gap | None:
@@ -175,9 +167,10 @@ def _unexpected(seen: Seen, last: Round) -> _Gap | None:
     return _Gap(seen, what, f"if the template waits for another value, {_GIVE}")
 
 
-def _why_unready(key: str, world: World, last: Round) -> str:
-    name, listed = world.providers.name_of(key), world.providers.listed(key)
-    if key in world.providers.nested:
+def _why_unready(key: str, last: Round) -> str:
+    providers = last.world.providers
+    name, listed = providers.name_of(key), providers.listed(key)
+    if key in providers.nested:
         return f"look at what is not ready beneath {name}"
     if key in last.unresolved:
         return f"look at the references of {name}"
@@ -190,9 +183,9 @@ def _why_unready(key: str, world: World, last: Round) -> str:
     return remedy
 
 
-def _resource(seen: Seen, world: World, keys: Iterable[str]) -> _Gap:
-    name = seen.read.name
-    close = nearest(name, map(world.providers.name_of, keys))
+def _resource(seen: Seen, last: Round, withheld: Collection[str]) -> _Gap:
+    name, world = seen.read.name, last.world
+    close = nearest(name, map(world.providers.name_of, (*last.before.observed, *withheld)))
     remedy = question(name, close, "compose it, or correct the name")
     if skipped := [each.step for each in world.steps if world.functions.how(each) is None]:
         more = f'If the skipped step "{skipped[0]}" composes it, give --function'
@@ -201,17 +194,17 @@ def _resource(seen: Seen, world: World, keys: Iterable[str]) -> _Gap:
     return _Gap(seen, what, remedy, _is_slip(name, close))
 
 
-def _field(seen: Seen, world: World, last: Round) -> _Gap | None:
+def _field(seen: Seen, last: Round) -> _Gap | None:
     found = last.before.observed[seen.key]
     if lookup(found, seen.path) is not None:
         return None
     what = f"{format_path(seen.read.path)} of {seen.read.name}, read at {seen.place}, never appears"
-    schema = world.providers.schema(found)
+    schema = last.world.providers.schema(found)
     if gap := _misspelt(seen, what, found, schema):
         return gap
     if placeholders.schema_at(schema, seen.path) is None:
         return _Gap(seen, what, f"the schema of {found['kind']} has no such field")
-    if seen.key in world.providers.nested:
+    if seen.key in last.world.providers.nested:
         return _Gap(seen, what, f"the Composition of {seen.read.name} must write it")
     if seen.path[0] == "status":
         return _Gap(seen, what, f"if the provider reports it, {_GIVE}")
@@ -236,22 +229,21 @@ def _misspelt(seen: Seen, what: str, found: Any, schema: Any) -> _Gap | None:
     )
 
 
-def _connection(seen: Seen, world: World, last: Round) -> _Gap | None:
-    name, state = seen.read.name, last.before
-    secret = connection_secret(state.observed[seen.key])
+def _connection(seen: Seen, last: Round) -> _Gap | None:
+    name, found = seen.read.name, last.before.observed[seen.key]
     what = f"the connection details of {name}, read at {seen.place}, never appear"
-    if secret is None:
+    if connection_secret(found) is None:
         remedy = f"give {name} a spec.writeConnectionSecretToRef"
         return _Gap(seen._replace(path=(CONNECTION,)), what, remedy, is_slip=True)
-    details = state.secrets.get(secret) or secret_in(world.around.connection_secrets, *secret)
+    details = last.before.connection_details(found, last.world.around)
     remedy = f"{_GIVE}, as {CONNECTION}"
-    if seen.key in world.providers.nested:
+    if seen.key in last.world.providers.nested:
         remedy = f"the Composition of {name} must publish it"
     if seen.path == (CONNECTION,):
         return None if details else _Gap(seen, what, remedy)
-    if (detail := seen.path[1]) in (details or ()):
+    if (detail := seen.path[1]) in details:
         return None
-    close = nearest(detail, details or ())
+    close = nearest(detail, details)
     what = f'the connection detail "{detail}" of {name}, read at {seen.place}, never appears'
     return _Gap(seen, what, question(detail, close, remedy), _is_slip(detail, close))
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 
 from function.compose import Finding, Inspection, Outcome
 from function.compose.observed.marks import usage_pair
-from function.kube.objects import Identity, identity
+from function.kube.objects import Identity
 from function.local import findings
 from function.local.pipeline import Functions
 from function.local.simulation import rounds
@@ -27,7 +27,7 @@ _FEW = 6
 
 def unsettled(run: Run, played: Sequence[Round]) -> Iterator[Finding]:
     """One finding for each document of an XR whose resources still changed in the last rounds."""
-    if not run.tree.store.is_due(identity(played[-1].before.xr)):
+    if not run.tree.store.is_due(played[-1].xr):
         return
     changes: dict[str | None, str] = {}
     for each in played[-2:]:
@@ -55,7 +55,7 @@ def order_dependent(
     Every XR of the tree has its own orders, and they are tried side by side. One that has fewer
     than another repeats its last, whose renders are remembered.
     """
-    ours = run.by_xr()
+    ours = run.by_xr
     orders = {xr: _orders(played) for xr, played in ours.items()}
     total = max(map(len, orders.values()), default=0)
     quick = _remembering(run.tree.functions.quick())
@@ -71,7 +71,7 @@ def order_dependent(
                 limit=2 * run.length + _MAX_TURNS + rounds.MAX_ROUNDS,
                 schedules=turns,
             )
-            theirs = other.by_xr()
+            theirs = other.by_xr
             changes = {
                 xr: found
                 for xr in ours
@@ -141,7 +141,7 @@ def _compare(last: Round, other: Round, run: Run) -> dict[str | None, str]:
     """How an XR's end differs in the other run, by key. The XR's own key is None."""
     if other.fatal:
         return {None: f"stays Fatal ({other.fatal.headline})"}
-    if run.tree.store.is_due(identity(other.before.xr)):
+    if run.tree.store.is_due(other.xr):
         return {None: "never settles"}
     ours, theirs = last.applied.state.applied, other.applied.state.applied
     changes: dict[str | None, str] = {}

@@ -21,13 +21,12 @@ def dangling(run: Run) -> Iterator[tuple[Identity, Finding]]:
     """In the end state. Each finding comes with its XR."""
     tree = run.tree
     gone = {
-        it: (each.teardown.doomed[it].object, tree.path(each.teardown, it))
-        for each in run.rounds
-        if each.teardown
-        for it in each.teardown.turns
+        it: (each.doomed[it].object, tree.path(each, it))
+        for each in run.teardowns
+        for it in each.turns
     }
     index, deleted = Index(tree.store.objects()), Index(found for found, _ in gone.values())
-    for xr, (*_, last) in run.by_xr().items():
+    for xr, (*_, last) in run.by_xr.items():
         if _DANGLING in findings.allowed(last.world.steps):
             continue
         for key, found in tree.store.members(xr).items():
@@ -37,13 +36,6 @@ def dangling(run: Run) -> Iterator[tuple[Identity, Finding]]:
             name, document = last.world.providers.name_of(key), last.traced.get(key)
             for text, remedy in faults:
                 yield xr, findings.at(document, _DANGLING, name, f"{name} {text}", remedy)
-
-
-def of_deletions(run: Run) -> Iterator[tuple[Identity, Finding]]:
-    """Of what the reconciles deleted."""
-    for each in run.rounds:
-        if each.teardown:
-            yield from ((run.tree.root, it) for it in Deletion(run, each.teardown).findings)
 
 
 def delete(scenario: Scenario, run: Run) -> Deletion:
