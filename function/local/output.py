@@ -18,8 +18,6 @@ from function.local.scenario import OUTPUT_GROUPS
 from function.local.state import State
 from function.manifests.reader import field
 
-Document = Object
-
 API_VERSION, OWN_API_VERSION = f"{OUTPUT_GROUPS[0]}/v1beta1", f"{OUTPUT_GROUPS[1]}/v1alpha1"
 
 
@@ -35,7 +33,7 @@ class Include:
 
 def documents(
     state: State, done: Reconciled, include: Include, published: Mapping[str, bytes] | None = None
-) -> list[Document]:
+) -> list[Object]:
     """The XR or the Operation, the resources by key, then whatever else is included."""
     subject = state.xr
     if state.is_operation:
@@ -82,7 +80,7 @@ def documents(
     return printed
 
 
-def _composite(xr: Object, done: Reconciled) -> Document:
+def _composite(xr: Object, done: Reconciled) -> Object:
     result = structs.decode(done.desired.composite.resource)
     result |= {"apiVersion": xr["apiVersion"], "kind": xr["kind"]}
     metadata = result.setdefault("metadata", {})
@@ -96,8 +94,8 @@ def _composite(xr: Object, done: Reconciled) -> Document:
 
 
 def _operation(
-    operation: Mapping[str, Any], resources: Sequence[Document], answers: Sequence[Answer]
-) -> Document:
+    operation: Mapping[str, Any], resources: Sequence[Object], answers: Sequence[Answer]
+) -> Object:
     applied = [
         {"apiVersion": resource["apiVersion"], "kind": resource["kind"]}
         | {"name": field(resource, "metadata", "name") or ""}

@@ -77,11 +77,6 @@ def in_composition(step_input: Manifest | None, file: str, line: int) -> Positio
     return Position(step_input.file, node.start_mark.line + 1 + line)
 
 
-def describe(step_input: Manifest | None, file: str, line: int) -> str:
-    """The place that an editor can open."""
-    return str(in_composition(step_input, file, line) or Position(file, line))
-
-
 def located(finding: Finding, step: Step, mounts: Mounts) -> Finding:
     """With its local file and line."""
     if written := step.input and finding.file and find(step, mounts, finding.file):

@@ -128,8 +128,7 @@ class Scenario:
     @property
     def steps(self) -> list[Step]:
         """Of all its Compositions."""
-        more = (step for each in self._others for step in each.steps)
-        return [*self.subject.steps, *more]
+        return [step for each in self._named.values() for step in each.steps]
 
     @cached_property
     def stored(self) -> Object:
@@ -205,7 +204,7 @@ class Scenario:
 
     def is_xr(self, found: Object) -> bool:
         kind = found["apiVersion"], found["kind"]
-        if kind in self._types or self.at_hand(*kind):
+        if any(each.type == kind for each in self._named.values()) or self.at_hand(*kind):
             return True
         return cluster.has_machinery(found) or bool(self.definition(found))
 
@@ -219,7 +218,7 @@ class Scenario:
     def composition_of(self, xr: Object) -> Composition:
         if self._is_root(xr):
             return self.subject.composition
-        named = {each.name: each for each in (self.subject.composition, *self._others)}
+        named = dict(self._named)
         for document in self.at_hand(xr["apiVersion"], xr["kind"]):
             if document["kind"] != XRD and identity(document).name not in named:
                 named[identity(document).name] = read_composition(document)
@@ -262,17 +261,13 @@ class Scenario:
         return [*self.xrd, *(each for each in self.compositions if each["kind"] == XRD)]
 
     @cached_property
-    def _others(self) -> list[Composition]:
+    def _named(self) -> dict[str, Composition]:
         named = {self.subject.composition.name: self.subject.composition}
         for document in *self.composition, *self.compositions:
             if document["kind"] in COMPOSITIONS:
                 composition = read_composition(document)
                 named.setdefault(composition.name, composition)
-        return list(named.values())[1:]
-
-    @cached_property
-    def _types(self) -> set[tuple[str, str]]:
-        return {each.type for each in (self.subject.composition, *self._others)}
+        return named
 
     @cached_property
     def _by_controller(self) -> dict[tuple[str, str] | None, list[Manifest]]:
@@ -337,10 +332,9 @@ def pair(xrs: Objects, compositions: Objects, xrds: Objects = ()) -> tuple[Manif
 
 def _is_for(composition: Composition, xr: Object, xrds: Objects) -> bool:
     """The API server takes an XR at any version that its XRD serves."""
-    api_version, kind = composition.type
-    if (group_of(api_version), kind) != identity(xr)[:2]:
+    if (group_of(composition.api_version), composition.kind) != identity(xr)[:2]:
         return False
-    if api_version == xr["apiVersion"]:
+    if composition.api_version == xr["apiVersion"]:
         return True
     definition = definitions.find(xr, xrds)
     return definition is not None and xr["apiVersion"].rpartition("/")[2] in definition.served

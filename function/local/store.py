@@ -178,23 +178,21 @@ class Store:
 
     def surroundings(self, xr: Object, answers: dict[Any, Any] | None = None) -> Surroundings:
         """The ground's, with the store's own objects on top."""
-        ground = self.ground.surroundings(xr)
-
-        def over(objects: Objects, answers: dict[Any, Any] | None) -> _Lookups:
-            return _Lookups(self._objects, objects, {} if answers is None else answers)
+        ground, own = self.ground.surroundings(xr), self._objects
+        answers = {} if answers is None else answers
 
         def holding(doomed: Sequence[Object]) -> Iterable[Object]:
             found = {identity(it): it for it in usages.around(ground, doomed)}
             for api_version, kind in usages.TYPES:
-                found |= self._objects.get((group_of(api_version), kind), {})  # type: ignore[arg-type]
+                found |= own.get((group_of(api_version), kind), {})  # type: ignore[arg-type]
             return filter(None, found.values())
 
         return replace(
             ground,
-            required=over(ground.required, answers),
-            credentials=over(ground.credentials, answers),
-            connection_secrets=over(ground.connection_secrets, answers),
-            existing=over(ground.existing or ground.required, None),
+            required=_Lookups(own, ground.required, answers),
+            credentials=_Lookups(own, ground.credentials, answers),
+            connection_secrets=_Lookups(own, ground.connection_secrets, answers),
+            existing=_Lookups(own, ground.existing or ground.required, {}),
             usages=holding,
         )
 

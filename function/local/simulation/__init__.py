@@ -56,7 +56,7 @@ class Simulation:
         listing = providers.updated(self.scenario.providers, changes.get("providers") or {})
         changes |= {"providers": listing, "rounds": changes.get("rounds")}
         scenario = replace(self.scenario, **changes)
-        tree, xr = self.run.tree.changed(scenario, listing), self.xr
+        tree, xr = self.run.tree.changed(scenario, functions or self.run.tree.functions), self.xr
         given = cluster.patched_xr(xr, xr_patch) if xr_patch else xr
         if xr_patch or "xrd" in changes:
             xr = cluster.admitted(given, scenario.definition(xr))
@@ -66,8 +66,7 @@ class Simulation:
         if "composition" in changes or xr.get("spec") != self.xr.get("spec"):
             xr = with_metadata(xr, generation=xr["metadata"]["generation"] + 1)
         tree.store.put(xr)
-        tree = replace(tree, functions=functions or tree.functions)
-        return _simulate(scenario, given | {"status": None}, tree, self.checks, None, self)
+        return _simulate(given | {"status": None}, tree, self.checks, None, self)
 
     @property
     def lasts(self) -> list[Round]:
@@ -178,8 +177,8 @@ class Simulation:
     @property
     def notices(self) -> list[str]:
         tree, lines = self.run.tree, pipeline.idleness(self.xr) + self.scenario.notices
-        steps = {id(step): step for last in self.lasts for step in last.world.steps}
-        lines += [*pipeline.notices(list(steps.values()), tree.functions), *tree.notices]
+        steps = [step for last in self.lasts for step in last.world.steps]
+        lines += [*pipeline.notices(steps, tree.functions), *tree.notices]
         is_traced = any(each.traced for each in self._all_rounds())
         if tree.functions.tracer and self.state.observed and not is_traced:
             lines.append(
@@ -234,18 +233,14 @@ def simulate(
     observed = scenario.observed.values()
     store = Store(scenario)
     root = store.add(cluster.start(xr, observed, subject.composition.secrets_namespace))
-    tree = Tree(store, root, functions, scenario.providers)
-    return _simulate(scenario, subject.resource, tree, checks, progress, None)
+    tree = Tree(scenario, store, root, functions)
+    return _simulate(subject.resource, tree, checks, progress, None)
 
 
 def _simulate(
-    scenario: Scenario,
-    given: Object,
-    tree: Tree,
-    checks: bool,
-    progress: Progress | None,
-    earlier: Simulation | None,
+    given: Object, tree: Tree, checks: bool, progress: Progress | None, earlier: Simulation | None
 ) -> Simulation:
+    scenario = tree.scenario
     start, first = tree.store.copy(), earlier.run.rounds[-1].number + 1 if earlier else 1
     played = run(tree, first=first, limit=scenario.rounds or MAX_ROUNDS, progress=progress)
     old = earlier.xr if earlier else scenario.earlier

@@ -9,16 +9,19 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, NamedTuple
 
+from function.compose.observed import marks
 from function.compose.observed.readiness import is_ready
 from function.compose.outcome import Read
+from function.errors import Position
 from function.kube.fieldpath import lookup
 from function.kube.objects import Identity, Object, identity, merged
-from function.local import conditions, places, references, usages
+from function.local import conditions, references, usages
 from function.local.composed import name_in
 from function.local.compositions import Step
 from function.local.conditions import TRANSITION_TIME, condition
 from function.local.errors import ScenarioError
 from function.local.pipeline import Answer
+from function.local.places import in_composition
 from function.local.reconcile import traced
 from function.local.references import Wire
 from function.local.scenario import Provider
@@ -27,7 +30,7 @@ from function.local.simulation.placeholders import Path, Shape
 from function.local.state import State, Surroundings, connection_secret, secret_in, to_struct
 from function.manifests.reader import Manifest, check, field
 
-EXTERNAL_NAME = ("metadata", "annotations", "crossplane.io/external-name")
+EXTERNAL_NAME = ("metadata", "annotations", marks.EXTERNAL_NAME)
 CONNECTION = "connectionDetails"
 OUTSIDE = "\0"
 """Stands for the key in a read of the XR, the environment or a requirement."""
@@ -60,8 +63,9 @@ class Seen(NamedTuple):
 
     @property
     def place(self) -> str:
-        own, *callers = (places.describe(self.step.input, *line) for line in self.lines)
-        return f"{own} (called from {callers[-1]})" if callers else own
+        """As an editor can open it."""
+        own, *callers = (in_composition(self.step.input, *it) or Position(*it) for it in self.lines)
+        return f"{own} (called from {callers[-1]})" if callers else str(own)
 
 
 def read_providers(given: Any, where: str = "") -> dict[str, Provider]:
@@ -280,15 +284,11 @@ class Providers:
             return {name: text.encode() for name, text in (listed.connectionDetails or {}).items()}
         if secret_in(self.around.connection_secrets, *secret) is not None:
             return {}
-        paths = [path for path in self.shapes.get(key, ()) if path[0] == CONNECTION]
-        shapes = self.shapes.get(key, {})
-        details = {
-            path[1]: placeholders.leaf(self.label(key), path, shapes[path])
-            for path in paths
-            if path[1:]
-        }
+        shapes, label = self.shapes.get(key, {}), self.label(key)
+        paths = [path for path in shapes if path[0] == CONNECTION]
+        details = {it[1]: placeholders.leaf(label, it, shapes[it]) for it in paths if it[1:]}
         if paths and not details:  # A template takes them whole, or asks whether there are any.
-            details = placeholders.leaf(self.label(key), (CONNECTION,), "object")
+            details = placeholders.leaf(label, (CONNECTION,), "object")
         return {name: str(value).encode() for name, value in details.items()}
 
 

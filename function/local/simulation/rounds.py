@@ -18,10 +18,11 @@ from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, Traced, traced
 from function.local.references import Index, Wire
+from function.local.scenario import Scenario
 from function.local.simulation.discovery import Discovery, World
-from function.local.simulation.providers import Link, Listing, Providers, Seen, is_ready_at_once
+from function.local.simulation.providers import Link, Providers, Seen, is_ready_at_once
 from function.local.state import State
-from function.local.store import Ground, Store
+from function.local.store import Store
 from function.local.teardown import Teardown
 from function.wording import some
 
@@ -40,10 +41,10 @@ Schedule = Callable[[Collection[str]], Collection[str]]
 class Tree:
     """An XR and all that lies beneath it."""
 
+    scenario: Scenario
     store: Store
     root: Identity
     functions: Functions
-    listing: Listing
 
     providers: dict[Identity, Providers] = field(default_factory=dict)
     """By XR, also of those that are gone."""
@@ -51,13 +52,13 @@ class Tree:
     notices: dict[str, None] = field(default_factory=dict)
     _wires: dict[int, tuple[Any, list[Wire]]] = field(default_factory=dict)
 
-    def changed(self, ground: Ground, listing: Listing) -> Tree:
+    def changed(self, scenario: Scenario, functions: Functions) -> Tree:
         """A copy to go on with, which leaves this one as it is."""
         copies: dict[int, Providers] = {}
         for each in self.providers.values():
-            copies[id(each)] = each.copy(listing, copies.get(id(each.parent)))
+            copies[id(each)] = each.copy(scenario.providers, copies.get(id(each.parent)))
         providers = {xr: copies[id(each)] for xr, each in self.providers.items()}
-        return Tree(self.store.copy(ground), self.root, self.functions, listing, providers)
+        return Tree(scenario, self.store.copy(scenario), self.root, functions, providers)
 
     def providers_of(self, xr: Identity) -> Providers:
         if xr not in self.providers:
@@ -65,9 +66,9 @@ class Tree:
             assert found
             parent = entry.parent and self.providers_of(entry.parent)
             self.providers[xr] = Providers(
-                self.listing,
-                self.store.ground.composed(found),
-                self.store.ground.surroundings(found),
+                self.scenario.providers,
+                self.scenario.composed(found),
+                self.scenario.surroundings(found),
                 parent,
                 "".join(entry.keys[-1:]),
             )
@@ -87,7 +88,7 @@ class Tree:
             if identity(found) not in self.store.xrs or providers.entries(key):
                 continue
             try:
-                self.functions.check(self.store.ground.composition_of(found).steps)
+                self.functions.check(self.scenario.composition_of(found).steps)
                 nested.add(key)
             except NotAtHand as error:
                 said = f"Nothing beneath {providers.path_of(key)} is simulated: {error.message}."

@@ -75,13 +75,11 @@ class Deletion:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        lasts = {each.world.providers.path: each for each in self.run.rounds}
+        tree, lasts = self.run.tree, {each.xr: each for each in self.run.rounds}
         found = []
-        for it, message, remedy in teardown.faults(self.teardown, self.run.tree.wires, self.paths):
-            path, key = self.paths[it], self.teardown.doomed[it].key
-            owner = self.teardown.doomed[it].owner
-            providers = self.run.tree.providers.get(owner) if owner else None
-            last = lasts.get(providers.path if providers else "")
+        for it, message, remedy in teardown.faults(self.teardown, tree.wires, self.paths):
+            path, (_, owner, key, _) = self.paths[it], self.teardown.doomed[it]
+            last = lasts.get(owner if owner in tree.providers else tree.root)
             if last and "deletion-order" not in findings.allowed(last.world.steps):
                 finding = findings.at(last.traced.get(key), "deletion-order", path, message, remedy)
                 found.append(findings.on_this_machine(finding) if "/" in path else finding)
