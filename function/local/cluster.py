@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from function.compose.observed.marks import ATTEMPT
 from function.compose.protocol.response import CROSSPLANES_CONDITIONS
 from function.kube import fieldsets, stored
 from function.kube.apply import apply as server_side_apply
@@ -281,9 +282,7 @@ def _delete(
         found = observed[key]
         if user := next((it for it, usage in standing if usage.of == identity(found)), None):
             annotations = field(found, "metadata", "annotations") or {}
-            left[key] = with_metadata(
-                found, annotations=annotations | {usages.ATTEMPT: "Foreground"}
-            )
+            left[key] = with_metadata(found, annotations=annotations | {ATTEMPT: "Foreground"})
             refusal = refusal or (
                 f"cannot delete {key!r}, since the {user['kind']} {identity(user).name} says that"
                 " it is in use"
@@ -295,7 +294,7 @@ def _delete(
 
 def _is_replayed(usage: usages.Usage, found: Object) -> bool:
     """A refused deletion is carried out when the Usage goes, even if the object is desired."""
-    attempted = field(found, "metadata", "annotations", usages.ATTEMPT) is not None
+    attempted = field(found, "metadata", "annotations", ATTEMPT) is not None
     return usage.replays and attempted and usage.of == identity(found)
 
 

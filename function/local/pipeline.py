@@ -11,6 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from function.compose import Cause, Inspection, Outcome
 from function.compose.config import Mounts
 from function.compose.protocol import wire
+from function.compose.xp.facts import WATCHED
 from function.kube.fieldpath import lookup
 from function.kube.objects import Object
 from function.local import artifacts, places, standins
@@ -21,7 +22,6 @@ from function.local.state import State, Surroundings, secret_in, select, to_stru
 from function.manifests.reader import Manifest
 
 MAX_CALLS = 6
-WATCHED = "ops.crossplane.io/watched-resource"
 CAPABILITIES = (
     fnv1.CAPABILITY_CAPABILITIES,
     fnv1.CAPABILITY_REQUIRED_RESOURCES,

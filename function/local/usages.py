@@ -8,9 +8,6 @@ from typing import NamedTuple
 from function.kube.objects import Identity, Object, field, group_of, identity
 from function.local.state import Surroundings
 
-ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
-"""The annotation that a refused deletion leaves on the object."""
-
 TYPES = (
     ("protection.crossplane.io/v1beta1", "Usage"),
     ("protection.crossplane.io/v1beta1", "ClusterUsage"),

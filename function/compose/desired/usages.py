@@ -27,7 +27,6 @@ from function.wording import some
 
 _V2 = "protection.crossplane.io/v1beta1"
 _V1 = "apiextensions.crossplane.io/v1alpha1"
-_REFUSED = "usage.crossplane.io/deletion-attempt-with-policy"
 _NO_REPLAY = encode_plain({"spec": {"replayDeletion": False}})
 _SHOWN_PAIRS = 5
 
@@ -146,7 +145,7 @@ def _may_replay(names: Names, of: str, response: Response) -> bool:
 
 def _was_refused(names: Names, key: str) -> bool:
     observed = names.request.observed
-    return key in observed and bool(marks.read_mark(observed[key].resource, _REFUSED))
+    return key in observed and bool(marks.read_mark(observed[key].resource, marks.ATTEMPT))
 
 
 def _replays(usage: bytes) -> bool:

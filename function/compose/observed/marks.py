@@ -40,6 +40,9 @@ USAGE = PREFIX + "usage/"
 EXTERNAL_NAME = "crossplane.io/external-name"
 CREATED = "crossplane.io/external-create-succeeded"
 
+ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
+"""Crossplane leaves it on an object whose deletion a Usage has refused."""
+
 _NEEDLES = PROTECT.encode(), NAMES.encode()
 
 

@@ -15,7 +15,7 @@ SECTIONS = ("request", "observed", "desired", "ready", "connection", "credential
 REQUEST_FIELDS = ("xr", "xr_name", "xr_namespace", "xr_uid", "environment", "context", "watched")
 _OF_OBSERVED = ("observed", "ready", "connection")
 _WHOLES = ("xr", "environment", "context")
-_WATCHED = "ops.crossplane.io/watched-resource"
+WATCHED = "ops.crossplane.io/watched-resource"
 
 
 class Facts:
@@ -105,7 +105,7 @@ class Facts:
             return request.environment()
         if name == "context":
             return structs.decode(request.context)
-        return next(iter(self._lookups.objects(_WATCHED) or ()), None)
+        return next(iter(self._lookups.objects(WATCHED) or ()), None)
 
 
 def distinct(reads: Iterable[Read]) -> list[Read]:

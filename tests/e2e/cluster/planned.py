@@ -2,8 +2,8 @@
 
 import copy
 
+from function.compose.observed.marks import ATTEMPT
 from function.kube.fieldpath import parse_path
-from function.local.usages import ATTEMPT
 
 
 def content(found):

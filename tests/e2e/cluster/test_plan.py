@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from function.compose.observed.marks import ATTEMPT
 from function.kube.objects import identity
-from function.local.usages import ATTEMPT
 from tests.cli.authoring import LOADS
 from tests.docs.pages import tokens
 from tests.e2e.cluster.edits import DEFINITIONS, EDITS, GROUP, LOOKUP, NAMESPACE

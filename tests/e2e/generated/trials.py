@@ -19,8 +19,8 @@ from functools import cached_property, partial
 from click.testing import CliRunner
 
 from function.cli.main import cli
+from function.compose.observed.marks import ATTEMPT
 from function.kube.objects import controller, identity
-from function.local.usages import ATTEMPT
 from tests.e2e.generated import worlds
 from tests.e2e.generated.worlds import CROSSPLANE, GROUP, LABEL, MANAGED, Manifests
 from tests.e2e.kubernetes import condition
