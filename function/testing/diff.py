@@ -44,14 +44,9 @@ def by_title(documents: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, A
     return titled
 
 
-class Difference(NamedTuple):
-    path: FieldPath
-    expected: Any
-    got: Any
-    advice: str = ""
-
-
-def compare(expected: Any, got: Any, *, subset: bool, path: FieldPath = ()) -> Iterator[Difference]:
+def compare(
+    expected: Any, got: Any, *, subset: bool, path: FieldPath = ()
+) -> Iterator[tuple[FieldPath, list[Line]]]:
     """As a `subset`, a map may have more keys than are expected, and null means absent.
 
     An array has the expected number of items either way.
@@ -64,12 +59,12 @@ def compare(expected: Any, got: Any, *, subset: bool, path: FieldPath = ()) -> I
                 yield from compare(wanted, got[key], subset=subset, path=(*path, key))
             elif not (subset and _only_absences(wanted)):
                 advice = did_you_mean(key, got.keys() - expected.keys()) if subset else ""
-                yield Difference((*path, key), wanted, ABSENT, advice)
+                yield (*path, key), show(wanted, ABSENT, advice)
     elif isinstance(expected, list) and isinstance(got, list) and len(expected) == len(got):
         for index, pair in enumerate(zip(expected, got, strict=True)):
             yield from compare(*pair, subset=subset, path=(*path, index))
     elif not same(expected, got):
-        yield Difference(path, expected, got)
+        yield path, show(expected, got)
 
 
 def absences(expected: Any, path: FieldPath = ()) -> Iterator[FieldPath]:

@@ -74,11 +74,9 @@ class Reached:
 
     def _life(self, simulation: Simulation, expect: Expect) -> Iterator[Line]:
         details = {k: v.decode(errors="replace") for k, v in simulation.connection_details.items()}
-        for path, wanted, found, advice in diff.compare(
-            expect.connectionDetails, details, subset=True
-        ):
+        for path, lines in diff.compare(expect.connectionDetails, details, subset=True):
             yield _title(f"the XR's connection detail {format_path(path)}")
-            yield from diff.show(wanted, found, advice)
+            yield from lines
         ready = simulation.ready and not self.ending.deletion
         if expect.ready not in (None, ready):
             yield _title("the XR's readiness")
@@ -114,10 +112,10 @@ class Reached:
     def fields(
         self, title: str, name: str | None, wanted: Any, got: Any, *, subset: bool
     ) -> Iterator[Line]:
-        for path, expected, found, advice in diff.compare(wanted, got, subset=subset):
+        for path, lines in diff.compare(wanted, got, subset=subset):
             place = self._origin_in_xr(path) if name is None else self._origin(name, path)
             yield _title(f"{title}: {format_path(path)}", place)
-            yield from diff.show(expected, found, advice)
+            yield from lines
 
     def _missing(self, name: str) -> Line:
         found = ((it, own) for answers, own in self._homes(name) for it in traced(answers).values())

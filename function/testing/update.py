@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +18,16 @@ from function.testing.diff import by_title
 
 def expect_error(path: Path, message: str, place: Sequence[str | int] = ()) -> None:
     """Replace the value of `error`, and nothing else. `place` leads to the map that has it."""
-
-    def with_error(text: str) -> str:
-        documents = parse(text, str(path))
-        functools.reduce(operator.getitem, place, documents[0])["error"] = message
-        return edit(text, str(path), documents)
-
-    _rewrite(path, with_error)
+    source = decoded(read_bytes(path), str(path))
+    documents = parse(source.text, str(path))
+    functools.reduce(operator.getitem, place, documents[0])["error"] = message
+    _replace(path, source.saved(edit(source.text, str(path), documents)))
 
 
 def expect_output(path: Path, documents: Sequence[Mapping[str, Any]]) -> None:
     """Make the documents after the first equal to these."""
-    _rewrite(path, lambda text: _with_output(text, str(path), documents))
-
-
-def _with_output(text: str, file: str, documents: Sequence[Mapping[str, Any]]) -> str:
+    source = decoded(read_bytes(path), str(path))
+    text, file = source.text, str(path)
     # An edit that changes no value ends the last line, so that a document can follow.
     chunks = list(splitting.documents(edit(text, file, parse(text, file))))
     held = {i: found[0] for i, chunk in enumerate(chunks) if (found := parse(chunk, file))}
@@ -55,16 +50,15 @@ def _with_output(text: str, file: str, documents: Sequence[Mapping[str, Any]]) -
     text = "".join(chunks)
     if not same(by_title(parse(text, file)[1:]), new):
         raise UserError(f"{file}: cannot edit the expected output; delete it and update again")
-    return text
+    _replace(path, source.saved(text))
 
 
-def _rewrite(path: Path, change: Callable[[str], str]) -> None:
-    """Replace the file in one step, with the encoding and the line ends that it had."""
+def _replace(path: Path, content: bytes) -> None:
+    """In one step."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.new")
-    source = decoded(read_bytes(path), str(path))
     try:
-        draft.write_bytes(source.saved(change(source.text)))
+        draft.write_bytes(content)
         shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
