@@ -32,12 +32,12 @@ def pairs(_: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> di
     return result
 
 
-def parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
+def parsed(parse: Callable[[Any], Any], otherwise: Any = None) -> Callable[..., Any]:
     """The callback of a flag whose value, if it has one, `parse` may refuse with a ValueError."""
 
     def read(_: click.Context, __: click.Parameter, given: Any) -> Any:
         try:
-            return None if given is None else parse(given)
+            return otherwise if given is None else parse(given)
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
@@ -55,15 +55,13 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def _size(_: click.Context, __: click.Parameter, text: str | None) -> int:
-    if text is None:
-        return DEFAULT_LIMIT
+def _size(text: str) -> int:
     from function.server.settings import render_memory  # `eval` has no other use for protobuf.
 
     try:
         return render_memory(text)
     except ValueError:
-        raise click.BadParameter(f"expected a size such as 1Gi, from 64Mi, not {text!r}") from None
+        raise ValueError(f"expected a size such as 1Gi, from 64Mi, not {text!r}") from None
 
 
 @parsed
@@ -74,14 +72,10 @@ def program(name: str) -> str:
     return str(Path(path).absolute())
 
 
-def _registries(context: click.Context, flag: click.Parameter, text: str | None) -> Any:
-    return Registries() if text is None else parsed(Registries.parse)(context, flag, text)
-
-
 registries = click.option(
     "--registries",
     metavar="HOST[/PREFIX],...",
-    callback=_registries,
+    callback=parsed(Registries.parse, Registries()),
     help="Reach only these registries, as the server does.  [default: any]",
 )
 timeout = click.option(
@@ -96,7 +90,7 @@ render_memory = click.option(
     "--render-memory",
     "memory_limit",
     metavar="SIZE",
-    callback=_size,
+    callback=parsed(_size, DEFAULT_LIMIT),
     help=f"How much memory one render may take.  [default: {DEFAULT_LIMIT // 2**20}Mi]",
 )
 ytt_binary = click.option(

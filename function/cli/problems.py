@@ -6,14 +6,12 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from function.cli import console
-
-if TYPE_CHECKING:
-    from function.project import Problem
+from function.project import Problem
 
 output_flag = click.option(
     "-o",
