@@ -27,15 +27,15 @@ def command(update: bool, registries: Registries) -> None:
         notice(f"{problem}.")
     # A provider can take minutes, which a log in CI must show too.
     with console.progress(is_logged=True) as progress:
-        fetched = fetching.fetch(found, update, registries, progress)
-    for pin, package, is_new in fetched:
+        pinned, fetched = fetching.fetch(found, update, registries, progress)
+    for pin, package in pinned.items():
         kinds = [each["kind"] for each in package.apis]
         held = {"CRD": package.count_crds(), "Composition": kinds.count("Composition")}
         held["XRD"] = len(kinds) - held["Composition"]
         listed = ", ".join(count(number, noun) for noun, number in held.items() if number)
-        verb = "Fetched" if is_new else "Cached "
+        verb = "Fetched" if pin in fetched else "Cached "
         say(f"{verb} {pin.package} {pin.version}: {listed or 'no schemas'}")
-    if fetched:
-        say(f"{found.settings.path(packages.LOCK)} pins {count(len(fetched), 'package')}.")
+    if pinned:
+        say(f"{found.settings.path(packages.LOCK)} pins {count(len(pinned), 'package')}.")
     else:
         say(f"There is no package to fetch; list providers under packages in {found.file}.")

@@ -23,11 +23,11 @@ def command(folder: str) -> None:
     In a folder with no manifests, also write a small API with a test. Nothing is overwritten.
     """
     root = Path(os.path.relpath(folder))
-    start = starting.start(root)
-    outputs.create(start.files)
-    for path in start.files:
+    files, notices = starting.start(root)
+    outputs.create(files)
+    for path in files:
         say(f"Wrote {path}")
-    for line in start.notices:
+    for line in notices:
         notice(line)
     made = project.find(root)
     assert made

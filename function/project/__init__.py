@@ -183,9 +183,15 @@ class Project:
 
     @cached_property
     def _twice(self) -> dict[tuple[str, str], Problem]:
-        found = (*self.contents.xrds, *self.contents.compositions)
-        copies = pairing.duplicates(found)
-        return {(it["kind"], identity(it).name): pairing.twice(it, first) for it, first in copies}
+        found = {}
+        for second, first in pairing.duplicates(self.contents.xrds + self.contents.compositions):
+            kind, name = first["kind"], identity(first).name
+            found[kind, name] = Problem.at(
+                second.where("metadata", "name"),
+                f'the {kind} "{name}" is also at {first.where()}, and a cluster holds only one;'
+                " rename one, or list its file under exclude in function-ytt.yaml",
+            )
+        return found
 
     @cached_property
     def _packages(self) -> packages.Closure:

@@ -21,9 +21,8 @@ from function.kube.objects import group_of
 from function.local.composed import RESOURCE_NAME
 from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, objects, parse, read_bytes
-from function.project import settings as project_file
 from function.project.errors import Problem, ProjectError
-from function.project.settings import Settings
+from function.project.settings import Settings, document
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -244,8 +243,6 @@ def _is_pattern(line: str) -> bool:
 
 def _is_project(folder: Path) -> bool:
     try:
-        return (
-            os.path.isfile(folder / project_file.NAME) and project_file.document(folder) is not None
-        )
+        return document(folder) is not None
     except (ManifestError, ProjectError):
         return True

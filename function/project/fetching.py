@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import functools
 import io
-import os
 import tarfile
 import zlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from function.errors import UserError
 from function.local.artifacts import visit
@@ -31,16 +28,10 @@ _MAX_CHANGES = 10
 Progress = Callable[[str], None]
 
 
-class Fetched(NamedTuple):
-    pin: Pin
-    package: Package
-    is_new: bool
-
-
 def fetch(
     project: Project, update: bool, registries: Registries, progress: Progress
-) -> list[Fetched]:
-    """The lock is written last, so that it never pins what is not there."""
+) -> tuple[dict[Pin, Package], set[Pin]]:
+    """All packages, and the new ones. The lock is written last, so it pins only what is there."""
     pins = {} if update else packages.read_lock(project.settings)
     changes: list[str] = []
     fetched = set()
@@ -50,50 +41,44 @@ def fetch(
         changes.append(name)
         if changes.count(name) > _MAX_CHANGES:
             raise _conflict(wanted)
-        reference = packages.reference_of(first)
+        reference, pin = packages.reference_of(first), pins.get(name)
         try:
-            pin = pins.get(name)
             if not pin or not all(each.allows(pin.version, pin.digest) for each in wanted):
                 progress(f"Resolving {first}")
-                pin = pins[name] = _choose(reference, wanted, registries)
-            if not (package := Package(pin.digest)).is_whole():
+                pin = _choose(reference, wanted, registries)
+            if pin and not (package := Package(pin.digest)).is_whole():
                 work = functools.partial(_package_yaml, name=name, progress=progress)
                 content = visit(reference._replace(digest=pin.digest), registries, work)
                 progress(f"Unpacking {name}")
                 package.store(content, name)
                 fetched.add(pin)
-        except _Conflict:
-            raise
         except UserError as error:
             raise ProjectError(f"cannot fetch {first}: {error.message}", first.where) from None
-    lock = project.settings.path(packages.LOCK)
-    if closure.found or lock.exists():
-        _save(lock, packages.lock_text(closure.found).encode())
-    return [Fetched(pin, package, pin in fetched) for pin, package in closure.found.items()]
+        if not pin:
+            raise _conflict(wanted)
+        pins[name] = pin
+    packages.write_lock(project.settings, closure.found)
+    return closure.found, fetched
 
 
-class _Conflict(ProjectError):
-    pass
-
-
-def _conflict(wanted: Sequence[Dependency]) -> _Conflict:
+def _conflict(wanted: Sequence[Dependency]) -> ProjectError:
     asked = "".join(f"\n  {each.where} asks for {each.version}" for each in wanted)
-    return _Conflict(f"the registry has no version of {wanted[0].package} that fits:{asked}")
+    return ProjectError(f"the registry has no version of {wanted[0].package} that fits:{asked}")
 
 
-def _choose(reference: Reference, wanted: Sequence[Dependency], registries: Registries) -> Pin:
+def _choose(image: Reference, wanted: Sequence[Dependency], registries: Registries) -> Pin | None:
     """The newest version that all allow, as Crossplane installs."""
     version = next((each.version for each in wanted if not each.range), None)
     if version is None:
-        tags = visit(reference, registries, pull.tags)
+        tags = visit(image, registries, pull.tags)
         version = versions.newest(tag for tag in tags if all(each.allows(tag) for each in wanted))
     if version is None:
-        raise _conflict(wanted)
+        return None
     digest = version
     if ":" not in version:
-        digest = visit(reference._replace(tag=version), registries, pull.resolve)
+        digest = visit(image._replace(tag=version), registries, pull.resolve)
     if not all(each.allows(version, digest) for each in wanted):
-        raise _conflict(wanted)
+        return None
     return Pin(package=wanted[0].package, version=version, digest=digest)
 
 
@@ -129,13 +114,3 @@ def _member(layer: bytes) -> bytes | None:
     except (tarfile.TarError, zlib.error, EOFError, OSError):
         raise RegistryError("it is no Crossplane package: its layer is no tar archive") from None
     return None
-
-
-def _save(path: Path, content: bytes) -> None:
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        if not path.exists() or path.read_bytes().replace(b"\r\n", b"\n") != content:
-            scratch.write_bytes(content)
-            scratch.replace(path)
-    except OSError as error:
-        raise ProjectError(f"cannot write {path}: {error.strerror}") from None

@@ -6,6 +6,7 @@ package in the cache. `deps` supplies whatever the walk finds missing, and walks
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -125,10 +126,20 @@ def read_lock(settings: Settings) -> dict[str, Pin]:
         raise ProjectError.of(*error.followed_by(hint)) from None
 
 
-def lock_text(pins: Iterable[Pin]) -> str:
+def write_lock(settings: Settings, pins: Iterable[Pin]) -> None:
+    """A project with no packages gets no lock, and a lock that is right is left as it is."""
     listed = [pin.model_dump() for pin in sorted(pins, key=lambda pin: pin.package)]
     lock = {"apiVersion": API_VERSION, "kind": "Lock", "packages": listed}
-    return "# Written by `function-ytt deps`. Commit it.\n" + writer.dump(lock, sort=False)
+    text = "# Written by `function-ytt deps`. Commit it.\n" + writer.dump(lock, sort=False)
+    path, content = settings.path(LOCK), text.encode()
+    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        old = path.read_bytes().replace(b"\r\n", b"\n") if path.exists() else None
+        if old != content and (listed or old is not None):
+            scratch.write_bytes(content)
+            scratch.replace(path)
+    except OSError as error:
+        raise ProjectError(f"cannot write {path}: {error.strerror}") from None
 
 
 def reference_of(dependency: Dependency) -> Reference:

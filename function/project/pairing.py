@@ -11,7 +11,7 @@ from function.kube.objects import field, group_of, identity
 from function.local.claims import composite_of
 from function.local.compositions import chosen_name, may_choose
 from function.manifests.reader import Manifest
-from function.project.errors import Problem, ProjectError
+from function.project.errors import ProjectError
 from function.wording import did_you_mean, is_slip, some
 
 Kind = tuple[str, str]
@@ -142,11 +142,3 @@ def duplicates(found: Sequence[Manifest]) -> Iterator[tuple[Manifest, Manifest]]
         key = each["kind"], identity(each).name
         if key[1] and firsts.setdefault(key, each) is not each:
             yield each, firsts[key]
-
-
-def twice(second: Manifest, first: Manifest) -> Problem:
-    return Problem.at(
-        second.where("metadata", "name"),
-        f'the {first["kind"]} "{identity(first).name}" is also at {first.where()}, and a cluster'
-        " holds only one; rename one, or list its file under exclude in function-ytt.yaml",
-    )

@@ -97,21 +97,13 @@ def find(start: Path) -> Settings | None:
     """Those of the nearest file at or above `start`. Their paths are absolute if `start` is."""
     folder = Path(os.path.abspath(start))
     for each in folder, *folder.parents:
-        if os.path.isfile(each / NAME):
-            root = each if start.is_absolute() else Path(os.path.relpath(each))
-            if settings := read(root):
-                return settings
+        root = each if start.is_absolute() else Path(os.path.relpath(each))
+        if (written := document(root)) is not None:
+            settings = Settings(root, check(Fields, written), written)
+            if mistakes := _missing_paths(settings):
+                raise ProjectError.of(*mistakes)
+            return settings
     return None
-
-
-def read(root: Path) -> Settings | None:
-    """None if the file is something else, such as the manifest of the Function function-ytt."""
-    if (written := document(root)) is None:
-        return None
-    settings = Settings(root, check(Fields, written), written)
-    if mistakes := _missing_paths(settings):
-        raise ProjectError.of(*mistakes)
-    return settings
 
 
 def blank(root: Path) -> Settings:
@@ -119,8 +111,9 @@ def blank(root: Path) -> Settings:
 
 
 def document(root: Path) -> Manifest | None:
-    """The file's fields, unchecked, if it is a project's."""
-    file = root / NAME
+    """The fields, unchecked, unless the file is something else, such as a Function's manifest."""
+    if not os.path.isfile(file := root / NAME):
+        return None
     content = read_bytes(file)
     try:
         documents = parse(content, str(file))

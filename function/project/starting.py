@@ -6,13 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from function.errors import UserError
-from function.kube.objects import field as get
-from function.kube.objects import identity
+from function.kube.objects import field, identity
 from function.manifests import writer
 from function.manifests.reader import Manifest, parse, read_bytes
 from function.project import Project, pairing, settings, templates
@@ -26,17 +24,10 @@ _INSTALLS = re.compile(rb"^kind: *(?:Provider|Configuration)\s*$", re.MULTILINE)
 _PACKAGE = re.compile(rb"""^ +package: *["']?([\w.-]+[.:][\w./:-]+:v[\w.-]+)""", re.MULTILINE)
 
 
-@dataclass
-class Start:
-    files: dict[Path, bytes] = field(default_factory=dict)
-    """What to write. The project's file is last."""
-
-    notices: list[str] = field(default_factory=list)
-
-
-def start(root: Path) -> Start:
-    """`root` is relative to the current folder."""
-    result = Start()
+def start(root: Path) -> tuple[dict[Path, bytes], list[str]]:
+    """The files to write, the project's last, and notices. `root` is a relative path."""
+    files: dict[Path, bytes] = {}
+    notices: list[str] = []
     project = Project(settings.blank(root))
     contents = project.contents if root.is_dir() else Contents()
     fields: dict[str, Any] = {"apiVersion": settings.API_VERSION, "kind": settings.KIND}
@@ -44,12 +35,12 @@ def start(root: Path) -> Start:
     is_package = (root / "crossplane.yaml") in contents.package_files
     if contents.files == contents.package_files and not is_package:
         for file in sorted(_STARTER.rglob("*.y*ml")):
-            result.files[root / file.relative_to(_STARTER)] = file.read_bytes()
+            files[root / file.relative_to(_STARTER)] = file.read_bytes()
         fields["mounts"] = {"/templates": "templates"}
     else:
-        left_out = _copies(contents, result.notices)
+        left_out = _copies(contents, notices)
         kept = [each for each in contents.compositions if Path(each.file) not in left_out]
-        mounts = _mounts(project, kept, result.notices)
+        mounts = _mounts(project, kept, notices)
         found = {
             "exclude": [_pattern(os.path.relpath(file, root)) for file in left_out],
             "mounts": {name: os.path.relpath(path, root) for name, path in mounts.items()},
@@ -60,20 +51,19 @@ def start(root: Path) -> Start:
     if is_package and len(fields) == 2:
         text = f"# A project of function-ytt. If you set a field here, {_IGNORE}\n"
     elif is_package:
-        result.notices.append(f"This folder is a package, so {_IGNORE}")
+        notices.append(f"This folder is a package, so {_IGNORE}")
     if not (root.is_dir() and project.dependencies):
         text += "# Providers and Configurations whose schemas `function-ytt deps` is to fetch:\n"
         listed = _installed(contents) or ["registry.example.org/providers/aws-s3:v2.1.0"]
         text += "# packages:\n" + "".join(f"# - {each}\n" for each in listed)
-    result.files[root / settings.NAME] = text.encode()
-    return result
+    return files | {root / settings.NAME: text.encode()}, notices
 
 
 def _copies(contents: Contents, notices: list[str]) -> list[Path]:
     """The files to exclude, so that no name is there twice. A source wins over its packed copy."""
 
     def rank(each: Manifest) -> tuple[bool, bool, int, int]:
-        is_patch = not any(get(each, "spec", name) for name in ("compositeTypeRef", "versions"))
+        is_patch = not any(field(each, "spec", name) for name in ("compositeTypeRef", "versions"))
         has_folder = any(folder.is_folder for folder in templates.folders(each, {}))
         return is_patch, not has_folder, len(Path(each.file).parts), len(each.file)
 
@@ -125,7 +115,7 @@ def _mounts(project: Project, compositions: list[Manifest], notices: list[str]) 
 def _mounts_of_cases(contents: Contents) -> Iterator[tuple[str, Path]]:
     for case in contents.cases:
         with suppress(UserError):
-            mounts = get(next(iter(parse(read_bytes(case), str(case))), None), "mounts")
+            mounts = field(next(iter(parse(read_bytes(case), str(case))), None), "mounts")
             for name, folder in mounts.items() if isinstance(mounts, dict) else ():
                 if os.path.isdir(path := os.path.normpath(case.parent / str(folder))):
                     yield name, Path(path)

@@ -19,9 +19,6 @@ from function.manifests.shapes import written_steps
 class Folder(NamedTuple):
     step: Manifest
 
-    library: str
-    """Empty for the step's own templates."""
-
     named: str
     """The folder in the function's pod, or the artifact."""
 
@@ -45,14 +42,14 @@ def _is_ytt(step: Manifest) -> bool:
 
 def folders(composition: Manifest, mounts: Mapping[str, str]) -> Iterator[Folder]:
     for step in ytt_steps(composition):
-        for library, source in _sources(step["input"]):
+        for source in _sources(step["input"]):
             named = source if isinstance(source, str) else str(source.get("ref"))
-            yield Folder(step, library, named, isinstance(source, str), _local(source, mounts))
+            yield Folder(step, named, isinstance(source, str), _local(source, mounts))
 
 
 def paths(step_input: Manifest, mounts: Mapping[str, str]) -> Iterator[Path]:
     """The local folders of one step."""
-    return filter(None, (_local(source, mounts) for _, source in _sources(step_input)))
+    return filter(None, (_local(source, mounts) for source in _sources(step_input)))
 
 
 def nearby(composition: Manifest, mounts: Mapping[str, str], root: Path) -> dict[str, str]:
@@ -81,11 +78,10 @@ def _local(source: str | Manifest, mounts: Mapping[str, str]) -> Path | None:
     return Path(local) if local and os.path.isdir(local) else None
 
 
-def _sources(given: Manifest) -> Iterator[tuple[str, str | Manifest]]:
-    """Each folder or artifact of a step's input, with the name of its library."""
-    sources = {"FileSystem": field(given, "fileSystem", "dirPath"), "OCI": given.get("oci")}
-    named = {"": sources.get(str(given.get("source")))}
-    if isinstance(given.get("libraries"), dict):
-        for name, library in given["libraries"].items():
-            named[name] = library if isinstance(library, str) else field(library, "oci")
-    return ((name, it) for name, it in named.items() if it and isinstance(it, str | Manifest))
+def _sources(given: Manifest) -> Iterator[str | Manifest]:
+    """Each folder or artifact of a step's input."""
+    own = {"FileSystem": field(given, "fileSystem", "dirPath"), "OCI": given.get("oci")}
+    sources = [own.get(str(given.get("source")))]
+    if isinstance(libraries := given.get("libraries"), dict):
+        sources += (it if isinstance(it, str) else field(it, "oci") for it in libraries.values())
+    return (it for it in sources if it and isinstance(it, str | Manifest))
