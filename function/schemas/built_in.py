@@ -6,8 +6,8 @@ import json
 from functools import cache
 from typing import Any
 
+from function.errors import UserError
 from function.kube.stored import is_built_in
-from function.schemas.errors import SchemaError
 from function.schemas.openapi import KINDS, Schema, from_definitions
 from function.wording import is_slip
 
@@ -108,7 +108,7 @@ def _definitions() -> dict[str, Any]:
     from importlib.metadata import distribution  # slow to import
 
     if not (text := distribution("function-ytt").read_text(_DEFINITIONS)):
-        raise SchemaError("the built-in kinds' schemas are missing; install function-ytt again")
+        raise UserError("the built-in kinds' schemas are missing; install function-ytt again")
     definitions: dict[str, Any] = json.loads(text)["$defs"]
     # The data pins these two, but the API server takes any in an object within another.
     for definition in definitions.values():

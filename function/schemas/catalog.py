@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.values.layers import CROSSPLANE_FIELDS
-from function.errors import Position
+from function.errors import Position, UserError
 from function.kube.definitions import DEFINITIONS, Definition, pruned, with_defaults
 from function.kube.objects import Object, field, group_of
 from function.kube.stored import is_built_in
 from function.manifests.reader import Manifest
 from function.schemas.built_in import built_in_kinds, built_in_meant, built_in_schema
-from function.schemas.errors import SchemaError
 from function.schemas.files import Document, SchemaFile
 from function.schemas.index import index
 from function.schemas.openapi import ANYTHING, Schema, from_openapi
@@ -115,7 +114,7 @@ class Catalog:
             try:
                 self._validators[api_version, kind] = Validator(schema, api_version, kind)
             except InvalidSchema as error:
-                raise SchemaError(f"the schema of {kind} is not valid: {error}", where) from None
+                raise UserError(f"the schema of {kind} is not valid: {error}", where) from None
         return self._validators.get((api_version, kind))
 
     def _find(self, api_version: str, kind: str) -> _Found:
@@ -138,7 +137,7 @@ class Catalog:
                 ):
                     return _Found(schema, where)
             except (AttributeError, LookupError, TypeError, ValueError):
-                raise SchemaError(
+                raise UserError(
                     f"the schema of {kind} is malformed, or has a broken reference", where
                 ) from None
         if self._fallback and (schema := self._fallback(api_version, kind)):
@@ -159,16 +158,14 @@ def _served(definition: Definition, where: Position | str) -> dict[str, Schema]:
     """By the version's name."""
     versions = definition.spec("versions")
     if not isinstance(versions, list) or not all(field(each, "name") for each in versions):
-        raise SchemaError("spec.versions must be a list of versions, each with a name", where)
+        raise UserError("spec.versions must be a list of versions, each with a name", where)
     served = {}
     for version in definition.served:
         schema = definition.schema(version)
         if schema is None and definition.is_xrd:  # Such a one can still make a claim's XR.
             schema = ANYTHING
         if not isinstance(schema, dict):
-            raise SchemaError(
-                f"the version {version} has no schema.openAPIV3Schema; add one", where
-            )
+            raise UserError(f"the version {version} has no schema.openAPIV3Schema; add one", where)
         served[version] = _composite(schema, definition.scope) if definition.is_xrd else schema
     return served
 

@@ -21,14 +21,13 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from function.errors import Position
+from function.errors import Position, UserError
 from function.kube.definitions import DEFINITIONS
 from function.kube.objects import copied, field
 from function.manifests import shapes, splitting
 from function.manifests.errors import ManifestError
 from function.manifests.nodes import json_values
 from function.manifests.reader import Manifest, check, decoded, parse, read_bytes
-from function.schemas.errors import SchemaError
 from function.schemas.openapi import KINDS
 
 Document = tuple[Any, Position | str]
@@ -126,9 +125,9 @@ def _json(text: str, file: str) -> list[Any]:
     try:
         return values or ([json.loads(text)] if file.endswith(".json") else [])
     except json.JSONDecodeError as error:
-        raise SchemaError(f"not valid JSON: {error.msg}", Position(file, error.lineno)) from None
+        raise UserError(f"not valid JSON: {error.msg}", Position(file, error.lineno)) from None
     except (RecursionError, ValueError):
-        raise SchemaError(f"{file}: a value is too deep or too long for a schema") from None
+        raise UserError(f"{file}: a value is too deep or too long for a schema") from None
 
 
 def _text(file: Path) -> str:
@@ -151,7 +150,7 @@ def _package_yaml(file: Path) -> bytes:
         reason = error.strerror or "it is damaged"
     except (tarfile.TarError, zlib.error, EOFError, KeyError, TypeError, ValueError):
         reason = "it is damaged, or is not an image"
-    raise SchemaError(
+    raise UserError(
         f"cannot read the package {file}: {reason}; give what `crossplane xpkg build` writes"
     )
 
@@ -159,6 +158,6 @@ def _package_yaml(file: Path) -> bytes:
 def _member(archive: tarfile.TarFile, entry: str | tarfile.TarInfo, file: Path) -> bytes:
     entry = archive.getmember(entry) if isinstance(entry, str) else entry
     if entry.size > _MAX_PACKAGE_BYTES:
-        raise SchemaError(f"{file}: its {entry.name} is larger than 512 MiB; give the CRDs alone")
+        raise UserError(f"{file}: its {entry.name} is larger than 512 MiB; give the CRDs alone")
     content = archive.extractfile(entry)
     return content.read() if content else b""

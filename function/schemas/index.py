@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from function import __version__
+from function.errors import UserError
 from function.manifests.reader import SUFFIXES, files_below
-from function.schemas.errors import SchemaError
 from function.schemas.files import kinds_named
 
 # Less than this is read in a few hundredths of a second.
@@ -24,7 +24,7 @@ def index(path: Path) -> dict[str, list[str]]:
     try:
         stamps = {file: _stamp(file) for file in files_below(path, (*SUFFIXES, ".xpkg"))}
     except OSError as error:
-        raise SchemaError(f"cannot read {error.filename}: {error.strerror}") from None
+        raise UserError(f"cannot read {error.filename}: {error.strerror}") from None
     store = _store(path) if sum(size for size, _ in stamps.values()) >= _KEPT_FROM_BYTES else None
     kept = _load(store) if store else {}
     entries = {}
@@ -39,7 +39,7 @@ def index(path: Path) -> dict[str, list[str]]:
         for kind in kinds:
             files.setdefault(kind, []).append(file)
     if not files:
-        raise SchemaError(
+        raise UserError(
             f"{path} holds no schema; give CRDs, XRDs, OpenAPI v3 documents or .xpkg files"
         )
     if store and entries != kept:

@@ -97,26 +97,21 @@ def _is_same(spec: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:
 def check_definition(
     found: Mapping[str, Any], old: Mapping[str, Any] | None = None
 ) -> list[Finding]:
-    """The same for a Composition, an Operation or an XRD."""
-    noun = "XRD" if found["kind"] == XRD else found["kind"]
-    return _findings(noun, found, _problems(found, old))
-
-
-def _problems(found: Mapping[str, Any], old: Mapping[str, Any] | None) -> Iterator[Problem]:
-    """`old` is what the cluster has under that name. Any other kind has no problems."""
+    """The same for a Composition, an Operation or an XRD. Any other kind has no findings."""
     if (kind := found["kind"]) not in _SPECS:
-        return
+        return []
     root = read_kind(_map("status", spec=_SPECS[kind]), kind, is_built_in=False)
     walk = Walk(root)
     walk.value(from_plain(found), root, ())
-    yield from walk.problems
+    problems = walk.problems
     for name in _IMMUTABLE.get(kind, ()):
         before, now = field(old, "spec", name), field(found, "spec", name)
         if before and now and before != now:
             remedy = f"leave it as it was, or make a new {kind}"
-            yield Problem("rule", ("spec", name), "cannot be changed", remedy)
+            problems.append(Problem("rule", ("spec", name), "cannot be changed", remedy))
     if kind == XRD:
-        yield from _of_versions(Definition(found))
+        problems += _of_versions(Definition(found))
+    return _findings("XRD" if kind == XRD else kind, found, problems)
 
 
 def _of_versions(xrd: Definition) -> Iterator[Problem]:

@@ -6,11 +6,12 @@ render, a step's first call asks at once for the kinds that the same input neede
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from function.compose.caching import Cache
 from function.compose.errors import ComposeError
 from function.compose.findings.render import Render
 from function.compose.findings.schema import Kind
@@ -23,12 +24,7 @@ if TYPE_CHECKING:
 
 _KEY = "ytt.fn.crossplane.io/schema/"
 _REMEMBERED_INPUTS = 1024
-_REMEMBERED_SCHEMA_BYTES = 8 * MIB
-
-
-class _Compiled(NamedTuple):
-    struct: bytes
-    validator: Validator | None
+_REMEMBERED_BYTES = 8 * MIB
 
 
 class SchemaMemory:
@@ -37,18 +33,15 @@ class SchemaMemory:
     def __init__(self) -> None:
         self.last_needed: LRUCache[bytes, set[Kind]] = LRUCache(_REMEMBERED_INPUTS)
         """By input. It stays empty for one whose templates have looked objects up."""
-        self._compiled: LRUCache[Kind, _Compiled] = LRUCache(
-            _REMEMBERED_SCHEMA_BYTES, lambda entry: min(len(entry.struct), _REMEMBERED_SCHEMA_BYTES)
-        )
+        self._compiled: Cache[Kind, tuple[bytes, Validator | None]] = Cache(_REMEMBERED_BYTES)
 
     def validator(self, kind: Kind, struct: bytes) -> Validator | None:
         """The commands send the canonical form. Crossplane has a new order of keys each time."""
-        known = self._compiled.get(kind)
-        if known is None or struct != known.struct:
-            ordered = structs.canonical(struct)
-            if known is None or ordered != known.struct:
-                known = self._compiled[kind] = _Compiled(ordered, _compile(kind, struct))
-        return known.validator
+        known, validator = self._compiled.get(kind) or (None, None)
+        if struct != known and (ordered := structs.canonical(struct)) != known:
+            validator = _compile(kind, struct)
+            self._compiled.put(kind, (ordered, validator), len(ordered))
+        return validator
 
 
 class RequiredSchemas:

@@ -10,7 +10,6 @@ from function.compose.config import Schemas
 from function.compose.engines.base import Document
 from function.compose.findings.render import Flaw, Path, Render, Resource, may_be_awaited
 from function.compose.findings.validation.problems import Problem
-from function.compose.observed.marks import Header
 from function.compose.outcome import Read, Unchecked
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import with_nulls
@@ -185,8 +184,8 @@ def _kind_of(render: Render, name: str) -> Kind | None:
         return Resource(own, own.tree, waits=False).kind
     for resources in render.names.desired, render.names.observed:
         if name in resources:
-            header = Header.parse(resources[name].resource)
-            return (header.api_version, header.kind) if header.api_version and header.kind else None
+            kind = structs.type_of(resources[name].resource)
+            return kind if all(kind) else None
     return None
 
 
