@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from function.compose.findings.validation.validator import Validator
 from function.compose.protocol.encoding import with_nulls
 from function.schemas import Catalog
 from tests.docs.pages import ROOT
@@ -71,3 +72,14 @@ def test_what_the_api_server_takes(kind, path, value):
 def test_what_the_api_server_refuses(kind, path, value, said):
     [problem] = problems(kind, path, value)
     assert said in problem
+
+
+@pytest.mark.parametrize("is_in_a_form", [True, False])
+def test_a_field_that_a_schema_forbids(is_in_a_form):
+    forbids = {"properties": {"a": {"not": {}}}}
+    schema = {"allOf": [forbids]} if is_in_a_form else forbids
+    validator = Validator(schema, "example.org/v1", "Thing")
+    assert [each.message() for each in validator.check({"a": 1}).problems] == [
+        "a does not fit the schema's not"
+    ]
+    assert validator.check({}).problems == []

@@ -56,28 +56,30 @@ _ZEROS: dict[Any, Any] = {"string": "", "integer": 0, "object": {}}
 
 
 def read_kind(schema: Mapping[str, Any], kind: str, is_built_in: bool) -> Field:
-    root = _read(schema, kind, is_built_in, is_open=False)
+    root = read_field(schema, kind, is_built_in)
     _add_object_fields(root)
     return root
 
 
-def _read(schema: Mapping[str, Any], name: str, is_built_in: bool, is_open: bool) -> Field:
+def read_field(
+    schema: Mapping[str, Any], name: str = "", is_built_in: bool = False, is_open: bool = False
+) -> Field:
     """Anywhere below a field that preserves unknown fields, the API server lets them through."""
     is_open = is_open or bool(schema.get("x-kubernetes-preserve-unknown-fields"))
     result = Field(schema, is_built_in, has_rules=bool(schema.get("x-kubernetes-validations")))
     for key, below in (schema.get("properties") or {}).items():
-        result.properties[key] = _read(below, key, is_built_in, is_open)
+        result.properties[key] = read_field(below, key, is_built_in, is_open)
     if result.properties and not is_built_in:
         apply_defaults(result.defaults, schema)
     waived = NOT_REQUIRED.get(name, ()) if is_built_in else ()
     result.required = [key for key in schema.get("required") or () if key not in waived]
     others = schema.get("additionalProperties")
     if isinstance(others, dict):
-        result.others = _read(others, name, is_built_in, is_open)
+        result.others = read_field(others, name, is_built_in, is_open)
     elif others or is_open or not result.properties:
         result.others = ANYTHING
     if "items" in schema:
-        result.items = _read(schema["items"], name, is_built_in, is_open)
+        result.items = read_field(schema["items"], name, is_built_in, is_open)
         if schema.get("x-kubernetes-list-type") in ("map", "set"):
             result.keys = list(schema.get("x-kubernetes-list-map-keys") or ())
     if schema.get("x-kubernetes-embedded-resource"):
@@ -88,7 +90,7 @@ def _read(schema: Mapping[str, Any], name: str, is_built_in: bool, is_open: bool
 
 
 def _add_object_fields(into: Field) -> None:
-    metadata = _read(METADATA, "metadata", is_built_in=True, is_open=False)
+    metadata = read_field(METADATA, "metadata", is_built_in=True)
     if given := into.properties.get("metadata"):
         # All that a CRD may say of the metadata is what its names must look like.
         for key in given.properties.keys() & {"name", "generateName"}:

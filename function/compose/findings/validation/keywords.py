@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import jsonschema_rs
 
-from function.compose.findings.validation.fields import ANYTHING, Field
+from function.compose.findings.validation.fields import ANYTHING, Field, read_field
 from function.compose.findings.validation.problems import Path, Problem, show
 from function.patterns import compile_pattern
 from function.validation import describe_type
@@ -161,7 +161,8 @@ def _translate(at: Field) -> dict[str, Any]:
         items = result["items"] = _translate(at.items)
         if "enum" in items:  # An empty item is not an unset one.
             items["enum"] = at.items.schema["enum"]
-    return {key: value for key, value in result.items() if value not in ([], {})}
+    # `not: {}` is how a schema forbids a field.
+    return {key: value for key, value in result.items() if value not in ([], {}) or key == "not"}
 
 
 def _constraints(schema: Mapping[str, Any]) -> dict[str, Any]:
@@ -182,25 +183,13 @@ def _constraints(schema: Mapping[str, Any]) -> dict[str, Any]:
     if schema.get("format") in FORMATS:
         result["format"] = schema["format"]
     for key in "allOf", "anyOf", "oneOf":
-        forms = [_form(form) for form in schema.get(key) or ()]
+        forms = [_translate(read_field(form)) for form in schema.get(key) or ()]
         if forms and all(form.keys() == {"type"} for form in forms):
             result.setdefault("type", [name for form in forms for name in form["type"]])
         elif forms:
             result[key] = forms
     if "not" in schema:
-        result["not"] = _form(schema["not"])
-    return result
-
-
-def _form(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """One of the alternatives of `oneOf` and its kin, which add no structure."""
-    result = _constraints(schema)
-    if schema.get("required"):
-        result["required"] = schema["required"]
-    if schema.get("properties"):
-        result["properties"] = {key: _form(each) for key, each in schema["properties"].items()}
-    if "items" in schema:
-        result["items"] = _form(schema["items"])
+        result["not"] = _translate(read_field(schema["not"]))
     return result
 
 
