@@ -16,7 +16,7 @@ from function.compose.artifacts import NOTHING, Fetched, NotFetched
 from function.compose.config import POD, Config, Inspection, Workspace
 from function.compose.desired import keeping
 from function.compose.desired.documents import describe
-from function.compose.desired.state import DesiredState, Sorted
+from function.compose.desired.state import DesiredState
 from function.compose.doubt.holding import hold
 from function.compose.doubt.worlds import Worlds
 from function.compose.engines.base import InvalidValues, Program, Rendering
@@ -49,7 +49,7 @@ class _Call:
     fetched: Fetched
     asked: Inspection
     response: Response = field(default_factory=Response)
-    sorted: Sorted = field(default_factory=Sorted)
+    state: DesiredState | None = None
     stop: Stop | None = None
     prints: list[str] = field(default_factory=list)
     values: Sequence[ExplainedValue] = ()
@@ -107,7 +107,7 @@ class Composer:
         call.response = response = Response.to(request)
 
         call.check = check = Check(
-            step.checks, key, request, lookups, call.sorted, call.asked, self._schemas, self._guards
+            step.checks, key, request, lookups, call.asked, self._schemas, self._guards
         )
         if check.is_thorough:
             call.reads = []
@@ -121,7 +121,7 @@ class Composer:
         program, was_compiled = self._programs.compiled(templates)
         outcome.cache_hits, outcome.cache_misses = int(was_compiled), int(not was_compiled)
         outcome.warning, call.files = self._programs.warning(), program.files
-        state = DesiredState(request, step, call.sorted, self._guards)
+        call.state = state = DesiredState(request, step, self._guards)
         schema = program.schema(Facts(state.names, lookups))
         layers = gather_layers(step, request, lookups, schema)
         if overrides := overrides_for(request.xr, self._config.overrides):
@@ -223,7 +223,8 @@ def _conclude(call: _Call, outcome: Outcome) -> None:
 
 
 def _trace(call: _Call, redactor: Redactor) -> Trace:
-    waits, awaited = call.sorted.waits, call.sorted.awaited
+    state = call.state
+    composed, waits = (state.composed, state.waits) if state else ({}, {})
     resources = {
         name: Rendered(
             each.key,
@@ -232,15 +233,16 @@ def _trace(call: _Call, redactor: Redactor) -> Trace:
             waits.get(name, ""),
             each.hold,
             each.depends_on,
-            awaited.get(name, ()),
+            each.awaited,
         )
-        for name, each in call.sorted.composed.items()
+        for name, each in composed.items()
     }
     if stop := call.stop:
         hide = redactor.text
         causes = (it._replace(text=hide(it.text), advice=hide(it.advice)) for it in stop.causes)
         stop = stop._replace(causes=tuple(causes))
-    return Trace(resources, distinct(call.reads or []), call.files, call.sorted.documents, stop)
+    documents = state.documents if state else ()
+    return Trace(resources, distinct(call.reads or []), call.files, documents, stop)
 
 
 def _fatal_only(request: Request, draft: Response) -> bytes:
@@ -277,7 +279,8 @@ def _explain_size(size: int, call: _Call) -> str:
     sizes = {name: len(each.struct) for name, each in response.resources.items()}
     sizes |= {"the context": len(response.context), "the XR": len(response.composite.struct)}
     largest = max(sizes, key=sizes.__getitem__)
-    documents = {each.key: each.document for each in call.sorted.composed.values()}
+    composed = call.state.composed.values() if call.state else ()
+    documents = {each.key: each.document for each in composed}
     what = describe(documents[largest]) if largest in documents else largest
     return (
         f"the response takes {size / MIB:.1f} MiB, and Crossplane accepts 4 MiB; compose fewer or "

@@ -89,6 +89,9 @@ class Composed:
     """By its annotation, or else by the earlier step whose resource it edits."""
 
     depends_on: tuple[str, ...] = ()
+    awaited: tuple[str, ...] = ()
+    """Its unready dependencies, while it does not exist."""
+
     hold: str = ""
     unmet: Mapping[str, int] | None = None
     """Those of its `needs` that hold False or an empty map, with how many of these each holds."""

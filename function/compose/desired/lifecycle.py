@@ -49,9 +49,6 @@ class Lifecycle:
         self.waiting: dict[str, str] = dict(self._notes.get("resources", {}))
         """Why each resource of this step or an earlier one waits, by name."""
 
-        self.awaited: dict[str, tuple[str, ...]] = {}
-        """The unready dependencies of each of this step's resources that does not exist."""
-
         self._advice: str = self._notes.get("advice", "")
         self._reason: str = self._notes.get("reason", "Waiting")
         self._unrendered: list[str] = []
@@ -187,9 +184,8 @@ class Lifecycle:
             return f"is held: {each.hold}"
         if self._exists(each.name):
             return ""
-        unready = tuple(other for other in each.depends_on if not self._is_ready(other))
-        self.awaited[each.name] = unready
-        return f"waits for {', '.join(unready)}" if unready else ""
+        each.awaited = tuple(other for other in each.depends_on if not self._is_ready(other))
+        return f"waits for {', '.join(each.awaited)}" if each.awaited else ""
 
     def _held(self, each: Composed) -> bytes:
         """Only the marks follow the document."""

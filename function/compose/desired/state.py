@@ -6,7 +6,6 @@ With overlayDesired, earlier steps' resources go into the render as data, and co
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from function.compose.desired import keeping, meta, nulls, usages
@@ -44,25 +43,15 @@ Hold = Callable[[Rendering, Lifecycle], None]
 """The step in which a missing status holds resources and fields."""
 
 
-@dataclass(slots=True)
-class Sorted:
-    """What became of the documents. After a mistake, it has what was known until then."""
-
-    documents: tuple[Document, ...] = ()
-    composed: Mapping[str, Composed] = field(default_factory=dict)
-    waits: Mapping[str, str] = field(default_factory=dict)
-    awaited: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-
-
 class DesiredState:
-    """For one call."""
+    """What becomes of one call's documents. After a mistake, it has what was known until then."""
 
-    def __init__(self, request: Request, step: Input, record: Sorted, guards: bool) -> None:
+    def __init__(self, request: Request, step: Input, guards: bool) -> None:
         if step.usages and request.xr is None:
             raise ComposeError(
                 "invalid input: an Operation deletes nothing, so usages has no meaning; remove it"
             )
-        self._step, self._record, self._guards = step, record, guards
+        self._step, self._guards = step, guards
         self.names = Names(request)
         self.renames = Renames(self.names)
         self._is_inherited = keeping.hide_inherited(self.names)
@@ -70,20 +59,24 @@ class DesiredState:
         self.earlier: dict[str, Any] = _as_documents(self.names) if step.overlay_desired else {}
         """The earlier steps' resources that overlays see, by name."""
 
+        self.documents: tuple[Document, ...] = ()
+        self.composed: Mapping[str, Composed] = {}
+        self.waits: Mapping[str, str] = {}
+
     def apply(self, rendering: Rendering, response: Response, hold: Hold | None) -> None:
-        names, record, mistakes = self.names, self._record, Mistakes()
+        names, mistakes = self.names, Mistakes()
         lifecycle = Lifecycle(names, response, self._step.auto_ready)
         for key in names.copies:
             del response.resources[key]
 
         edited, inserted = self._apply_overlaid(rendering, response, mistakes)
-        record.documents = (*inserted, *rendering.documents)
-        rendered = sort_documents(record.documents, names, response, mistakes)
+        self.documents = (*inserted, *rendering.documents)
+        rendered = sort_documents(self.documents, names, response, mistakes)
         if response.fatal():
             return
-        record.documents += tuple(resource.document for resource in edited)
-        record.composed = composed = {resource.name: resource for resource in edited} | rendered
-        record.waits, record.awaited = lifecycle.waiting, lifecycle.awaited
+        self.documents += tuple(resource.document for resource in edited)
+        self.composed = composed = {resource.name: resource for resource in edited} | rendered
+        self.waits = lifecycle.waiting
         lifecycle.take(composed, self.renames.apply(composed, response, mistakes))
         if hold and not mistakes:
             hold(rendering, lifecycle)

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose.config import Inspection
-from function.compose.desired.state import DesiredState, Sorted
+from function.compose.desired.state import DesiredState
 from function.compose.engines.base import Program, Rendering
 from function.compose.errors import ComposeError, Stop
 from function.compose.findings import content, identity
@@ -38,7 +38,7 @@ _TEMPLATES: WeakKeyDictionary[Program, Templates] = WeakKeyDictionary()
 
 
 class Check:
-    """For one call. The render fills `lookups` and `sorted`."""
+    """For one call. The render fills `lookups`."""
 
     def __init__(
         self,
@@ -46,13 +46,12 @@ class Check:
         input_key: bytes,
         request: Request,
         lookups: Lookups,
-        sorted: Sorted,
         asked: Inspection,
         memory: SchemaMemory,
         guards: bool,
     ) -> None:
         self._checks = checks = checks or _NO_CHECKS
-        self._lookups, self._sorted, self._asked, self._guards = lookups, sorted, asked, guards
+        self._lookups, self._asked, self._guards = lookups, asked, guards
         self._required: RequiredSchemas | None = None
         if checks.schemas and "schema" not in checks.allow and _has_schemas(request):
             self._required = RequiredSchemas(memory, input_key, request)
@@ -81,13 +80,11 @@ class Check:
         if (templates := _TEMPLATES.get(program)) is None:
             templates = _TEMPLATES[program] = Templates(program.files)
         names, schemas, flaws = state.names, self._asked.schemas, templates.verdicts(rendering)
-        own = identity.unsettled(self._sorted.composed, names.request, schemas)
+        own = identity.unsettled(state.composed, names.request, schemas)
         may_clash = self._guards and (own or (names.may_be_protected and names.desired))
         if not (flaws or may_clash or self.is_thorough):
             return
-        render = Render(
-            templates, rendering, layers, state, self._lookups, self._sorted, response, reads
-        )
+        render = Render(templates, rendering, layers, state, self._lookups, response, reads)
         if self.is_thorough and not program.tells_reads:
             render.reads = []
             render.again(render.reads)

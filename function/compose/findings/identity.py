@@ -184,7 +184,7 @@ class Search:
             for key in self._render.earlier
             if GroupKind.parse(self._sent[key].struct) in kinds
         }
-        for each in self._render.sorted.composed.values():
+        for each in self._render.state.composed.values():
             if each.key in known or group_kind(each.tree) in kinds:
                 claims[each.key] = known.get(each.key) or self._own(each)
         return claims
@@ -197,7 +197,7 @@ class Search:
             _text(metadata.get("name")),
             _text(annotations_of(tree).get(EXTERNAL_NAME)),
         )
-        return _Claim(each.name, each.key, wanted, each, each.name in self._render.sorted.waits)
+        return _Claim(each.name, each.key, wanted, each, each.name in self._render.state.waits)
 
     def _earlier(self, key: str) -> _Claim:
         header = Header.parse(self._sent[key].struct)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.compose.desired.documents import Composed, annotations_of, with_kept_nulls
-from function.compose.desired.state import DesiredState, Sorted
+from function.compose.desired.state import DesiredState
 from function.compose.engines.base import Document, Rendering
 from function.compose.errors import ComposeError
 from function.compose.observed.marks import KEPT, NAME, is_marked
@@ -90,7 +90,6 @@ class Render:
     layers: Sequence[Layer]
     state: DesiredState
     lookups: Lookups
-    sorted: Sorted
     response: Response
     reads: Sequence[Read]
 
@@ -113,10 +112,10 @@ class Render:
 
     @cached_property
     def resources(self) -> list[Resource]:
-        waits = self.sorted.waits
+        waits = self.state.waits
         return [
             Resource(each, with_kept_nulls(each), name in waits)
-            for name, each in self.sorted.composed.items()
+            for name, each in self.state.composed.items()
         ]
 
     @cached_property
@@ -125,7 +124,7 @@ class Render:
             return []
         return [
             document
-            for document in self.sorted.documents
+            for document in self.state.documents
             if isinstance(tree := document.tree, dict)
             and (tree.get("kind"), tree.get("apiVersion")) == (xr.kind, xr.api_version)
             and NAME not in annotations_of(tree)
@@ -140,7 +139,7 @@ class Render:
     def earlier(self) -> dict[str, str]:
         """The name of each resource that only an earlier step rendered, by key."""
         names, sent = self.names, self.response.resources
-        own = {each.key for each in self.sorted.composed.values()} if names.desired else set()
+        own = {each.key for each in self.state.composed.values()} if names.desired else set()
         return {
             key: name
             for name in sorted(names.desired)

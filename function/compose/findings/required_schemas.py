@@ -71,7 +71,7 @@ class RequiredSchemas:
         self._asked |= kinds - self._delivered.keys()
         # Templates that look objects up must render in the first call, to say which.
         last_needed = self._memory.last_needed
-        if any(_is_lookup(document.tree) for document in render.sorted.documents):
+        if any(_is_lookup(document.tree) for document in render.state.documents):
             last_needed[self._input_key] = set()
         elif kinds and last_needed.get(self._input_key) != set():
             last_needed[self._input_key] = kinds

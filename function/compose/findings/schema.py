@@ -180,7 +180,7 @@ def _observed_paths(render: Render) -> Iterator[tuple[Read, Kind]]:
 
 
 def _kind_of(render: Render, name: str) -> Kind | None:
-    if own := render.sorted.composed.get(name):
+    if own := render.state.composed.get(name):
         return Resource(own, own.tree, waits=False).kind
     for resources in render.names.desired, render.names.observed:
         if name in resources:
