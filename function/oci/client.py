@@ -60,6 +60,15 @@ class Access(NamedTuple):
     """What to do when the registry refuses."""
 
 
+class _Call(NamedTuple):
+    """What stays the same when a request is redirected, or tried again."""
+
+    method: str
+    headers: Mapping[str, str]
+    content: bytes | None = None
+    limit: int = _SMALL_BODY
+
+
 class Reply(NamedTuple):
     url: httpx2.URL
     status: int
@@ -132,13 +141,14 @@ class Repository:
         limit: int = _SMALL_BODY,
     ) -> Reply:
         """`path` is relative to the repository. The content is cut after `limit` + 1 bytes."""
+        call = _Call(method, headers or {}, content, limit)
         logins = 0
         while True:
             used = self._authorization
             url = self._bases[0].join(path)
             authorization = {_origin(self._bases[0]): used}
             try:
-                reply = await self._follow(method, url, headers, content, limit, authorization)
+                reply = await self._follow(call, url, authorization)
             except _SpeaksNoTls:
                 if len(self._bases) == 1:
                     raise
@@ -206,11 +216,11 @@ class Repository:
             form = urlencode(fields | {"refresh_token": login.identity_token}).encode()
             headers = {"Content-Type": "application/x-www-form-urlencoded"}
             # Not followed: a redirect would carry the form, and so the login, elsewhere.
-            reply = await self._send("POST", url, headers, form, _SMALL_BODY)
+            reply = await self._send(_Call("POST", headers, form), url)
         else:
             authorization = {_origin(url): _basic(login) if login else ""}
             url = url.copy_merge_params({**fields, "scope": scopes})
-            reply = await self._follow("GET", url, None, None, _SMALL_BODY, authorization)
+            reply = await self._follow(_Call("GET", {}), url, authorization)
         if reply.status != HTTPStatus.OK:
             raise self.failure(reply, "there is no token service where the registry says")
         try:
@@ -242,48 +252,29 @@ class Repository:
         raise RegistryError(f"{_host(base)} {verb} {entry}, which {problem}; add it there")
 
     async def _follow(
-        self,
-        method: str,
-        url: httpx2.URL,
-        headers: Mapping[str, str] | None,
-        content: bytes | None,
-        limit: int,
-        authorization: Mapping[tuple[str, str], str],
+        self, call: _Call, url: httpx2.URL, authorization: Mapping[tuple[str, str], str]
     ) -> Reply:
         for _ in range(_MAX_REDIRECTS + 1):
             own = authorization.get(_origin(url))
-            sent = {**(headers or {}), **({"Authorization": own} if own else {})}
-            reply = await self._send(method, url, sent, content, limit)
+            sent = {**call.headers, **({"Authorization": own} if own else {})}
+            reply = await self._send(call._replace(headers=sent), url)
             if reply.status not in (301, 302, 303, 307, 308):
                 return reply
             url = await self.location(reply)
         raise RegistryError(f"{_host(url)} redirects more than {_MAX_REDIRECTS} times")
 
-    async def _send(
-        self,
-        method: str,
-        url: httpx2.URL,
-        headers: Mapping[str, str],
-        content: bytes | None,
-        limit: int,
-    ) -> Reply:
+    async def _send(self, call: _Call, url: httpx2.URL) -> Reply:
         """A pause that would outlast our time is not begun, so the registry's reason is shown."""
         for attempt in range(_RETRIES):
-            reply = await self._send_once(method, url, headers, content, limit)
+            reply = await self._send_once(call, url)
             pause = retries.pause(reply.headers, attempt)
             if reply.status not in _PASSING or monotonic() + pause >= self._deadline:
                 return reply
             await asyncio.sleep(pause)
-        return await self._send_once(method, url, headers, content, limit)
+        return await self._send_once(call, url)
 
-    async def _send_once(
-        self,
-        method: str,
-        url: httpx2.URL,
-        headers: Mapping[str, str],
-        content: bytes | None,
-        limit: int,
-    ) -> Reply:
+    async def _send_once(self, call: _Call, url: httpx2.URL) -> Reply:
+        method, headers, content, limit = call
         # A request that the client did not build gets none of its cookies.
         request = httpx2.Request(method, url, headers={**_HEADERS, **headers}, content=content)
         request.extensions["timeout"] = httpx2.Timeout(SILENT_SECONDS).as_dict()
