@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from function.errors import Mistake
-from function.patches.code import XP, Names, literal, use
-from function.patches.model import Path
+from function.patches.code import XP, Names, Value, literal, use
+from function.patches.model import Path, Resource
 from function.patches.tree import ANY, Map, Node, Trees, Write, at, is_null, overlap, walk
 from function.patches.writing import function, written
 
@@ -26,16 +26,19 @@ class Change:
     write: Write
     where: Mistake
 
-    origin: tuple[str, int] | None = None
-    """The set that it is from, and its place there."""
+    origin: tuple[str, int] | None
+    """The set that it is from, and which patch of it."""
 
 
 @dataclass
 class Draft:
     """A resource before its patches are applied."""
 
+    resource: Resource
+    heading: list[str]
     base: Node
-    changes: list[Change]
+    changes: list[Change] = field(default_factory=list)
+    needs: dict[str, Value] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,12 @@ class Shared:
         trees, root = Trees(names, self.name), Map()
         for write in self.writes:
             trees.put(root, write)
-        for write in self.writes:
+            is_replacing = write.path in self.replaced and write.path != ANNOTATIONS
             node = at(root, write.path)
-            if node and (write.path in self.replaced or write.path == ANNOTATIONS):
-                node.is_strict = True
-                if write.path != ANNOTATIONS and write.value.type not in ("string", "boolean"):
-                    node.annotations = [f"#@{use('overlay')}/replace or_add=True"]
+            if node and is_replacing and write.value.type not in ("string", "boolean"):
+                node.annotations = [f"#@{use('overlay')}/replace or_add=True"]
+        # A None would take the place of what a resource has, so it must be left out.
+        nulls = [w.path for w in self.writes if w.path in (*self.replaced, ANNOTATIONS)]
         root.items = dict(sorted(root.items.items(), key=lambda item: item[0] != "metadata"))
         name = names.reserve([self.name])
         users = "" if is_for_all else ", ".join(map(literal, self.users))
@@ -66,7 +69,7 @@ class Shared:
         test = " and ".join(known) or f"{name}()"
         return [
             *comments,
-            *function(name, written(trees, root, known=known)),
+            *function(name, written(trees, root, nulls, known)),
             "",
             *[f"#@ if/end {test}:"] * (() not in ways),
             f"#@{use('overlay')}/match by={XP}.composed({users}), expects={expects}",

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any
 
 from function.compose.observed.readiness import has_own_rule
@@ -24,7 +24,7 @@ from function.patches import model, sets, tree
 from function.patches.code import HELPERS, XP, Names, Value, call, literal, use
 from function.patches.comments import Comments
 from function.patches.errors import PatchError, Untranslatable
-from function.patches.model import Patch, Path, Resource, keys_of
+from function.patches.model import Patch, PatchSet, Path, Resource, keys_of
 from function.patches.resource import allow_no_name, document, needs_code
 from function.patches.sets import Change, Draft
 from function.patches.sources import Sources
@@ -84,14 +84,6 @@ def translate(given: Manifest, setting: Setting, comments: Comments | None = Non
     return _Translator(check(model.Input, given), setting, comments or Comments()).run()
 
 
-@dataclass
-class _Composed:
-    resource: Resource
-    heading: list[str]
-    draft: Draft
-    needs: dict[str, Value] = field(default_factory=dict)
-
-
 class _Translator:
     def __init__(self, given: model.Input, setting: Setting, comments: Comments) -> None:
         self.given, self.setting, self.comments = given, setting, comments
@@ -106,22 +98,21 @@ class _Translator:
     def run(self) -> Translation:
         given = self.given
         for patch in given.environment.patches if given.environment else ():
-            self._patch(patch, None, "the environment")
+            self._patch(patch)
         checks = self._take_checks()
-        composed = {}
+        drafts = {}
         for resource in given.resources:
             with self._at(resource.called(_called(resource))):
-                if resource.name in composed or not resource.name:
+                if resource.name in drafts or not resource.name:
                     raise Untranslatable("each resource needs a name of its own")
-                composed[resource.name] = self._read(resource)
-        drafts = {name: each.draft for name, each in composed.items()}
+                drafts[resource.name] = self._read(resource)
         shared = [(each, sets.take_out(each.name, drafts)) for each in given.patchSets]
-        sections = [self._document(each) for each in composed.values()]
+        sections = [self._document(each) for each in drafts.values()]
         details = self._details()
         has_secret = bool(details) and self.setting.is_v2 is not False
         for each, found in shared:
             if found:
-                is_for_all = not has_secret and len(found.users) == len(composed) > 1
+                is_for_all = not has_secret and len(found.users) == len(drafts) > 1
                 comments = self.comments.within(each.written)
                 sections.append(found.lines(self.names, comments, is_for_all=is_for_all))
         sections += [self._status(), details]
@@ -152,28 +143,25 @@ class _Translator:
 
     # Patches
 
-    def _read(self, resource: Resource) -> _Composed:
+    def _read(self, resource: Resource) -> Draft:
         heading = self.comments.above(resource.written.line - 1)
         base: Node = Patched(Value(f"{XP}.desired({literal(resource.name)})", has_nulls=True))
         if resource.base is not None:
             base = tree.from_base(resource.written["base"], self.comments)
             if not (resource.base.get("apiVersion") and resource.base.get("kind")):
                 raise Untranslatable("its base needs an apiVersion and a kind")
-        composed = _Composed(resource, heading, Draft(base, []))
+        draft = Draft(resource, heading, base)
         for patch, patch_set in self.given.patches_of(resource):
-            owner = f'the patch set "{patch_set.name}"' if patch_set else _called(resource)
-            if change := self._patch(patch, composed, owner):
-                if patch_set:
-                    place = next(i for i, each in enumerate(patch_set.patches) if each is patch)
-                    change = replace(change, origin=(patch_set.name, place))
-                composed.draft.changes.append(change)
+            self._patch(patch, draft, patch_set)
         for detail in resource.connectionDetails:
             with self._at(detail.called(f'the connection detail "{detail.name}"')):
                 self._detail(detail, resource.name)
-        return composed
+        return draft
 
-    def _patch(self, patch: Patch, composed: _Composed | None, owner: str) -> Change | None:
-        """A patch to the XR or the environment is applied, and one to the resource is returned."""
+    def _patch(self, patch: Patch, draft: Draft | None = None, of: PatchSet | None = None) -> None:
+        """A patch to the XR or the environment is applied, and one to a resource is drafted."""
+        owner = _called(draft.resource) if draft else "the environment"
+        owner = f'the patch set "{of.name}"' if of else owner
         to = f" to {patch.target}" if patch.target else ""
         where = patch.called(f"the patch of {owner}{to}")
         with self._at(where):
@@ -182,28 +170,25 @@ class _Translator:
                 if name in known:
                     raise Untranslatable("only a resource can use a patch set")
                 raise Untranslatable(f'there is no patch set "{name}"{did_you_mean(name, known)}')
-            _, side = patch.direction(has_resource=composed is not None)
+            _, side = patch.direction(has_resource=draft is not None)
             path = keys_of(needed(patch.target, "toFieldPath"))
             if tree.ANY in path and (patch.is_combine or "[*]" not in str(patch.target)):
                 raise Untranslatable("its * is a key today; only [*] is a wildcard, in no combine")
-            value = self._value(patch, path, composed, where)
+            value = self._value(patch, path, draft, where)
             policy = patch.policy.toFieldPath if patch.policy else "Replace"
             write = Write(path, value, policy, self.comments.within(patch.written))
-            if side == "resource":
-                return Change(write, where)
-            if side == "xr":
+            if draft and side == "resource":
+                draft.changes.append(Change(write, where, (of.name, id(patch)) if of else None))
+            elif side == "xr":
                 self._to_xr(write, where)
             else:
                 if value.type == "object" and policy == "Replace" and not self.setting.is_last:
                     self.notices[f"{where}: {_MERGED}"] = None
                 self.sources.environment_writes.append(write)
                 self.sources.written(path[:1])
-        return None
 
-    def _value(
-        self, patch: Patch, target: Path, composed: _Composed | None, where: Mistake
-    ) -> Value:
-        source, side = patch.direction(has_resource=composed is not None)
+    def _value(self, patch: Patch, target: Path, draft: Draft | None, where: Mistake) -> Value:
+        source, side = patch.direction(has_resource=draft is not None)
         values = []
         for given in needed(patch.sources or None, "fromFieldPath"):
             path = keys_of(given)
@@ -212,13 +197,13 @@ class _Translator:
                 can_be_null = self.sources.is_free_form(path) or target == _HELM_VALUES
                 with_nulls = is_copied and (can_be_null or self.setting.is_literal)
                 value = self.sources.xr(path, with_nulls=with_nulls)
-            elif composed and source == "resource":
-                value = self.sources.resource(composed.resource.name, path)
+            elif draft and source == "resource":
+                value = self.sources.resource(draft.resource.name, path)
             else:
                 value = self.sources.environment(path)
-            if composed and side == "resource" and patch.is_required and value.guards:
-                composed.needs[given] = value
-            elif not composed and patch.is_required and value.guards:
+            if draft and side == "resource" and patch.is_required and value.guards:
+                draft.needs[given] = value
+            elif not draft and patch.is_required and value.guards:
                 missing = literal(f"{given} is required")
                 self.checks[f"#@ {value.guards[0]} or fail({missing})"] = None
             values.append(value)
@@ -262,15 +247,15 @@ class _Translator:
 
     # Composed resources
 
-    def _document(self, composed: _Composed) -> list[str]:
-        trees, root = Trees(self.names, composed.resource.name), composed.draft.base
-        for change in composed.draft.changes:
+    def _document(self, draft: Draft) -> list[str]:
+        trees, root = Trees(self.names, draft.resource.name), draft.base
+        for change in draft.changes:
             with self._at(change.where):
                 root = trees.put(root, change.write)
-        needs = needs_code(trees, composed.needs, is_literal=self.setting.is_literal)
-        arguments = {"needs": needs, "ready": self._ready(composed.resource)}
-        heading = composed.heading + self.comments.within(composed.resource.written)
-        return heading + document(trees, root, composed.resource.base or {}, arguments)
+        needs = needs_code(trees, draft.needs, is_literal=self.setting.is_literal)
+        arguments = {"needs": needs, "ready": self._ready(draft.resource)}
+        heading = draft.heading + self.comments.within(draft.resource.written)
+        return heading + document(trees, root, draft.resource.base or {}, arguments)
 
     def _ready(self, resource: Resource) -> str:
         """Nothing if `autoReady` judges as the function does, by the Ready condition."""

@@ -46,9 +46,6 @@ class Node:
 
     annotations: Sequence[str] = ()
 
-    is_strict: bool = False
-    """Whether None would do harm here, as in an overlay, so that it must be left out."""
-
 
 @dataclass
 class Constant(Node):

@@ -104,7 +104,7 @@ class _Writer:
             lines = [*before, "#@yaml/text-templated-strings", *f"{head} {block}".split("\n")]
         else:
             lines = [*before, f"{head} #@ {value.code}"]
-        is_left_out = not self._keeps_null(path) and not node.is_strict
+        is_left_out = not self._keeps_null(path)
         if not test or (fallback is None and value.is_total and is_left_out):
             return lines
         if fallback is None:
