@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 from function.starlark.builtins import UNIVERSE
 from function.starlark.scanner import KEYWORDS, RESERVED
@@ -152,52 +152,46 @@ def _helpers() -> dict[str, str]:
     return {each[1]: each[0] for each in found}
 
 
-@dataclass
-class _Variable:
+class _Variable(NamedTuple):
     words: Sequence[str]
     """What it could be called. The last word is tried first, then the last two, and so on."""
 
     code: str
-    """Its value, or its statements, in which `SELF` is its name."""
-
-    is_statements: bool = False
+    """The statements that define it, in which `SELF` is its name."""
 
 
 SELF = "\0\0"
+_ASSIGN = f"{SELF} = "
 
 
-@dataclass
 class Names:
-    _variables: list[_Variable] = field(default_factory=list)
-    _by_code: dict[str, int] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._variables: list[_Variable] = []
+        self._marks_by_code: dict[str, str] = {}
 
-    def _add(self, variable: _Variable) -> int:
-        if variable.code not in self._by_code:
-            self._by_code[variable.code] = len(self._variables)
-            self._variables.append(variable)
-        return self._by_code[variable.code]
+    def reserve(self, words: Sequence[str], statements: str = "") -> str:
+        """A name of its own. With no statements, the caller writes what it names."""
+        self._variables.append(_Variable(words, statements))
+        return f"\0!{len(self._variables) - 1}\0"
+
+    def define(self, words: Sequence[str], statements: str) -> str:
+        """The same statements get the same name."""
+        if statements not in self._marks_by_code:
+            self._marks_by_code[statements] = self.reserve(words, statements)
+        return self._marks_by_code[statements]
+
+    def variable(self, words: Sequence[str], code: str) -> str:
+        return self.define(words, _ASSIGN + code)
 
     def optional(self, words: Sequence[str], code: str, **facts: Any) -> Value:
         """A value from code that gives None when it is missing."""
-        number = self._add(_Variable(words, code))
-        mark = f"\0{'!' if chr(10) in code else '?'}{number}\0"
-        return Value(mark, (f"\0!{number}\0 != None",), is_total=True, **facts)
+        name = self.variable(words, code)
+        mark = name if "\n" in code else name.replace("!", "?")
+        return Value(mark, (f"{name} != None",), is_total=True, **facts)
 
     def lookup(self, words: Sequence[str], call: str, **facts: Any) -> Value:
         """The same for a plain read. `call` lacks only its default, and its closing bracket."""
         return self.optional(words, f"{call})", lookup=call, **facts)
-
-    def variable(self, words: Sequence[str], code: str) -> str:
-        return f"\0!{self._add(_Variable(words, code))}\0"
-
-    def define(self, words: Sequence[str], statements: str) -> str:
-        """The name that the statements define."""
-        return f"\0!{self._add(_Variable(words, statements, is_statements=True))}\0"
-
-    def reserve(self, words: Sequence[str]) -> str:
-        """A name for a function that the caller writes."""
-        self._variables.append(_Variable(words, "", is_statements=True))
-        return f"\0!{len(self._variables) - 1}\0"
 
     def _marks(self, text: str) -> Iterator[re.Match[str]]:
         """Those of a text, and of the variables that it needs."""
@@ -227,15 +221,14 @@ class Names:
         def resolve(mark: re.Match[str]) -> str:
             if mark[1] == "@":
                 return mark[2]
-            return names.get(int(mark[2])) or resolved(self._variables[int(mark[2])].code)
+            number = int(mark[2])
+            return names.get(number) or resolved(self._variables[number].code.removeprefix(_ASSIGN))
 
         needs = [{int(mark[2]) for mark in each if mark[1] != "@"} for each in marks]
         shared, above = "", [""] * len(sections)
         for number in named:
-            variable = self._variables[number]
-            code = variable.code if variable.is_statements else f"{SELF} = {variable.code}"
+            code = self._variables[number].code.replace(SELF, names[number])
             code = "".join(f"#@ {line}\n" for line in code.split("\n") if line)
-            code = code.replace(SELF, names[number])
             users = [index for index, each in enumerate(needs) if number in each]
             if len(users) == 1:
                 above[users[0]] += code
