@@ -43,7 +43,7 @@ class Migrated:
 def migrate(path: Path, xrds: Sequence[Manifest] = (), *, is_inline: bool = True) -> Migrated:
     text, file = reader.read_text(path), str(path)
     old = reader.parse(text, file)
-    comments = Comments.of(text)
+    comments = Comments(text)
     result, specs = Migrated(), {}
     for found in reader.objects(old, file):
         if found["kind"] == "Composition" and _has_patches(found):

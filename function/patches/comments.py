@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -12,21 +11,17 @@ from function.manifests.nodes import find_comments, json_values
 from function.manifests.reader import Manifest
 
 
-@dataclass
 class Comments:
     """Lines count from 0, as the marks of YAML's nodes do."""
 
-    lines: list[str] = field(default_factory=list)
-    columns: dict[int, int] = field(default_factory=dict)
-    """Where each line's comment begins, until it is taken."""
-
-    @classmethod
-    def of(cls, text: str) -> Comments:
-        made, line, counted = cls(text.split("\n")), 0, 0
+    def __init__(self, text: str = "") -> None:
+        self.lines = text.split("\n")
+        self.columns: dict[int, int] = {}
+        """Where each line's comment begins, until it is taken."""
+        line = counted = 0
         for found in () if json_values(text) else find_comments(text):
             line += text.count("\n", counted, found.start())
-            made.columns[line], counted = len(made.lines[line]) - len(found[0]), found.start()
-        return made
+            self.columns[line], counted = len(self.lines[line]) - len(found[0]), found.start()
 
     def _take(self, number: int) -> str:
         """As a comment of ytt's. It is cut from `lines`."""

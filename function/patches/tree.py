@@ -148,14 +148,21 @@ def null_paths(root: Node) -> list[Path]:
     return [path for path in paths if not any(path[:n] in paths for n in range(len(path)))]
 
 
-def is_sure(node: Node | None) -> bool:
+def ways_of(node: Node | None) -> list[Guards]:
+    """The node exists if all the guards of one way hold."""
     if isinstance(node, Patched):
-        return not node.value.guards or is_sure(node.fallback)
-    if isinstance(node, Edited):
-        return is_sure(node.start) or any(not edit.value.guards for edit in node.edits)
-    if isinstance(node, Map | List):
-        return node.is_given or any(is_sure(item) for _, item in _children(node))
-    return node is not None
+        ways = [node.value.guards, *ways_of(node.fallback)]
+    elif isinstance(node, Edited):
+        ways = [*ways_of(node.start), *(edit.value.guards for edit in node.edits)]
+    elif isinstance(node, Map | List) and not node.is_given:
+        ways = [way for _, item in _children(node) for way in ways_of(item)]
+    else:
+        ways = [] if node is None else [()]
+    return [()] if () in ways else ways
+
+
+def is_sure(node: Node | None) -> bool:
+    return () in ways_of(node)
 
 
 def constant(node: Node | None) -> Any:
@@ -364,12 +371,3 @@ def _expanded(node: Node | None, path: Path) -> list[Path] | None:
                 return None
             paths += [(key, *rest) for rest in found]
     return paths
-
-
-def ways_of(node: Node | None) -> list[Guards]:
-    """The node exists if all the guards of one way hold."""
-    if is_sure(node):
-        return [()]
-    if isinstance(node, Patched):
-        return [node.value.guards, *ways_of(node.fallback)]
-    return [way for _, item in _children(node) for way in ways_of(item)]
