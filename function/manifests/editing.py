@@ -20,11 +20,11 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import ruamel.yaml
 import yaml
@@ -37,18 +37,18 @@ from function.manifests.nodes import find_comments, json_values
 from function.manifests.reader import Manifest, parse
 
 Entries = dict[str, Any]
-Spelling = Callable[[Entries], str]
-"""Writes entries as a block map that stands at the left margin."""
+_Edit = tuple[int, int, str]
+"""Where a part of the text starts and ends, and what takes its place."""
 
-_REST_OF_LINE = re.compile(r".*\n")
 _IDLE_LINES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
+_dump = partial(writer.dump, sort=False, fold=False)
 
 
-def edit(text: str, file: str, new: Sequence[Any], spelling: Spelling | None = None) -> str:
+def edit(text: str, file: str, new: Sequence[Any], *, keeps_style: bool = True) -> str:
     """`new` has a value for each document that `parse` finds in the decoded `text`.
 
-    With no `spelling`, a changed entry keeps its quotes and its style. JSON stays JSON. The result
-    ends with a line feed.
+    Unless a changed entry keeps its quotes and its style, `writer.entries` spells it. JSON stays
+    JSON. The result ends with a line feed.
     """
     # This changes a block scalar that ends the file, and the edit then changes it back.
     text += "" if text.endswith("\n") else "\n"
@@ -57,7 +57,7 @@ def edit(text: str, file: str, new: Sequence[Any], spelling: Spelling | None = N
         return text
     if json_values(text):
         return "".join(writer.flow(document, indent=2) + "\n" for document in new)
-    editor = _Editor(text, spelling)
+    editor = _Editor(text, keeps_style)
     roots = [root for root in _roots(text) if isinstance(root.event, yaml.CollectionStartEvent)]
     for root, before, after in zip(roots, old, new, strict=True):
         editor.document(root, before, after)
@@ -115,12 +115,6 @@ class _Node:
             yield from child.walk()
 
 
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
-
-
 def _roots(text: str) -> list[_Node]:
     open_nodes = [_Node(None, 0, 0)]
     for event in yaml.parse(text, yaml.CBaseLoader):
@@ -139,8 +133,8 @@ def _roots(text: str) -> list[_Node]:
 
 
 class _Editor:
-    def __init__(self, text: str, spelling: Spelling | None) -> None:
-        self._spelling = spelling
+    def __init__(self, text: str, keeps_style: bool) -> None:
+        self._keeps_style = keeps_style
         self._text = text
         self._edits: list[_Edit] = []
         self._idle: dict[int, _Edit] = {}
@@ -179,9 +173,9 @@ class _Editor:
         return True
 
     def _edit_map(self, node: _Node, old: Manifest, new: dict[str, Any]) -> None:
-        names = {_place(key.start_mark): name for name, (key, _) in old.nodes.items()}
+        names = {key.start_mark.index: name for name, (key, _) in old.nodes.items()}
         pairs = list(zip(node.children[::2], node.children[1::2], strict=True))
-        own = [names.get(_place(key.event.start_mark)) for key, _ in pairs]
+        own = [names.get(key.start) for key, _ in pairs]
         merged = [name for name in old if name not in own]
         added = {name: value for name, value in new.items() if name not in old}
         is_merge_stale = any(name not in new or not same(new[name], old[name]) for name in merged)
@@ -211,7 +205,7 @@ class _Editor:
         indent, end = key.event.start_mark.column, self._line_end(value.end)
         margin, is_one_line = " " * indent, "\n" not in self._text[key.start : end - 1]
         written = self._text[key.start : value.end if is_one_line else end]
-        keeps_style = old and not self._spelling
+        keeps_style = old and self._keeps_style
         restyled = _restyled(margin + written, indent, old, new) if keeps_style else ""
         lines = self._lines(new, indent, restyled)
         left = Counter(comments(lines))
@@ -236,15 +230,15 @@ class _Editor:
         following = re.sub(rf"(?m)^ {{{indent + 1},}}(?=#)", " " * indent, following)
         if lines.endswith("\n\n"):
             following = following.lstrip("\n")
-        self._edits.append(_Edit(start, end, lines))
+        self._edits.append((start, end, lines))
         if idle[0]:
-            self._idle[end] = _Edit(end, idle.end(), following)
+            self._idle[end] = end, idle.end(), following
 
     def _lines(self, entries: Entries, indent: int, preferred: str = "") -> str:
         if not entries:
             return ""
-        spelling = self._spelling or partial(writer.dump, sort=False, fold=False)
-        for text in preferred, spelling(entries):
+        spell = _dump if self._keeps_style else writer.entries
+        for text in preferred, spell(entries):
             lines = re.sub(r"(?m)^(?=.)", " " * indent, text)
             # libyaml leaves U+2028 as it is, and then takes it for the end of a line.
             if not writer.NEEDS_ESCAPE.search(lines) and _holds(lines, [entries]):
@@ -258,13 +252,11 @@ class _Editor:
         written = self._text[node.start : node.end]
         above = "".join(f"{comment}\n{margin}" for comment in comments(margin + written))
         ending = "\n" * written.endswith("\n")
-        self._edits.append(_Edit(node.start, node.end, above + writer.flow(new) + ending))
+        self._edits.append((node.start, node.end, above + writer.flow(new) + ending))
 
     def _line_end(self, index: int) -> int:
         """A block scalar already ends with its line."""
-        rest = _REST_OF_LINE.match(self._text, index - 1)
-        assert rest
-        return rest.end()
+        return self._text.index("\n", index - 1) + 1
 
     def _has_stale_alias(self, node: _Node) -> bool:
         return bool(self._changed_anchors) and any(
@@ -304,7 +296,7 @@ def _restyled(written: str, indent: int, old: Entries, new: Entries) -> str:
         with warnings.catch_warnings(action="ignore"):
             _, sequence, offset = load_yaml_guess_indent(written)
             editor.indent(sequence=sequence, offset=offset)
-            styled = editor.load(writer.dump(new, sort=False, fold=False))
+            styled = editor.load(_dump(new))
             editor.dump(_merge(editor.load(written), old, styled, new), output)
     except (YAMLError, KeyError, TypeError, ValueError):
         # It has an alias, or a spelling that Kubernetes reads otherwise, such as a numeric key.
@@ -342,7 +334,3 @@ def _merge(written: Any, old: Any, styled: Any, new: Any) -> Any:
             written.insert(index, styled[index])
         return written
     return styled
-
-
-def _place(mark: Any) -> tuple[int, int]:
-    return mark.line, mark.column

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -21,11 +21,8 @@ _STARTS = {yaml.MappingStartEvent: yaml.MappingNode, yaml.SequenceStartEvent: ya
 def compose(text: str) -> Iterator[yaml.Node]:
     """Each document's root. As for kubectl, JSON objects may follow one another with no `---`."""
     # libyaml is what Kubernetes' parser descends from.
-    return _nodes(_json_events(text) if json_values(text) else yaml.parse(text, yaml.CBaseLoader))
-
-
-def _nodes(events: Iterable[Any]) -> Iterator[yaml.Node]:
-    """PyYAML's own composer refuses an anchor that is defined again, and Kubernetes' does not."""
+    events: Any = _json_events(text) if json_values(text) else yaml.parse(text, yaml.CBaseLoader)
+    # PyYAML's own composer refuses an anchor that is defined again, and Kubernetes' does not.
     anchors: dict[str, yaml.Node] = {}
     open_nodes: list[yaml.Node] = []
     node: yaml.Node

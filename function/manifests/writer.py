@@ -1,4 +1,4 @@
-"""Writes YAML as Kubernetes' tools do, so that output can be diffed against theirs."""
+"""Writes YAML. `dump` does so as Kubernetes' tools do, so that it can be diffed against theirs."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from function.ytt.yaml.scalars import is_timestamp, resolve
 FOLD_AT = 80
 _SEXAGESIMAL = re.compile(r"[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?")
 _KEY_PART = re.compile(r"([0-9]+)|(.)", re.DOTALL)
+_PLAIN = re.compile(r"(?:[A-Za-z_/]|[0-9](?=.*/))[\w./@-]*(?::[\w./@-]+)*", re.ASCII)
 # What YAML refuses in a file, or may take for a line break or a byte order mark.
 NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -88,3 +89,45 @@ def _natural(key: str) -> list[tuple[bool, int, int, str]]:
         (other.isalpha(), int(digits[:100] or 0), len(digits), other)
         for digits, other in _KEY_PART.findall(key)
     ]
+
+
+def entries(values: dict[str, Any], indent: int = 0) -> str:
+    """A step's input, with each template in it as a readable block if it can be one.
+
+    A YAML library would quote a whole template for one tab, or a space at a line's end. And
+    `pack --check` compares texts, so the spelling must not depend on a library's version.
+    """
+    return "".join(" " * indent + _entry(key, value, indent) for key, value in values.items())
+
+
+def _entry(key: str, value: Any, indent: int) -> str:
+    """A block map's entry, from its key to its last line's end. The key stands at `indent`."""
+    head, inner = f"{_scalar(key)}:", " " * (indent + 2)
+    if isinstance(value, dict) and value:
+        return f"{head}\n" + entries(value, indent + 2)
+    if isinstance(value, str) and _is_for_a_block(value):
+        return f"{head} {block(value, inner)}\n"
+    return f"{head} {_scalar(value)}\n"
+
+
+def _scalar(value: Any) -> str:
+    is_plain = isinstance(value, str) and _PLAIN.fullmatch(value) and resolve(value) == value
+    return str(value) if is_plain else flow(value)
+
+
+def _is_for_a_block(text: str) -> bool:
+    """Whether a block holds the text exactly, and is easier to read."""
+    return bool(not NEEDS_ESCAPE.search(text) and text.strip(" \t\n") and {"\n", '"'} & {*text})
+
+
+def block(text: str, margin: str) -> str:
+    """A literal block, from its header on. `margin` is two spaces more than its key has."""
+    header = "|"
+    if text.lstrip("\n")[0] in " \t":
+        header += "2"
+    if not text.endswith("\n"):
+        header += "-"
+    elif text.endswith("\n\n"):
+        header += "+"
+    lines = text.removesuffix("\n").split("\n")
+    return "\n".join([header, *(line and margin + line for line in lines)])

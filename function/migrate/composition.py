@@ -12,7 +12,7 @@ from typing import Any
 from function import patches
 from function.kube import objects
 from function.kube.definitions import find
-from function.manifests import reader, spelling
+from function.manifests import reader
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest
 from function.manifests.shapes import written_steps
@@ -56,7 +56,7 @@ def migrate(path: Path, xrds: Sequence[Manifest] = (), *, is_inline: bool = True
     new = replaced(old, specs)
     # The first edit keeps the file's style, and the second writes each template as a block.
     text = edit("\n".join(comments.lines), file, replaced(new, {id(t): "" for t in result.texts}))
-    result.text = edit(text, file, new, spelling.entries)
+    result.text = edit(text, file, new, keeps_style=False)
     return result
 
 

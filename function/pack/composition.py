@@ -16,7 +16,6 @@ from function.local.compositions import COMPOSITIONS, OPERATIONS, Step
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest, check, objects, parse, read_objects, read_text
 from function.manifests.shapes import written_steps
-from function.manifests.spelling import entries
 from function.oci.errors import RegistryError
 from function.pack.steps import Packer, PackError
 from function.project import Project, templates
@@ -51,7 +50,7 @@ def pack(path: Path, packer: Packer) -> Packed:
     warnings = [
         line for owner in owners for line in _check_size(replaced(owner, packed), owner, packer)
     ]
-    return Packed(edit(text, file, replaced(old, packed), entries), warnings)
+    return Packed(edit(text, file, replaced(old, packed), keeps_style=False), warnings)
 
 
 def in_project(file: Path, packer: Packer, project: Project | None) -> Packer:

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from function.manifests import spelling, writer
+from function.manifests import writer
 from function.patches import tree
 from function.patches.code import WIDTH, literal, width
 from function.patches.model import Path
@@ -155,7 +155,7 @@ def _block(text: str) -> str | None:
     is_printable = all(letter.isprintable() or letter in "\n\t\0" for letter in text)
     if not is_printable or not lines[0][:1].strip() or not lines[-1].strip():
         return None
-    return spelling.block(text, "  ")
+    return writer.block(text, "  ")
 
 
 def _scalar(value: Any, is_quoted: bool = False) -> str:

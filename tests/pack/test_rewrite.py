@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from function.manifests.editing import edit
 from function.manifests.reader import parse
-from function.manifests.spelling import entries
 
 
 def packed(text, files=None):
@@ -24,7 +23,7 @@ def packed(text, files=None):
         return new | more if "folder" in value else new
 
     old = parse(text.encode(), "f")
-    return edit(text, "f", change(old), entries)
+    return edit(text, "f", change(old), keeps_style=False)
 
 
 def test_comments_order_and_spelling_are_kept():
