@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from function.compose import ComposeError
 from function.kube.objects import field, identity
 from function.local.artifacts import check_mounts, credential_names
 from function.local.compositions import COMPOSITIONS, OPERATIONS, Step
@@ -93,6 +94,8 @@ def _ytt_steps(owner: Manifest) -> Iterator[Manifest]:
 def _packed(step: Manifest, packer: Packer) -> dict[str, Any]:
     try:
         packed = packer.packed(step["input"])
+    except ComposeError as error:
+        raise PackError(f"{step['input'].where()}: {error}") from None
     except RegistryError as error:
         raise PackError(f"{step.where('input')}: {error.message}") from None
     names = [credentials["name"] for credentials in step.get("credentials", ())]

@@ -43,12 +43,7 @@ class Packer:
     """The name of the step's credentials that the function is to fetch what is pushed with."""
 
     def packed(self, given: Manifest) -> dict[str, Any]:
-        try:
-            return self._packed(given)
-        except ComposeError as error:
-            raise PackError(f"{given.where()}: {error}") from None
-
-    def _packed(self, given: Manifest) -> dict[str, Any]:
+        """Raises `ComposeError` or `RegistryError`, where it knows no place within the input."""
         step = _validated(given)
         own = self._read(_own(given, step), given, "fileSystem" if step.file_system else "oci")
         libraries = {
