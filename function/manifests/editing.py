@@ -298,8 +298,9 @@ def _restyled(written: str, indent: int, old: Entries, new: Entries) -> str:
             editor.indent(sequence=sequence, offset=offset)
             styled = editor.load(_dump(new))
             editor.dump(_merge(editor.load(written), old, styled, new), output)
-    except (YAMLError, KeyError, TypeError, ValueError):
+    except (YAMLError, AttributeError, LookupError, TypeError, ValueError):
         # It has an alias, or a spelling that Kubernetes reads otherwise, such as a numeric key.
+        # ruamel.yaml also fails at a dash with a line to itself, and at some comments of a block.
         return ""
     return output.getvalue().removesuffix("...\n")
 

@@ -26,6 +26,17 @@ def test_only_what_changes_is_written_anew(before, after):
     assert edit(before, "f", parse(after, "f")) == after
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a:\n-\n  b: 1\nc:  2\n", "a:\n- b: 1\n- 3\nc:  2\n"),
+        ("a: |  # why\n  text\nc:  2\n", "# why\na:\n  b: 1\nc:  2\n"),
+    ],
+)
+def test_an_entry_whose_style_cannot_be_kept_is_written_plainly(before, after):
+    assert edit(before, "f", parse(after, "f")) == after
+
+
 @pytest.mark.parametrize("style", ["|", ">", "|+", "|-"])
 def test_a_block_that_ends_the_file_with_no_line_feed_keeps_its_value(style):
     text = f"a: 1\nb:\n- c: {style}\n    one\n    two"
