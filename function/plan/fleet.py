@@ -50,6 +50,13 @@ class Target:
 
     edit: Manifest | None = None
 
+    above: Sequence[Object] = ()
+    """The XRs that lead to it from the top of its tree, as far as they can be read."""
+
+    @property
+    def lineage(self) -> list[Object]:
+        return [*self.above, self.existing or self.xr]
+
     @property
     def is_changed(self) -> bool:
         return self.edit is not None or self.xr != self.existing

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,7 +29,7 @@ from function.plan.model import Plan, XRPlan
 from function.plan.provenance import Before
 from function.plan.sources.base import Files, Source
 from function.plan.sources.saved import Recorder, Saved
-from function.plan.tree import Lineage, Shared, TreePlanner, parent_of
+from function.plan.tree import Shared, TreePlanner, parent_of
 from function.wording import did_you_mean
 
 _DEFINITION_TYPES = (
@@ -42,7 +42,7 @@ _DEFINITIONS = {kind for _, kind in _DEFINITION_TYPES}
 FEWEST_TO_SHARE = 16
 """Trees, for workers to be worth their start."""
 
-Tree = Sequence[tuple[Target, Lineage]]
+Tree = Sequence[Target]
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ class Planning:
         self.source: Source = self._recorder or source
         xrds = [found for found in proposal.documents if found["kind"] == XRD]
         self._fleet = Fleet(self.source, proposal.compositions, xrds)
+        self._before = Before(self.source)
         if self._saved:
             if save:
                 raise PlanError("that plan is saved already; copy its file, and drop --save")
@@ -104,27 +105,26 @@ class Planning:
                     " is nothing to plan; leave it out, or run its functions and give --function"
                 ) from None
         targets = self._targets(catalog)
-        opaque = self._saved.opaque if self._saved else ()
-        before = Before(self.source)
-        planner = Planner(self.source, fleet, functions, catalog, before, opaque)
+        planner = Planner(self.source, fleet, functions, catalog, self._before)
         plans = []
         trees = planner.trees(targets)
         # A connection cannot be shared with a fork, and what a fork reads would not be saved.
-        is_local = isinstance(self.source, Saved | Files) and not functions.called
-        for done, planned in planner.plan_all(trees, jobs if is_local else 1):
+        is_local = isinstance(self.source, Files) and not functions.called
+        for done, planned in enumerate(planner.plan_all(trees, jobs if is_local else 1), 1):
             progress(f"Planning XR {done:,} of {len(trees):,}")
             plans += planned
-        notes = list(dict.fromkeys(self._notes(targets, functions)))
+        used = {target.composition.name for target in targets if target.composition}
+        notes = list(dict.fromkeys(self._notes(used, functions)))
         steps = [step for each in proposal.compositions for step in each.steps]
-        steps += planner.steps.values()
         unchecked = schemas.notices(planner.unchecked) if catalog else []
-        notices = *pipeline.notices(steps, functions), *unchecked
-        unmatched = _unmatched(self.source, fleet, _used(targets), self._scope.namespace)
+        notices = *pipeline.notices([*steps, *planner.steps.values()], functions), *unchecked
+        unused = (each for each in proposal.compositions if each.name not in used)
+        unmatched = [each.name for each in unused if self._may_be_misspelt(each)]
         if self._recorder:
             self._read_ahead(fleet, self._recorder)
-        found = [*_refusals(proposal, targets, fleet, before, catalog), *planner.findings.values()]
+        refusals = () if "schema" in findings.allowed(steps) else self._refusals(targets, catalog)
         plan = Plan(self.source.origin, plans, notes, unmatched, bool(fleet.unread))
-        return Planned(plan, found, list(dict.fromkeys(notices)))
+        return Planned(plan, [*refusals, *planner.findings.values()], list(dict.fromkeys(notices)))
 
     def delete(self, functions: Functions, catalog: schemas.Catalog, wanted: Identity) -> Planned:
         """Plan the deletion of one XR, and no edit. `wanted` has no group."""
@@ -141,8 +141,10 @@ class Planning:
         if len(xrs) != 1:
             what = f"the kind is in {' and '.join(versions)}; give its XRD" if xrs else None
             raise PlanError(what or f"there is no {wanted} in {self.source.origin}")
-        planner = Planner(self.source, self._fleet, functions, catalog, Before(self.source))
-        plan = Plan(self.source.origin, planner.delete(xrs[0]))
+        planner = Planner(self.source, self._fleet, functions, catalog, self._before)
+        tree = TreePlanner(planner, planner.trees([Target(xrs[0], xrs[0], None)])[0])
+        tree.delete(xrs[0])
+        plan = Plan(self.source.origin, list(tree.plans().values()))
         return Planned(plan, list(planner.findings.values()), ())
 
     def save(self) -> None:
@@ -161,6 +163,35 @@ class Planning:
             targets[address] = target
         return [_with_defaults(targets[address], catalog) for address in sorted(targets)]
 
+    def _refusals(self, targets: Sequence[Target], catalog: schemas.Catalog) -> Iterator[Finding]:
+        """What the API server would refuse in the edit's own manifests."""
+        existing = (target.existing for target in targets if target.existing)
+        users = {machinery(xr, "compositionRef", "name"): xr for xr in existing}
+        for found in self._proposal.documents:
+            old: Mapping[str, Any] | None = None
+            if found["kind"] == XRD:
+                xrd = Definition(found)
+                live = self._fleet.installed(f"{xrd.group}/", xrd.kind)
+                old = live.document if live else None
+            elif user := users.get(identity(found).name):
+                old = self._before.revision(user)[0]
+            yield from schemas.check_definition(found, old)
+        for target in targets:
+            if target.edit:
+                old = target.existing and self._fleet.target(target.existing, target.existing).xr
+                yield from schemas.check_xr(target.edit, catalog, old)
+
+    def _may_be_misspelt(self, composition: Composition) -> bool:
+        """Of one that reaches no XR: whether its name or its kind may be the reason."""
+        fleet, kind = self._fleet, composition.type
+        xrs = fleet.xrs_of(composition, self._scope.namespace)
+        # A new one stands for no other if all those in use are given, or if its XRD is new too.
+        if in_use := {machinery(xr, "compositionRef", "name") for xr in xrs}:
+            is_new = in_use <= {each.name for each in fleet.compositions}
+        else:
+            is_new = not self.source.serves(*kind) and fleet.definition(*kind) is not None
+        return not (is_new or composition.name in in_use or _is_installed(self.source, composition))
+
     def _read_ahead(self, fleet: Fleet, recorder: Recorder) -> None:
         """What the next edit is likely to need of a saved plan, as far as the user may read it."""
         with suppress(Forbidden, NotSaved):
@@ -172,8 +203,7 @@ class Planning:
             xrs = fleet.xrs(*kind, self._scope.namespace, of)
             recorder.note_if_whole(*kind, [xr for xr in xrs if self._scope.has(xr)])
 
-    def _notes(self, targets: Sequence[Target], functions: Functions) -> Iterator[str]:
-        used = _used(targets)
+    def _notes(self, used: set[str], functions: Functions) -> Iterator[str]:
         for each in self._proposal.compositions:
             if each.name in used:
                 yield from (
@@ -213,31 +243,38 @@ class _Apart(NamedTuple):
 
 
 class Planner(Shared):
-    def trees(self, targets: Sequence[Target]) -> list[list[tuple[Target, Lineage]]]:
-        by_top: dict[Identity, list[tuple[Target, Lineage]]] = {}
-        for target in targets:
-            lineage = self._lineage(target.existing or target.xr)
-            by_top.setdefault(identity(lineage[0]), []).append((target, lineage))
+    def trees(self, targets: Sequence[Target]) -> list[list[Target]]:
+        by_top: dict[Identity, list[Target]] = {}
+        for target in map(self._placed, targets):
+            by_top.setdefault(identity(target.lineage[0]), []).append(target)
         return list(by_top.values())
 
-    def plan_all(self, trees: Sequence[Tree], jobs: int) -> Iterator[tuple[int, list[XRPlan]]]:
-        """The same as planning them in turn. Each item has how many are done by then."""
+    def _placed(self, target: Target) -> Target:
+        """With the XRs above it."""
+        lineage = target.lineage
+        with suppress(Forbidden, NotSaved):
+            while len(lineage) <= MAX_DEPTH and (owner := parent_of(lineage[0])):
+                if not (parent := self.source.get(*owner)):
+                    break
+                lineage.insert(0, parent)
+        return replace(target, above=lineage[:-1])
+
+    def plan_all(self, trees: Sequence[Tree], jobs: int) -> Iterator[list[XRPlan]]:
+        """The same as planning them in turn."""
         if jobs < 2 or len(trees) < FEWEST_TO_SHARE:
-            yield from enumerate(map(self.plan, trees), 1)
+            yield from map(self.plan, trees)
             return
-        yield 1, self.plan(trees[0])  # The workers get its templates compiled.
-        rest = range(1, len(trees))
+        yield self.plan(trees[0])  # The workers get its templates compiled.
         with workers(partial(self._apart, trees), jobs) as run:
-            for number, apart in zip(rest, run(rest), strict=True):
-                yield number + 1, self._adopt(apart) or self.plan(trees[number])
+            for tree, apart in zip(trees[1:], run(range(1, len(trees))), strict=True):
+                yield self._adopt(apart) or self.plan(tree)
 
     def _apart(self, trees: Sequence[Tree], number: int) -> _Apart | None:
         """As if it were the only one. None leaves it to the main process to raise the error."""
         own = replace(self, findings={}, unchecked=set(), steps={}, made={})
         with suppress(UserError):
-            return _Apart(
-                own.plan(trees[number]), own.findings, own.unchecked, set(own.steps), own.made
-            )
+            plans = own.plan(trees[number])
+            return _Apart(plans, own.findings, own.unchecked, set(own.steps), own.made)
         return None
 
     def _adopt(self, apart: _Apart | None) -> list[XRPlan] | None:
@@ -255,27 +292,14 @@ class Planner(Shared):
         plans = planned.plans()
         if isinstance(self.source, Recorder):
             (planned if planned.is_flat() else TreePlanner(self, tree)).hide_in(self.source)
-        for target, lineage in tree:
-            plan = plans.get(identity(target.xr))
-            if (
-                plan
-                and target.composition
-                and not plan.is_deleting
-                and identity(target.xr) in planned.idle
-            ):
-                plan.notes += self._once_it_follows(target, lineage[-1:])
+        for target in planned.held_back:
+            plans[identity(target.xr)].notes += self._once_it_follows(target)
         return list(plans.values())
 
-    def delete(self, xr: Object) -> list[XRPlan]:
-        """What deleting an XR with kubectl takes along."""
-        planned = TreePlanner(self, [(Target(xr, xr, None), self._lineage(xr))])
-        planned.delete(xr)
-        return list(planned.plans().values())
-
-    def _once_it_follows(self, target: Target, lineage: Lineage) -> Iterator[str]:
+    def _once_it_follows(self, target: Target) -> Iterator[str]:
         """Nothing happens to it now, but whoever lets it go on should know what will."""
-        apart = replace(self, findings={}, made={})
-        later = TreePlanner(apart, [(target, lineage)], follows=True)
+        apart, alone = replace(self, findings={}, made={}), [replace(target, above=())]
+        later = TreePlanner(apart, alone, follows=True)
         with suppress(NotSaved):
             later.run()
             doomed = [
@@ -285,79 +309,15 @@ class Planner(Shared):
                 if each.action == "delete"
             ]
             if isinstance(self.source, Recorder):
-                TreePlanner(apart, [(target, lineage)], follows=True).hide_in(self.source)
+                TreePlanner(apart, alone, follows=True).hide_in(self.source)
             if doomed:
                 yield f"Once it follows the edit, Crossplane deletes {', '.join(doomed)}."
-
-    def _lineage(self, xr: Object) -> Lineage:
-        lineage = [xr]
-        with suppress(Forbidden, NotSaved):
-            while len(lineage) <= MAX_DEPTH and (owner := parent_of(lineage[0])):
-                if not (parent := self.source.get(*owner)):
-                    break
-                lineage.insert(0, parent)
-        return lineage
-
-
-def _used(targets: Sequence[Target]) -> set[str]:
-    return {target.composition.name for target in targets if target.composition}
 
 
 def _with_defaults(target: Target, catalog: schemas.Catalog) -> Target:
     """The XRD may be among the schemas alone."""
-    schema = catalog.get(target.xr["apiVersion"], target.xr["kind"]) or {}
+    schema = catalog.get(target.xr["apiVersion"], target.xr["kind"])
     return replace(target, xr=with_defaults(target.xr, schema))
-
-
-def _refusals(
-    proposal: Proposal,
-    targets: Sequence[Target],
-    fleet: Fleet,
-    before: Before,
-    catalog: schemas.Catalog,
-) -> Iterator[Finding]:
-    """What the API server would refuse in the edit's own manifests."""
-    steps = [step for each in proposal.compositions for step in each.steps]
-    if "schema" in findings.allowed(steps):
-        return
-    users = {
-        machinery(it.existing, "compositionRef", "name"): it.existing
-        for it in targets
-        if it.existing
-    }
-    for found in proposal.documents:
-        old: Mapping[str, Any] | None = None
-        if found["kind"] == XRD:
-            xrd = Definition(found)
-            live = fleet.installed(f"{xrd.group}/", xrd.kind)
-            old = live.document if live else None
-        elif user := users.get(identity(found).name):
-            old = before.revision(user)[0]
-        yield from schemas.check_definition(found, old)
-    for target in targets:
-        if target.edit:
-            old = target.existing and fleet.target(target.existing, target.existing).xr
-            yield from schemas.check_xr(target.edit, catalog, old)
-
-
-def _unmatched(source: Source, fleet: Fleet, used: Collection[str], namespace: str) -> list[str]:
-    """The Compositions that reach no XR, as one does whose name or kind is misspelt."""
-    given = {each.name for each in fleet.compositions}
-    names = []
-    for each in fleet.compositions:
-        if each.name in used:
-            continue
-        in_use = {machinery(xr, "compositionRef", "name") for xr in fleet.xrs_of(each, namespace)}
-        # A new one stands for no other if its XRD is new too, or if all those in use are given.
-        is_new = in_use <= given if in_use else _is_of_new_kind(source, fleet, each)
-        if not (is_new or each.name in in_use or _is_installed(source, each)):
-            names.append(each.name)
-    return names
-
-
-def _is_of_new_kind(source: Source, fleet: Fleet, composition: Composition) -> bool:
-    api_version, kind = composition.type
-    return not source.serves(api_version, kind) and fleet.definition(api_version, kind) is not None
 
 
 def _is_installed(source: Source, composition: Composition) -> bool:

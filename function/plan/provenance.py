@@ -54,6 +54,7 @@ class Before:
         self.source = source.source if isinstance(source, Recorder) else source
         self.digests = source.digests if isinstance(source, Recorder) else Digests()
         self.is_screened = isinstance(source, Saved) and source.header.screened
+        self.opaque = source.header.opaque if isinstance(source, Saved) else ()
         self._revisions: dict[str, tuple[Object | None, Sequence[Step]]] = {}
 
     def revision(self, xr: Object) -> tuple[Object | None, Sequence[Step]]:

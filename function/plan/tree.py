@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -43,9 +43,6 @@ _OPAQUE = (
     " plan against the cluster"
 )
 
-Lineage = Sequence[Object]
-"""An XR after those above it, as far as they can be read."""
-
 
 @dataclass
 class Shared:
@@ -56,9 +53,6 @@ class Shared:
     functions: Functions
     schemas: Catalog
     before: Before
-
-    opaque: Collection[tuple[str, ...]] = ()
-    """The XRs that a saved plan cannot tell of."""
 
     findings: dict[tuple[object, ...], Finding] = field(default_factory=dict)
     """A mistake in a template shows in every XR, so only its first finding is kept."""
@@ -96,9 +90,7 @@ class _History:
 
 
 class TreePlanner:
-    def __init__(
-        self, shared: Shared, targets: Sequence[tuple[Target, Lineage]], follows: bool = False
-    ) -> None:
+    def __init__(self, shared: Shared, targets: Sequence[Target], follows: bool = False) -> None:
         """With `follows`, the targets take the edit even if they are paused or pinned."""
         self._shared, self._follows = shared, follows
         self._live = live = Live(shared.source, shared.fleet, shared.schemas, shared.made)
@@ -107,16 +99,16 @@ class TreePlanner:
 
         self._teardowns: list[Teardown] = []
         self._targets: set[Identity] = set()
-        self.idle: set[Identity] = set()
-        """The targets that the edit does not reach."""
+        self.held_back: list[Target] = []
+        """The XRs of an edited Composition that are paused or pinned."""
 
-        for target, lineage in targets:
+        for target in targets:
             parent = None
-            for xr in lineage:
+            for xr in target.lineage:
                 if target.existing:
                     live.before.setdefault(identity(xr), xr)
                 parent = store.add(xr, parent, key_of(xr))
-        for target, _ in targets:
+        for target in targets:
             self._take(target)
 
     def _take(self, target: Target) -> None:
@@ -143,8 +135,9 @@ class TreePlanner:
             history.plan.notes += mismatch(target.xr, composition)
         self._store.put(target.xr)
         if self._is_idle(target.xr) or not is_reached:
-            self.idle.add(it)
             self._store.rest(it)
+            if composition and not history.plan.is_deleting:
+                self.held_back.append(target)
         else:
             self._store.wake(it)
 
@@ -171,11 +164,13 @@ class TreePlanner:
             self._histories[it] = _History(plan)
         return self._histories[it]
 
-    def _path(self, it: Identity) -> str:
-        entry, xr = self._store.xrs.get(it), self._store[it]
-        if not entry or not entry.parent or not xr:
-            return ""
-        return f"{self._path(entry.parent)}/{name_in(xr, entry.keys[-1])}".removeprefix("/")
+    def _path(self, xr: Identity, *names: str) -> str:
+        """The names that lead from the top of the tree to an XR, and then these."""
+        entry, found = self._store.xrs.get(xr), self._store[xr]
+        if entry and entry.parent and found:
+            return self._path(entry.parent, name_in(found, entry.keys[-1]), *names)
+        history = self._histories.get(xr)  # An XR that is deleted has left the store.
+        return "/".join(filter(None, (history.plan.path if history else "", *names)))
 
     def run(self) -> None:
         store = self._store
@@ -186,7 +181,7 @@ class TreePlanner:
                 history = self._history(it, xr)
                 if len(history.secrecies) >= MAX_RECONCILES:
                     history.unknown = f"it still changes after {MAX_RECONCILES} reconciles"
-                elif Address.of(xr) in self._shared.opaque:
+                elif Address.of(xr) in self._shared.before.opaque:
                     history.unknown = _OPAQUE
                     store.members(it)
                 elif not self._is_idle(xr) and self._reconcile(it, history):
@@ -310,9 +305,9 @@ class TreePlanner:
             above = teardown.doomed.get(owner)
             plan = self._history(owner, self._live.before[owner]).plan
             if above and above.owner:
-                path = self._history(above.owner, self._live.before[above.owner]).plan.path
+                self._history(above.owner, self._live.before[above.owner])
                 plan.parent = above.owner
-                plan.path = f"{path}/{name_in(above.object, above.key)}".removeprefix("/")
+                plan.path = self._path(above.owner, name_in(above.object, above.key))
             note = "" if above else f"it goes with the {cause}"
             change = removal("delete", found, key, self._screen(owner), note)
             if it not in teardown.turns and teardown.holders(it):
@@ -415,7 +410,8 @@ class TreePlanner:
     def _gather_wiring(self) -> None:
         histories = self._histories
         lasts = {it: each.reconciles[-1].done for it, each in histories.items() if each.reconciles}
-        for xr, finding in wiring.find(self._store, self._teardowns, lasts, self._live.schemas):
+        found = wiring.find(self._store, self._teardowns, lasts, self._live.schemas, self._path)
+        for xr, finding in found:
             it = xr if xr in histories else next(iter(histories))
             self._keep(finding, histories[it].plan, self._screen(it))
 

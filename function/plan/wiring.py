@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from function.compose import Finding
-from function.kube.objects import Identity, Object, controller, field, identity
+from function.kube.objects import Identity, Object, identity
 from function.local import findings, references, teardown
-from function.local.composed import RESOURCE_NAME, name_in
+from function.local.composed import name_in
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled
 from function.local.references import Index, Wire
@@ -22,8 +22,12 @@ def find(
     teardowns: Sequence[Teardown],
     lasts: Mapping[Identity, Reconciled],
     schemas: Catalog,
+    path_in: Callable[..., str],
 ) -> Iterator[tuple[Identity | None, Finding]]:
-    """Each with its XR. `lasts` has the last reconcile of each XR that had one."""
+    """Each with its XR. `lasts` has the last reconcile of each XR that had one.
+
+    `path_in` gives the path of an XR, or with a name that of its resource.
+    """
 
     def wired(found: Object) -> list[Wire]:
         return references.wires(found, lambda: schemas.get(found["apiVersion"], found["kind"]))
@@ -38,7 +42,7 @@ def find(
             )
             yield xr, findings.on_this_machine(finding) if "/" in path else finding
 
-    doomed = {it: each.doomed[it].object for each in teardowns for it in each.doomed}
+    doomed = {it: each.doomed[it] for each in teardowns for it in each.doomed}
     # Any XR of the tree may refer to what is deleted.
     xrs = list(store.xrs if doomed else lasts.keys() & store.xrs.keys())
     members = {}
@@ -46,15 +50,19 @@ def find(
         with suppress(Fatal):
             members[xr] = store.members(xr)
             xrs += (child for child in (store.children(xr) if doomed else ()) if child not in xrs)
-    paths = _paths([*doomed.values(), *store.objects()]) if doomed or len(store.xrs) > 1 else {}
-    index, deleted = Index(store.objects()), Index(doomed.values())
+    paths = {
+        it: path_in(xr, name_in(found, key)) if xr else ""
+        for it, (found, xr, key, _) in doomed.items()
+    }
+    paths |= {xr: path_in(xr) for xr in xrs}
+    index, deleted = Index(store.objects()), Index(each.object for each in doomed.values())
     for xr, resources in members.items():
         done = lasts.get(xr)
         is_whole = bool(
             done and not done.skipped and not any(it.waits for it in done.traced.values())
         )
         for key, found in resources.items():
-            path = paths.get(identity(found)) or name_in(found, key)
+            path = paths[identity(found)] = path_in(xr, name_in(found, key))
             faults = references.dangling(found, wired, index, deleted, is_whole, paths.__getitem__)
             for message, remedy in faults:
                 yield from told(xr, key, "dangling-reference", path, f"{path} {message}", remedy)
@@ -62,17 +70,3 @@ def find(
         for it, message, remedy in teardown.faults(each, wired, paths):
             _, owner, key, _ = each.doomed[it]
             yield from told(owner, key, "deletion-order", paths[it], message, remedy)
-
-
-def _paths(objects: Sequence[Object]) -> dict[Identity, str]:
-    by_uid = {field(found, "metadata", "uid"): found for found in objects}
-
-    def path(found: Object, above: tuple[Identity, ...] = ()) -> str:
-        key = field(found, "metadata", "annotations", RESOURCE_NAME)
-        uid = field(controller(found), "uid")
-        if not key or not uid or uid not in by_uid or identity(found) in above:
-            return ""
-        within = path(by_uid[uid], (*above, identity(found)))
-        return f"{within}/{name_in(found, key)}".removeprefix("/")
-
-    return {identity(found): path(found) for found in objects}
