@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from function.compose.observed import marks
 from function.compose.observed.marks import NAME
-from function.kube import fieldsets
+from function.kube import fieldsets, stored
 from function.kube.differences import Difference, differences, leaves, status_differences
 from function.kube.fieldpath import format_path
 from function.kube.objects import ABSENT, Object, field, identity
@@ -21,7 +22,6 @@ from function.local.reconcile import Reconciled, Turn
 from function.local.simulation.providers import is_ready_at_once
 from function.local.state import State, connection_secret, secret_in
 from function.local.teardown import cloud_stays
-from function.plan import renames
 from function.plan.model import (
     ACTIONS,
     CONNECTION_DETAILS,
@@ -48,10 +48,11 @@ _FROM_CROSSPLANE = {
     ("metadata", "annotations", RESOURCE_NAME),
     *(("metadata", "labels", name) for name in _LABELS),
 }
-
-
 # A composed XR's own reconciles write these.
 _REFERENCES = ("spec", "resourceRefs"), ("spec", "crossplane", "resourceRefs")
+
+_ALIKE = 0.5
+"""The share of a new resource's fields that an old object must have, to look like it renamed."""
 
 
 class Reconcile(NamedTuple):
@@ -166,7 +167,7 @@ class Changes:
             new[key] = self._withheld(key)
         names = {
             name_in(observed[before], before): done.name_of(after)
-            for before, after in renames.pair(old, new).items()
+            for before, after in _renames(old, new).items()
         }
         for change in changes:
             is_other = names.get(change.name, change.name) != change.name
@@ -317,3 +318,52 @@ class Changes:
 
 def _is_kept(desired: Object) -> bool:
     return bool(field(desired, "metadata", "annotations", marks.KEPT) == "true")
+
+
+def _renames(gone: Mapping[str, Object], new: Mapping[str, Object]) -> dict[str, str]:
+    """The new key for each old one that has a look-alike. The closest pairs are taken first."""
+    if not gone or not new:
+        return {}
+    had, has = ({key: _Traits(found) for key, found in each.items()} for each in (gone, new))
+    counts = Counter(traits.kind for traits in (*had.values(), *has.values()))
+    scores = [
+        (-score, old, key)
+        for old, before in had.items()
+        for key, after in has.items()
+        if before.kind == after.kind
+        and (score := after.likeness(before, is_only_pair=counts[after.kind] == 2)) >= _ALIKE
+    ]
+    pairs: dict[str, str] = {}
+    for _, old, key in sorted(scores):
+        if old not in pairs and key not in pairs.values():
+            pairs[old] = key
+    return pairs
+
+
+class _Traits:
+    def __init__(self, found: Object) -> None:
+        self.kind = identity(found)[:2]
+        external = field(found, "metadata", "annotations", marks.EXTERNAL_NAME)
+        self.names = {("name", identity(found).name), ("external", external or "")}
+        self.names -= {("name", ""), ("external", "")}
+        content = stored.with_string_data(found) if stored.is_secret(found) else found
+        self.fields = {
+            leaf
+            for key in content.keys() - {"apiVersion", "kind", "metadata", "status"}
+            for leaf in _scalars(key, content[key])
+        }
+
+    def likeness(self, old: _Traits, is_only_pair: bool) -> float:
+        if not self.fields:
+            share = _ALIKE * is_only_pair
+        else:
+            share = len(self.fields & old.fields) / len(self.fields)
+        return share + bool(self.names & old.names)
+
+
+def _scalars(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _scalars(f"{path}.{key}", item)
+    else:
+        yield path, value
