@@ -35,18 +35,16 @@ class Selector(NamedTuple):
     name: str | None
     labels: Mapping[str, str]
 
+    wire_key: str
+    """An answer does not say what it answers, and Crossplane 2.4 sends those of the last
+    reconcile's selectors. So the key holds a digest of the selector.
+    """
+
     def __str__(self) -> str:
         labels = ",".join(f"{key}={value}" for key, value in sorted(self.labels.items()))
         match = f'named "{self.name}"' if self.name else f"with the labels {{{labels}}}"
         where = f' in the namespace "{self.namespace}"' if self.namespace else ""
         return f"{self.kind} ({self.api_version}) {match}{where}"
-
-    def wire_key(self, key: str) -> str:
-        """An answer does not say what it answers, and Crossplane 2.4 sends those of the last
-        reconcile's selectors. So the key holds a digest of the selector.
-        """
-        digest = hashlib.sha256(json.dumps(self, sort_keys=True).encode())
-        return f"{key}#{digest.hexdigest()[:16]}"
 
     def may_miss_cluster_scoped(self) -> bool:
         """By labels, a namespace hides every object of a cluster-scoped kind."""
@@ -74,11 +72,6 @@ _MAX_TRIALS = 50
 Objects = list[dict[str, Any]]
 
 
-class _Lookup(NamedTuple):
-    selector: Selector
-    wire_key: str
-
-
 class Lookups:
     """One request's requirements: the input's, the templates' and the step's own.
 
@@ -88,10 +81,10 @@ class Lookups:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._input: dict[str, _Lookup | None] = {}
+        self._input: dict[str, Selector | None] = {}
         """None for a requirement that can match nothing."""
-        self._asked: dict[str, _Lookup] = {}
-        self._next: dict[str, _Lookup] = {}
+        self._asked: dict[str, Selector] = {}
+        self._next: dict[str, Selector] = {}
         self._guesses: dict[str, str] = {}
         self._decoded: dict[str, Objects | None] = {}
         self._seen: dict[str, Objects | None] = {}
@@ -99,18 +92,16 @@ class Lookups:
     def add_input(self, requirements: Mapping[str, Requirement]) -> None:
         for key, requirement in requirements.items():
             try:
-                selector = self._resolve(requirement)
+                self._input[key] = self._resolve(key, requirement)
             except ComposeError as error:
                 raise ComposeError(f"requirements.{key}: {error}") from None
-            self._input[key] = selector and _Lookup(selector, selector.wire_key(key))
 
     def add_selection(self, key: str, selection: Selection) -> None:
         """Notes a template's lookup, for `adopt`."""
-        selector = self._selector(selection, selection.match_name, selection.match_labels or {})
-        lookup = _Lookup(selector, selector.wire_key(key))
-        if self._input.get(key, self._next.get(key, lookup)) != lookup:
+        wanted = self._selector(key, selection, selection.match_name, selection.match_labels or {})
+        if self._input.get(key, self._next.get(key, wanted)) != wanted:
             raise ComposeError(f'the requirement "{key}" already selects something else; rename it')
-        self._next[key] = lookup
+        self._next[key] = wanted
 
     def guess(self) -> bool:
         """Supposes that the templates ask for what was delivered, as they nearly always do."""
@@ -146,7 +137,7 @@ class Lookups:
         tells the real selector. So the answers are shown one more at a time, and each only for as
         long as the templates ask for it. `render` calls `add_selection`.
         """
-        asked, shown, tried = self._asked, dict[str, _Lookup](), set[tuple[str, int]]()
+        asked, shown, tried = self._asked, dict[str, Selector](), set[tuple[str, int]]()
         for _ in range(_MAX_TRIALS):
             key = next((k for k in asked if k not in shown and (k, len(shown)) not in tried), None)
             if key is None:
@@ -157,7 +148,7 @@ class Lookups:
             with suppress(ComposeError):
                 render()
                 asked = self._next
-                shown = {k: lookup for k, lookup in self._asked.items() if asked.get(k) == lookup}
+                shown = {k: each for k, each in self._asked.items() if asked.get(k) == each}
         self.start_over()
         self._asked = asked
 
@@ -168,10 +159,10 @@ class Lookups:
     def wanted(self) -> dict[str, Selector]:
         """The full set, by key on the wire. Crossplane calls again until it sees one set twice."""
         wanted = {}
-        for selector, wire_key in filter(None, (*self._input.values(), *self._asked.values())):
-            wanted[wire_key] = selector
-            if self._needs_wider(selector, wire_key):
-                wanted[wire_key + WIDER] = selector._replace(namespace="")
+        for selector in filter(None, (*self._input.values(), *self._asked.values())):
+            wanted[selector.wire_key] = selector
+            if self._needs_wider(selector):
+                wanted[selector.wire_key + WIDER] = selector._replace(namespace="")
         return wanted
 
     def is_waiting(self) -> bool:
@@ -216,19 +207,18 @@ class Lookups:
             return found or _within("", self._delivered(self._guesses[key] + WIDER) or [])
         if key not in self._input and key not in self._asked:
             return self._delivered(key)
-        lookup = self._input.get(key) or self._asked.get(key)
-        if lookup is None:
+        selector = self._input.get(key) or self._asked.get(key)
+        if selector is None:
             return []
-        selector, wire_key = lookup
-        is_wider = self._needs_wider(selector, wire_key)
-        found = self._delivered(wire_key + WIDER if is_wider else wire_key)
+        is_wider = self._needs_wider(selector)
+        found = self._delivered(selector.wire_key + (WIDER if is_wider else ""))
         if found is None or not selector.namespace:
             return found
         # Crossplane v1 ignores a selector's namespace.
         return _within("" if is_wider else selector.namespace, found)
 
-    def _needs_wider(self, selector: Selector, wire_key: str) -> bool:
-        return selector.may_miss_cluster_scoped() and self._delivered(wire_key) == []
+    def _needs_wider(self, selector: Selector) -> bool:
+        return selector.may_miss_cluster_scoped() and self._delivered(selector.wire_key) == []
 
     def _delivered(self, wire_key: str) -> Objects | None:
         if wire_key not in self._decoded:
@@ -237,7 +227,7 @@ class Lookups:
             self._decoded[wire_key] = objects
         return self._decoded[wire_key]
 
-    def _resolve(self, requirement: Requirement) -> Selector | None:
+    def _resolve(self, key: str, requirement: Requirement) -> Selector | None:
         name, labels = requirement.match_name, requirement.match_labels or {}
         if requirement.match_name_from:
             name = self._xr_field(requirement.match_name_from, str)
@@ -253,14 +243,18 @@ class Lookups:
             if not all(isinstance(value, str) for value in found.values()):
                 raise ComposeError(f"the XR's {source} must hold only strings")
             labels = found | labels
-        return self._selector(requirement, name, labels)
+        return self._selector(key, requirement, name, labels)
 
-    def _selector(self, base: Selection, name: str | None, labels: dict[str, str]) -> Selector:
+    def _selector(
+        self, key: str, base: Selection, name: str | None, labels: dict[str, str]
+    ) -> Selector:
         xr = self._request.xr
         namespace = (xr.namespace if xr else "") if base.namespace is None else base.namespace
         if is_namespaced(base.api_version, base.kind) is False:
             namespace = ""
-        return Selector(base.api_version, base.kind, namespace, name, labels)
+        selects = base.api_version, base.kind, namespace, name, labels
+        digest = hashlib.sha256(json.dumps(selects, sort_keys=True).encode()).hexdigest()
+        return Selector(*selects, f"{key}#{digest[:16]}")
 
     def _xr_field(self, path: str, kind: type) -> Any:
         if self._request.xr is None:
@@ -273,8 +267,8 @@ class Lookups:
         return found
 
     def _explain_no_match(self, key: str, requirement: Requirement) -> str:
-        if lookup := self._input[key]:
-            return f"there is no {lookup.selector}; create it"
+        if selector := self._input[key]:
+            return f"there is no {selector}; create it"
         source = requirement.match_name_from or requirement.match_labels_from
         paths = source if isinstance(source, str) else " or ".join(source.values())
         return f"the XR's {paths} is not set, so nothing matches; set it"
