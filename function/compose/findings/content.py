@@ -108,11 +108,10 @@ def _foreign(
     tree: dict[Any, Tree], original: Tree, render: Render
 ) -> Iterator[tuple[Path, str, str]]:
     """Less those that were copied from the XR, or that an earlier step left."""
-    xr = render.xr
     for key, value in annotations_of(tree).items():
         if type(key) is not str or value is None or not _is_foreign(key):
             continue
-        path = "metadata", "annotations", to_text(key)
+        path, xr = (*_ANNOTATIONS, to_text(key)), render.xr
         if key in annotations_of(original) or (xr and structs.at(xr.fields, path) is not None):
             continue
         ours = PREFIX + key.partition("/")[2]

@@ -226,14 +226,17 @@ class Search:
         """Crossplane would note the object in the XR without one, and could never read it again."""
         if xr_needs_one := self._is_namespaced(xr.api_version, xr.kind):
             return
-        # A sample XR often lacks its namespace. One that an API server has stored does not.
-        is_certain = xr.is_stored or bool(xr.claim_namespace) or xr_needs_one is False
+        scopes: dict[tuple[str, str], bool | None] = {}
         for each in unsettled:
-            tree, is_new = each.tree, each.key not in self._observed and each.key in self._sent
-            if not is_new or each.earlier or tree["metadata"].get("namespace"):
-                continue
+            tree = each.tree
             kind = tree["apiVersion"], tree["kind"]
-            if self._is_namespaced(*kind):
+            if kind not in scopes:
+                scopes[kind] = self._is_namespaced(*kind)
+            if not scopes[kind] or tree["metadata"].get("namespace") or each.earlier:
+                continue
+            if each.key not in self._observed and each.key in self._sent:
+                # A sample XR often lacks its namespace. One that an API server has stored does not.
+                is_certain = xr.is_stored or bool(xr.claim_namespace) or xr_needs_one is False
                 flaw = self._own(each).flaw(
                     "no-namespace",
                     ("metadata", "namespace"),
