@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.compose.observed.marks import ATTEMPT
 from function.compose.protocol.response import CROSSPLANES_CONDITIONS
 from function.kube import fieldsets, stored
@@ -17,7 +18,7 @@ from function.kube.definitions import Definition
 from function.kube.differences import Difference, differences
 from function.kube.objects import Object, controller, identity, merged, patched, with_metadata
 from function.local import conditions, usages
-from function.local.composed import COMPOSED_MANAGER, COMPOSITE, unserved
+from function.local.composed import COMPOSITE, unserved
 from function.local.compositions import Composition, machinery
 from function.local.conditions import TRANSITION_TIME, condition
 from function.local.errors import ScenarioError

@@ -12,7 +12,6 @@ from function.local.state import Surroundings
 from function.manifests.reader import field
 
 RESOURCE_NAME = "crossplane.io/composition-resource-name"
-COMPOSED_MANAGER = "apiextensions.crossplane.io/composed"
 COMPOSITE = "crossplane.io/composite"
 
 KEPT = ("name", "generateName", "namespace")

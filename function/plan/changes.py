@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from function.compose.observed import marks
+from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.compose.observed.marks import NAME
 from function.kube import fieldsets, stored
 from function.kube.differences import Difference, differences, leaves, status_differences
@@ -17,7 +18,7 @@ from function.kube.objects import ABSENT, Object, field, identity
 from function.local import conditions, places
 from function.local.claims import CLAIM_NAME, CLAIM_NAMESPACE
 from function.local.cluster import COMPOSITE_MANAGER, Applied, is_orphan
-from function.local.composed import COMPOSED_MANAGER, COMPOSITE, RESOURCE_NAME, name_in
+from function.local.composed import COMPOSITE, RESOURCE_NAME, name_in
 from function.local.reconcile import Reconciled, Turn
 from function.local.simulation.providers import is_ready_at_once
 from function.local.state import State, connection_secret, secret_in

@@ -23,12 +23,13 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from function.compose.observed import marks
+from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.errors import UserError
 from function.kube import fieldsets, stored
 from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER
-from function.local.composed import COMPOSED_MANAGER, RESOURCE_NAME
+from function.local.composed import RESOURCE_NAME
 from function.local.compositions import Step, machinery, read_composition
 from function.local.pipeline import Functions
 from function.local.reconcile import Reconciled, Turn

@@ -17,7 +17,7 @@ from function.kube.stored import is_secret, string_data
 from function.ytt.convert import from_plain
 from function.ytt.nodes import Tree
 
-_MANAGER = "apiextensions.crossplane.io/composed"
+COMPOSED_MANAGER = "apiextensions.crossplane.io/composed"
 
 # Crossplane adds these to whatever a function sends.
 _ADDED = (
@@ -84,7 +84,7 @@ def is_surely_applied(observed_struct: bytes, document: dict[Any, Tree]) -> bool
     metadata = structs.raw(top["metadata"])
     entries = wire.RawItems.FromString(metadata.get("managedFields", b"")).list_value.values
     levels = (entry.struct_value.fields for entry in entries)
-    ours = [each for each in levels if _MANAGER.encode() in each["manager"]]
+    ours = [each for each in levels if COMPOSED_MANAGER.encode() in each["manager"]]
     if len(ours) != 1 or ours[0]["subresource"]:
         return False
     owned, written = structs.raw(ours[0]["fieldsV1"]), document["metadata"]
@@ -131,7 +131,7 @@ def _has_just(
 
 def owned_fields(observed: dict[str, Any]) -> tuple[FieldSet, FieldSet]:
     """What Crossplane applied, and what all others own."""
-    ours, others = by_manager(observed, _MANAGER, None)
+    ours, others = by_manager(observed, COMPOSED_MANAGER, None)
     return union(ours), union([it for it in others if it.get("subresource") != "status"])
 
 

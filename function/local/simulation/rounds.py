@@ -8,12 +8,13 @@ from functools import cached_property, partial
 from typing import Any
 
 from function.compose.observed import marks
+from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.kube.differences import Difference, differences, status_differences
 from function.kube.fieldpath import format_path
 from function.kube.objects import Identity, Object, identity
 from function.local import conditions, references
 from function.local.cluster import COMPOSITE_MANAGER, Applied
-from function.local.composed import COMPOSED_MANAGER, name_in
+from function.local.composed import name_in
 from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, Traced, traced
