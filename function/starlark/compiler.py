@@ -240,5 +240,5 @@ class Compiler(ExpressionCompiler):
 
     def collect(self, node: nodes.Comprehension) -> ast.expr:
         if node.key is None:
-            return pyast.call_name(f"{_RESULT}.append", self.code(node.value))
+            return call(f"{_RESULT}.append", self.code(node.value))
         return self.helper("set_entry", load(_RESULT), self.code(node.key), self.code(node.value))

@@ -53,14 +53,12 @@ def assign(name: str, value: ast.expr) -> ast.stmt:
     return ast.Assign([store(name)], value)
 
 
-def call(function: ast.expr, *args: ast.expr) -> ast.expr:
+def call(function: ast.expr | str, *args: ast.expr) -> ast.expr:
+    """The function is code, or else `name` or `name.method`."""
+    if isinstance(function, str):
+        name, _, method = function.partition(".")
+        function = ast.Attribute(load(name), method, LOAD) if method else load(name)
     return ast.Call(function, list(args), [])
-
-
-def call_name(name: str, *args: ast.expr) -> ast.expr:
-    """A call of `name` or `name.method`."""
-    owner, _, method = name.partition(".")
-    return call(ast.Attribute(load(owner), method, LOAD) if method else load(owner), *args)
 
 
 def pack(items: Iterable[ast.expr]) -> ast.expr:
@@ -96,7 +94,7 @@ def outline(loop: ast.stmt) -> list[ast.stmt]:
             assigned[node.id] = None
         elif isinstance(node, ast.Return):
             node.value = locate(pack([node.value or ast.Constant(None)]), node.lineno)
-    returned = ast.NamedExpr(store(INLINE + " result"), call_name(INLINE))
+    returned = ast.NamedExpr(store(INLINE + " result"), call(INLINE))
     return [
         declare(assigned),
         function(INLINE, [], [ast.Nonlocal(list(assigned)), loop]),

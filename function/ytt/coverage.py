@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from function.starlark import nodes
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Node, Stmt
-from function.starlark.pyast import call_name
+from function.starlark.pyast import call
 from function.ytt.template.outline import Branch
 
 _COUNT = "h_count"
@@ -126,12 +126,12 @@ class _Probes:
 
     def _line(self, line: int) -> Stmt:
         number = self._number(Point(line))
-        return HostStmt(line, [], lambda _: ast.Expr(call_name(_COUNT, number)))
+        return HostStmt(line, [], lambda _: ast.Expr(call(_COUNT, number)))
 
     def _condition(self, test: Expr, line: int) -> Expr:
         self._conditions += 1
         then, otherwise = (
-            call_name(_COUNT, self._number(Point(line, self._conditions, way)), ast.Constant(way))
+            call(_COUNT, self._number(Point(line, self._conditions, way)), ast.Constant(way))
             for way in (True, False)
         )
         return HostExpr(test.line, [test], lambda got: ast.IfExp(got[0], then, otherwise))

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from function.starlark import nodes
 from function.starlark.attributes import attribute_names
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Node, Stmt
-from function.starlark.pyast import call_name
+from function.starlark.pyast import call
 from function.starlark.structs import Struct, struct_fields
 from function.starlark.text import to_repr
 from function.starlark.utf8 import decode
@@ -133,7 +133,7 @@ def _mention(name: str, line: int, path: str) -> Stmt:
 
 def _probed(node: Expr, path: str, spelt: str) -> Expr:
     probe: Any = path, node.line, spelt
-    return HostExpr(node.line, [node], lambda got: call_name(_SEE, ast.Constant(probe), got[0]))
+    return HostExpr(node.line, [node], lambda got: call(_SEE, ast.Constant(probe), got[0]))
 
 
 def _copy(value: Any) -> Seen:

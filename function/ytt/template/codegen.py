@@ -23,7 +23,7 @@ from function.starlark.compiler import TOPLEVEL
 from function.starlark.errors import CompileError
 from function.starlark.nodes import HOST_PREFIX, Expr, HostExpr, HostStmt, Node, Stmt
 from function.starlark.parser import parse
-from function.starlark.pyast import LOAD, assign, call_name, item, load, pack
+from function.starlark.pyast import LOAD, assign, call, item, load, pack
 from function.ytt.errors import Refusal
 from function.ytt.nodes import Position
 from function.ytt.template.literals import unless_string
@@ -195,7 +195,7 @@ class CodeGenerator:
         for early in scope.early_returns:
             values = [early.value] if early.value else []
             early.value = HostExpr(
-                early.line, values, lambda got: call_name("h_early_return", load("h_file"), *got)
+                early.line, values, lambda got: call("h_early_return", load("h_file"), *got)
             )
         # It never runs, but makes the file's run a variable that `open_functions` can read.
         mention = ast.If(ast.Constant(False), [ast.Expr(load("h_file"))], [])
@@ -204,20 +204,17 @@ class CodeGenerator:
         step, statement = scope.steps[0]
         if step.alone and statement is body[-1] and len(scope.steps) == 1:
             alone = step.alone
-            statement.emit = lambda got: ast.Return(call_name("h_fragment", alone(iter(got))))
+            statement.emit = lambda got: ast.Return(call("h_fragment", alone(iter(got))))
             return
         if scope.collects == "text":
             start, result = assign("h_text", ast.List([], LOAD)), "h_finish_text"
         else:
-            start, result = (
-                assign("h_nodes", call_name("h_builder", load("h_file"))),
-                "h_finish_nodes",
-            )
+            start, result = assign("h_nodes", call("h_builder", load("h_file"))), "h_finish_nodes"
         collector = "h_" + scope.collects
         end = nodes.Return(body[-1].line, None)
         for exit_ in [*scope.returns, end]:
             exit_.value = exit_.value or HostExpr(
-                exit_.line, [], lambda _: call_name(result, load(collector))
+                exit_.line, [], lambda _: call(result, load(collector))
             )
         function.body = [_statement(function.line, start), *body, end]
 
@@ -257,15 +254,15 @@ def find_replace_calls(body: list[Stmt]) -> ReplaceCalls:
     It replaces the latest node of the file that loaded `@ytt:template`, so the node has to be
     placed first, by a statement of its own.
     """
-    names = {target.name for load in _loads(body) for target, _ in load.names}
+    names = {target.name for each in _loads(body) for target, _ in each.names}
     direct = []
     pending: list[Node] = list(body) if names else []
     for node in pending:
         if isinstance(node, nodes.Name | nodes.Parameter) and node.name in names:
             return ReplaceCalls([], anywhere=True)
-        if call := _direct_call(node, names):
-            direct.append(call)
-            pending += call.args
+        if found := _direct_call(node, names):
+            direct.append(found)
+            pending += found.args
         elif not (type(node) is nodes.Load and node.module == _MODULE):
             pending += nodes.children(node)
     return ReplaceCalls(direct)
@@ -292,8 +289,8 @@ def _direct_call(node: Node, names: set[str]) -> nodes.Call | None:
                     keywords=[],
                     star=None,
                     star_star=None,
-                ) as call
+                ) as replace
             ],
         ) if marker in _VALUES and module in names:
-            return call
+            return replace
     return None

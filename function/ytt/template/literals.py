@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from function.starlark.pyast import LOAD, call_name, item, load, pack, store
+from function.starlark.pyast import LOAD, call, item, load, pack, store
 from function.ytt.nodes import SCALARS, Tree, marked_array, marked_map
 from function.ytt.template.outline import Branch, Code
 
@@ -56,8 +56,8 @@ def unless_string(function: str, value: ast.expr) -> ast.expr:
     if type(value) is ast.JoinedStr:
         return value
     held = ast.NamedExpr(store("h_v"), value)
-    is_string = ast.Compare(call_name("h_type", held), [ast.Is()], [load("h_str")])
-    return ast.IfExp(is_string, load("h_v"), call_name(function, load("h_v")))
+    is_string = ast.Compare(call("h_type", held), [ast.Is()], [load("h_str")])
+    return ast.IfExp(is_string, load("h_v"), call(function, load("h_v")))
 
 
 def expressions(value: Any) -> list[tuple[str, Code]]:
@@ -112,14 +112,14 @@ class Literals:
                 next(computed) if piece.kind == "value" else ast.Constant(piece.content)
                 for piece in value
             ]
-            return call_name("h_join", pack(pieces))
+            return call("h_join", pack(pieces))
         if type(value) is not Branch:
             return ast.Constant(value)
         items = self.items(value, computed)
         if not self.marked:
             return items
         maker = "h_map" if value.kind is dict else "h_array"
-        return call_name(maker, items, self.constant(self.marks(value)))
+        return call(maker, items, self.constant(self.marks(value)))
 
     def items(self, branch: Branch, computed: Iterator[ast.expr]) -> ast.expr:
         """A dict or list of the branch's values."""

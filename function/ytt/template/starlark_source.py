@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from function.starlark.nodes import HOST_PREFIX
-from function.starlark.pyast import assign, call_name, load
+from function.starlark.pyast import assign, call, load
 from function.ytt.nodes import DocSet, Position
 from function.ytt.template.builder import Shape
 from function.ytt.template.literals import Literals, expressions
@@ -92,7 +92,7 @@ class SourceWriter:
         self._step(
             branch.parts[0].line,
             expressions(branch),
-            lambda computed: call_name("h_nodes.extend", site, literals.items(branch, computed)),
+            lambda computed: call("h_nodes.extend", site, literals.items(branch, computed)),
             alone=None if shape.kind is DocSet else lambda found: literals.value(branch, found),
         )
 
@@ -106,22 +106,20 @@ class SourceWriter:
         if type(value) is Branch and not value.closed:
             inner = Shape(value.kind, shape)
             self._step(
-                part.line, [], lambda _: call_name("h_nodes.open", site, literals.constant(inner))
+                part.line, [], lambda _: call("h_nodes.open", site, literals.constant(inner))
             )
             self.add_branch(value, inner)
         elif type(value) is Code:
-            self._step(part.line, [], lambda _: call_name("h_nodes.add", site))
-            self._step(
-                value.line, [("any", value)], lambda got: call_name("h_nodes.take", next(got))
-            )
+            self._step(part.line, [], lambda _: call("h_nodes.add", site))
+            self._step(value.line, [("any", value)], lambda got: call("h_nodes.take", next(got)))
         elif type(value) is list:
-            self._step(part.line, [], lambda _: call_name("h_nodes.add", site))
+            self._step(part.line, [], lambda _: call("h_nodes.add", site))
             self._string(value, "h_nodes.take")
         else:
             self._step(
                 part.line,
                 expressions(value),
-                lambda computed: call_name("h_nodes.add", site, literals.value(value, computed)),
+                lambda computed: call("h_nodes.add", site, literals.value(value, computed)),
             )
 
     def _annotation(self, annotation: str, arguments: Code) -> None:
@@ -129,25 +127,21 @@ class SourceWriter:
         self._step(
             arguments.line,
             [("arguments", arguments)],
-            lambda got: call_name(
-                "h_nodes.annotate_next", ast.Constant(annotation), where, next(got)
-            ),
+            lambda got: call("h_nodes.annotate_next", ast.Constant(annotation), where, next(got)),
         )
 
     def _string(self, pieces: list[Piece], receiver: str) -> None:
-        start = assign("h_text", call_name("h_nodes.start_string"))
+        start = assign("h_text", call("h_nodes.start_string"))
         self._marker(Step(pieces[0].line, "string start", (), lambda _: start))
         self.add_pieces(pieces)
-        joined = call_name("h_join", load("h_text"))
-        self._step(pieces[-1].line, [], lambda _: call_name(receiver, joined), "string end")
+        joined = call("h_join", load("h_text"))
+        self._step(pieces[-1].line, [], lambda _: call(receiver, joined), "string end")
 
     def _piece(self, code: Code, computed: bool) -> None:
         self._step(
             code.line,
             [("text", code)] if computed else [],
-            lambda got: call_name(
-                "h_text.append", next(got) if computed else ast.Constant(code.text)
-            ),
+            lambda got: call("h_text.append", next(got) if computed else ast.Constant(code.text)),
             "piece",
         )
 

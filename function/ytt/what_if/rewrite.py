@@ -11,7 +11,7 @@ from typing import Any
 
 from function.starlark import nodes
 from function.starlark.nodes import Expr, HostExpr, Node, Stmt
-from function.starlark.pyast import call_name, item, pack
+from function.starlark.pyast import call, item, pack
 
 HOST = "h_maybe"
 
@@ -30,7 +30,7 @@ def _call(method: str, line: int, *operands: Any) -> HostExpr:
     def emit(got: list[ast.expr]) -> ast.expr:
         code = iter(got)
         args = [next(code) if isinstance(each, Expr) else ast.Constant(each) for each in operands]
-        return call_name(f"{HOST}.{method}", *args)
+        return call(f"{HOST}.{method}", *args)
 
     return HostExpr(line, children, emit)
 
