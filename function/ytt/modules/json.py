@@ -36,19 +36,6 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _LITERALS = {"t": ("true", True), "f": ("false", False), "n": ("null", None)}
 
 
-def _read_json(text: str) -> Any:
-    """The Starlark value of a byte string that holds one JSON value."""
-    reader = _Reader(text)
-    value = reader.value(1)
-    if reader.peek():
-        raise reader.unexpected("after top-level value")
-    if reader.overflow:
-        raise StarlarkError(
-            f"json: cannot unmarshal number {reader.overflow} into Go value of type float64"
-        )
-    return value
-
-
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -166,7 +153,15 @@ def _encode(options: dict[str, Any], value: Any) -> str:
 
 @exported("json.decode", 1)
 def _decode(text: Any) -> Any:
-    return _read_json(string(text))
+    reader = _Reader(string(text))
+    value = reader.value(1)
+    if reader.peek():
+        raise reader.unexpected("after top-level value")
+    if reader.overflow:
+        raise StarlarkError(
+            f"json: cannot unmarshal number {reader.overflow} into Go value of type float64"
+        )
+    return value
 
 
 EXPORTS = exports("json", _encode, _decode)

@@ -29,18 +29,8 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in [*range(0x20), 0x7F]} | {
 }
 
 
-def _write_toml(tree: Tree, step: str) -> str:
-    """A map as a TOML byte string. Each level of tables is indented by `step`."""
-    if tree is None:
-        raise Refusal("toml.encode: expected a dict, but was None")
-    if not isinstance(tree, dict):
-        raise StarlarkError("toml: top-level values must be Go maps or structs")
-    lines: list[str] = []
-    _table(tree, [], step, lines)
-    return "".join(line + "\n" for line in lines).removeprefix("\n")
-
-
 def _table(table: dict[Any, Tree], path: list[str], step: str, lines: list[str]) -> None:
+    """Each level of tables is indented by `step`."""
     indent = step * len(path)
     values, tables = _sorted_keys(table)
     for key in values:
@@ -98,7 +88,14 @@ def _inline(value: Tree) -> str:
 @exported("toml.encode", 1, keywords=True)
 def _encode(options: dict[str, Any], value: Any) -> str:
     check_names(options, "indent")
-    return _write_toml(take(value), " " * (indent(options) or 2))
+    tree, step = take(value), " " * (indent(options) or 2)
+    if tree is None:
+        raise Refusal("toml.encode: expected a dict, but was None")
+    if not isinstance(tree, dict):
+        raise StarlarkError("toml: top-level values must be Go maps or structs")
+    lines: list[str] = []
+    _table(tree, [], step, lines)
+    return "".join(line + "\n" for line in lines).removeprefix("\n")
 
 
 @exported("toml.decode", 1)
