@@ -276,6 +276,6 @@ def _nodes_in(parts: Iterable[object]) -> list[Node]:
     for part in parts:
         if isinstance(part, Node):
             found.append(part)
-        elif isinstance(part, list | tuple):
+        elif isinstance(part, (list, tuple)):
             found += _nodes_in(part)
     return found

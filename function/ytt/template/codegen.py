@@ -258,7 +258,7 @@ def find_replace_calls(body: list[Stmt]) -> ReplaceCalls:
     direct = []
     pending: list[Node] = list(body) if names else []
     for node in pending:
-        if isinstance(node, nodes.Name | nodes.Parameter) and node.name in names:
+        if isinstance(node, (nodes.Name, nodes.Parameter)) and node.name in names:
             return ReplaceCalls([], anywhere=True)
         if found := _direct_call(node, names):
             direct.append(found)
