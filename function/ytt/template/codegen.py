@@ -260,7 +260,7 @@ def find_replace_calls(body: list[Stmt]) -> ReplaceCalls:
     for node in pending:
         if isinstance(node, (nodes.Name, nodes.Parameter)) and node.name in names:
             return ReplaceCalls([], anywhere=True)
-        if found := _direct_call(node, names):
+        if type(node) is nodes.Call and (found := _direct_call(node, names)):
             direct.append(found)
             pending += found.args
         elif not (type(node) is nodes.Load and node.module == _MODULE):
