@@ -94,6 +94,10 @@ class Secrecy:
                 recorder.header.opaque.add(Address.of(existing))
 
     @property
+    def went_through(self) -> bool:
+        return self._done is not None
+
+    @property
     def has_secrets(self) -> bool:
         return bool(self.values or self._doubts.values or self._doubts.keys)
 
@@ -292,8 +296,12 @@ class Screen(NamedTuple):
         """Of an object that a template asked for, perhaps by a name that it made from a secret.
 
         Most XRs in files have such a note, so one that has read no secret is not rendered for it.
+        After a Fatal result no render tells which names those are, so none is shown.
         """
-        return Screen([each for each in self.secrecies if each.read]).text(note)
+        readers = [each for each in self.secrecies if each.read]
+        if all(each.went_through for each in readers):
+            return Screen(readers).text(note)
+        return "Something that the XR needs is not in the files, so the plan takes it to be absent."
 
 
 def _content(done: Reconciled) -> Object:

@@ -371,3 +371,17 @@ def test_a_note_names_a_missing_object_unless_a_secret_went_into_the_name(name):
     assert planned()["xrs"][0]["notes"] == [
         f"The ConfigMap shop/{shown} is not in the files, so the plan takes it that there is none."
     ]
+
+
+def test_a_note_after_a_fatal_result_names_no_object_that_a_secret_may_have_named():
+    asking = (
+        "---\napiVersion: meta.ytt.fn.crossplane.io/v1alpha1\nkind: ExtraResources\nrequirements:\n"
+        "  settings:\n    apiVersion: v1\n    kind: ConfigMap\n    matchName: #@ password[::-1]\n"
+        '#@ if xp.required("settings") == []:\n#@   fail("no settings")\n#@ end\n'
+    )
+    dump(settled(SOURCE + COPY, around=[secret("db", password="horse-staple")]))
+    propose(SOURCE + COPY + asking)
+    output = plan().output
+    assert "no settings" in output
+    assert "is not in the files" in output
+    assert "horse-staple"[::-1] not in output
