@@ -213,18 +213,14 @@ def _close(params: lsp.DidCloseTextDocumentParams) -> None:
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-def _save(_: Any) -> None:
-    server.session.changed(on_disk=True)
-
-
 @server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def _notice(_: Any) -> None:
     server.session.changed(on_disk=True)
 
 
 @server.feature(lsp.SHUTDOWN)
-def _shut_down(_: Any) -> None:
-    server.session.close()
+async def _shut_down(_: Any) -> None:
+    await server.session.close()
     server.cleanup.close()
 
 

@@ -45,9 +45,11 @@ class Session:
         elif not self._task or self._task.done():
             self._task = asyncio.create_task(self._run())
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        """It waits for the worker's end, of which asyncio would otherwise complain at exit."""
         if self._task:
             self._task.cancel()
+            await asyncio.wait([self._task])
 
     @property
     def is_planned(self) -> bool:
