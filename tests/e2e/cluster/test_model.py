@@ -345,7 +345,7 @@ def test_the_cluster_does_what_the_simulation_says(lives, example):
         assert end.observed.keys() == simulation.state.observed.keys()
 
     last = simulations[-1][0]
-    named = [[last.path(last.rounds[-1], key) for key in batch] for batch in batches]
+    named = [[last.rounds[-1].path_of(key) for key in batch] for batch in batches]
     assert sorted(itertools.chain(*named)) == sorted(last.created)
     rounds = [[last.created[name] for name in batch] for batch in named]
     assert all(max(one) < min(other) for one, other in itertools.pairwise(rounds))
