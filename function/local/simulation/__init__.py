@@ -126,7 +126,7 @@ class Simulation:
         advice = (
             f"hint: the template was given placeholders ({some(sorted(set(texts)))}); if it"
             " needs real values, give them with --providers, or in a case under providers"
-        ) * bool(texts)
+        ) * bool(fatal.step and texts)
         return Fatal(fatal.step, fatal.reason, fatal.answers, fatal.causes, within, advice)
 
     @property
