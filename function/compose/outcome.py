@@ -170,7 +170,7 @@ class Trace:
     """Of the error that made the result Fatal, if one did."""
 
 
-_ALL_CHECKED, _UNTRACED = Unchecked(), Trace()
+ALL_CHECKED, _UNTRACED = Unchecked(), Trace()
 
 
 @dataclass(slots=True)  # It is filled in as the call goes.
@@ -220,6 +220,6 @@ class Outcome:
 
     findings: tuple[Finding, ...] = ()
 
-    unchecked: Unchecked = _ALL_CHECKED
+    unchecked: Unchecked = ALL_CHECKED
 
     trace: Trace = _UNTRACED

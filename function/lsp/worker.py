@@ -8,11 +8,11 @@ import pickle
 import select
 import signal
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from function.compose.composer import locate
 from function.errors import UserError
 from function.lsp import limits, plain, problems
 from function.lsp.rendering import Rendering
@@ -103,9 +103,8 @@ def _problems(error: Exception, file: str, documents: Documents) -> list[Problem
     if isinstance(error, UserError):
         return problems.of_user_error(error, file, documents)
     # Its text may hold a secret.
-    frame = traceback.extract_tb(error.__traceback__, limit=-1)[0]
-    where = f"{type(error).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
-    return [Problem(documents[file].whole.whole(0), f"internal error, please report it: {where}")]
+    text = f"internal error, please report it: {locate(error)}"
+    return [Problem(documents[file].whole.whole(0), text)]
 
 
 def _digest(inputs: object) -> str:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from function.compose.observed import marks
 from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.compose.observed.marks import NAME
+from function.errors import Position
 from function.kube import fieldsets, stored
 from function.kube.differences import Difference, differences, leaves, status_differences
 from function.kube.fieldpath import format_path
@@ -284,7 +285,7 @@ class Changes:
     ) -> Change:
         source = location = ""
         if traced := self.done.traced.get(key):
-            source = f"{traced.file}:{traced.line}" if traced.line else traced.file
+            source = str(Position(traced.file, traced.line))
             location = str(places.in_composition(traced.step.input, traced.file, traced.line) or "")
         kind = str(found.get("apiVersion") or ""), str(found.get("kind") or "")
         name = self.secrecy.name(found)

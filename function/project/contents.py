@@ -180,7 +180,7 @@ class _Walk:
         try:
             self._excluded = _spec(settings.fields.exclude or ())
         except ValueError as error:
-            raise ProjectError(f"{error}", settings.written.where("exclude")) from None
+            raise ProjectError(str(error), settings.written.where("exclude")) from None
 
     def files(self, tops: Sequence[Path]) -> Iterator[Path]:
         """What `paths` names is searched even if git ignores it. A link to a file counts once."""

@@ -30,6 +30,7 @@ from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode, to_text
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Resource
+from function.errors import Position
 from function.kube.fieldpath import parse_path
 from function.kube.objects import field, is_subdomain
 from function.validation import describe_type
@@ -143,7 +144,7 @@ class Mistakes:
 
 
 def position(document: Document) -> str:
-    return f"{document.file}:{document.line}" if document.line else document.file
+    return str(Position(document.file, document.line))
 
 
 def describe(document: Document) -> str:

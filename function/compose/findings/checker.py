@@ -21,7 +21,7 @@ from function.compose.findings.render import Flaw, Render
 from function.compose.findings.required_schemas import RequiredSchemas, SchemaMemory
 from function.compose.findings.schema import SchemaCheck, needed_kinds
 from function.compose.findings.templates import Templates
-from function.compose.outcome import Finding, Read, Unchecked
+from function.compose.outcome import ALL_CHECKED, Finding, Read
 from function.compose.protocol.request import Request
 from function.compose.protocol.response import Response
 from function.compose.redaction import Redactor
@@ -33,7 +33,6 @@ from function.wording import first
 
 _SHOWN_FINDINGS = 20
 _NO_CHECKS = Checks.model_construct()
-_ALL_CHECKED = Unchecked()
 _TEMPLATES: WeakKeyDictionary[Program, Templates] = WeakKeyDictionary()
 
 
@@ -56,7 +55,7 @@ class Check:
         if checks.schemas and "schema" not in checks.allow and _has_schemas(request):
             self._required = RequiredSchemas(memory, input_key, request)
         self._findings: Sequence[Finding] = ()
-        self.unchecked = _ALL_CHECKED
+        self.unchecked = ALL_CHECKED
 
     @property
     def is_thorough(self) -> bool:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from function.errors import Position
+
 
 class YamlError(Exception):
     """YAML that cannot be read or written. `line` is 0 when no line is at fault.
@@ -27,7 +29,7 @@ class YamlError(Exception):
         self.line = line
 
     def __str__(self) -> str:
-        where = f"{self.path}:{self.line}" if self.line else self.path
+        where = str(Position(self.path, self.line))
         return f"{where}: {self.message}" if where else self.message
 
 
