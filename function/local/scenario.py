@@ -34,7 +34,8 @@ from function.local.compositions import (
 )
 from function.local.errors import NotAtHand, ScenarioError
 from function.local.reconcile import Turn
-from function.local.state import Listed, State, Surroundings
+from function.local.state import Listed, Surroundings
+from function.local.store import Store
 from function.manifests.reader import Manifest, field
 from function.schemas import Catalog, check_definition, check_xr
 from function.schemas.catalog import stored_xr
@@ -137,13 +138,9 @@ class Scenario:
         return stored_xr(xr, definition) if definition else xr
 
     def first_turn(self, xr: Object | None = None) -> Turn:
-        """The one reconcile that a render is. An `xr` takes the place of `stored`.
-
-        As in `crossplane render`, observed resources stay as the user wrote them, even with no name
-        or with one name twice, and no lookup finds them or the XR.
-        """
-        xr = xr or self.stored
-        return Turn(self.subject.steps, State(xr, self.observed), self.surroundings(xr))
+        """The one reconcile that a render is. An `xr` takes the place of `stored`."""
+        store = Store(self, as_written=True)
+        return store.begin(store.add(xr or self.stored))
 
     @cached_property
     def observed(self) -> Mapping[str, Object]:

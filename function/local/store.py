@@ -6,8 +6,8 @@
 
 An XR is due when an object that its last reconcile read has been written since, as in Crossplane
 2.4, which watches them. A composed resource that is itself an XR joins the queue, so values flow
-down and statuses flow up with no more than that. `simulate` runs rounds while providers act, and
-`plan` runs them on top of a cluster. Both stop when no XR is due.
+down and statuses flow up with no more than that. `render` takes the first turn. `simulate` runs
+rounds while providers act, and `plan` runs them on top of a cluster. Both stop when no XR is due.
 """
 
 from __future__ import annotations
@@ -72,6 +72,11 @@ class Entry:
 @dataclass
 class Store:
     ground: Ground
+
+    as_written: bool = False
+    """As in `crossplane render`, objects stay as the user wrote them, even with no name or with
+    one name twice. They are filed by key, so no lookup finds them, and nothing can be applied."""
+
     xrs: dict[Identity, Entry] = field(default_factory=dict)
 
     _objects: dict[tuple[str, str], dict[Identity, Object | None]] = field(default_factory=dict)
@@ -105,7 +110,7 @@ class Store:
 
     def add(self, xr: Object, parent: Identity | None = None, key: str = "") -> Identity:
         """Take on an XR. It is not due until it is woken, or something writes it."""
-        it = identity(xr)
+        it = self._file(xr, key)
         keys = (*self.xrs[parent].keys, key) if parent else ()
         if parent and (len(keys) > MAX_DEPTH or len(self.xrs) >= MAX_XRS):
             limit = f"{MAX_DEPTH} levels" if len(keys) > MAX_DEPTH else f"{MAX_XRS:,} XRs"
@@ -113,7 +118,6 @@ class Store:
                 f"the XRs nest to more than {limit}, at {'/'.join(keys)} ({it.kind}); look for a"
                 " Composition that composes its own kind, or one that leads back to it"
             )
-        self._objects.setdefault(it[:2], {}).setdefault(it, xr)
         self.xrs.setdefault(it, Entry(parent, keys, reads=frozenset([it])))
         if parent and not (above := self.xrs[parent]).last:
             secret = connection_secret(xr) or ("", "")
@@ -142,11 +146,10 @@ class Store:
         if entry.members is None:
             owner = self[xr]
             assert owner
-            members = {}
-            for key, given in self.ground.composed(owner).items():
-                found = _placed(given, key, owner)
-                members[key] = it = identity(found)
-                self._objects.setdefault(it[:2], {}).setdefault(it, found)
+            members = {
+                key: self._file(given if self.as_written else _placed(given, key, owner), key)
+                for key, given in self.ground.composed(owner).items()
+            }
             self.xrs[xr] = entry = replace(entry, members=members)
         return {key: now for key, it in (entry.members or {}).items() if (now := self[it])}
 
@@ -252,6 +255,12 @@ class Store:
         objects = [each.object for each in doomed.values()]
         around = self.surroundings(self[owner] or objects[0] if owner else objects[0])
         return Teardown(doomed, usages.around(around, objects), foreground)
+
+    def _file(self, found: Object, key: str) -> Identity:
+        """Take in an object of the ground, unless the store has its own by now."""
+        it = Identity("", "", "", key) if self.as_written else identity(found)
+        self._objects.setdefault(it[:2], {}).setdefault(it, found)
+        return it
 
     def _write(self, state: State) -> None:
         xr = identity(state.xr)
