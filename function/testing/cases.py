@@ -7,7 +7,7 @@ snapshot of the output.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +62,19 @@ class Stage(NamedTuple):
         return (self.get("error") or "") if "error" in self.written else None
 
 
+class Manner(NamedTuple):
+    """How a case is run and judged, which none of its fields says."""
+
+    simulates: bool = True
+    """Otherwise it is one reconcile, with no stand-ins, no schemas and no findings."""
+
+    is_recording: bool = False
+    """Whether it must have a snapshot or an `error`, either of which `--update` replaces."""
+
+    fill: Callable[[Project, Scenario, Mapping[str, str]], Scenario] = scenarios.filled
+    """Adds what it takes from a project."""
+
+
 @dataclass(frozen=True)
 class Case:
     path: Path
@@ -70,6 +83,7 @@ class Case:
     """Its first document, then the one that it extends, and so on."""
 
     fields: Beta
+    manner: Manner
     stages: Sequence[Stage]
     snapshot: Sequence[Manifest]
 
@@ -78,16 +92,8 @@ class Case:
         return self.stages[0].scenario
 
     @property
-    def only_renders(self) -> bool:
-        """Whether it is one reconcile, with no stand-ins, no schemas and no findings.
-
-        Such a case must have a snapshot or an `error`, and `--update` replaces either.
-        """
-        return self.fields.apiVersion == ALPHA
-
-    @property
     def is_once(self) -> bool:
-        return self.only_renders or self.scenario.subject.is_operation
+        return not self.manner.simulates or self.scenario.subject.is_operation
 
     def where(self, *path: str | int) -> Position:
         """That of a field, in whichever file has it."""
@@ -118,9 +124,7 @@ def load(path: Path, project: Project | None = None) -> Case:
         raise UserError(
             f"a case begins with a document of apiVersion {BETA} and kind Case", Position(str(path))
         )
-    is_beta = merged["apiVersion"] != ALPHA
-    for layer in layers:
-        validate(layer, is_beta)
+    manner = _translated(layers[0], merged["apiVersion"])
     fields, snapshot = Beta.model_validate(merged), objects(rest, str(path))
     for document in snapshot:
         if document["apiVersion"].startswith(f"{GROUP}/") and document["kind"] == "Case":
@@ -131,15 +135,13 @@ def load(path: Path, project: Project | None = None) -> Case:
         )
     scenario = _scenario(fields, written, layers)
     if project:
-        # A v1alpha1 case gets only the mounts and the overrides, so that its snapshot holds.
-        fill = scenarios.filled if is_beta else scenarios.with_settings
-        scenario = fill(project, scenario, fields.env)
+        scenario = manner.fill(project, scenario, fields.env)
     stages = [Stage(written, scenario), *_changes(merged.get("then", ()), scenario)]
     for stage in stages:
         expect = stage.get("expect") or Manifest()
         for name in () if stage.get("delete") else expect.keys() & {"deletionOrder", "left"}:
             raise UserError(f"{name} needs an item of then with delete: true", expect.where(name))
-    case = Case(path, layers, fields, stages, snapshot)
+    case = Case(path, layers, fields, manner, stages, snapshot)
     _check_functions(case, project.function_names if project else set())
     return case
 
@@ -149,7 +151,7 @@ def _layers(first: Any) -> list[Manifest]:
     if field(first, "kind") != "Case" and not field(first, "extends"):
         return []
     layers = [last := first]
-    while last.get("apiVersion") != ALPHA and (name := check(Beta, last).extends) is not None:
+    while (name := validate(last).extends) is not None:
         path, where = _beside(last, name, "extends"), last.where("extends")
         if path.is_dir():
             raise UserError(f"{path} is a folder; name a file", where)
@@ -164,15 +166,20 @@ def _layers(first: Any) -> list[Manifest]:
     return layers
 
 
-def validate(document: Manifest, is_beta: bool = True) -> None:
+def validate(document: Manifest) -> Beta:
     """Reports each mistake in one file's fields, with its line."""
-    newer = [name for name in document if name in NEWER_FIELDS]
-    if newer and (not is_beta or document.get("apiVersion") == ALPHA):
-        raise UserError(
-            f"unknown field {newer[0]} in a v1alpha1 case; it needs apiVersion {BETA}",
-            document.where(newer[0]),
-        )
-    check(Beta, document)
+    _translated(document, document.get("apiVersion"))
+    return check(Beta, document)
+
+
+def _translated(document: Manifest, version: str | None) -> Manner:
+    """A v1alpha1 case is a v1beta1 case with fewer fields, run so that its snapshot holds."""
+    if version != ALPHA:
+        return Manner()
+    if newer := [name for name in document if name in NEWER_FIELDS]:
+        text = f"unknown field {newer[0]} in a v1alpha1 case; it needs apiVersion {BETA}"
+        raise UserError(text, document.where(newer[0]))
+    return Manner(simulates=False, is_recording=True, fill=scenarios.with_settings)
 
 
 def _beside(document: Manifest, name: str, *field_path: str | int) -> Path:

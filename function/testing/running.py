@@ -72,7 +72,8 @@ def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
     """One for each stage, up to a Fatal result that the case does not expect."""
     endings: list[Ending] = []
     with contextlib.ExitStack() as stack:
-        functions = stack.enter_context(open_functions(case.scenario, settings, case.only_renders))
+        opened = open_functions(case.scenario, settings, case.manner.simulates)
+        functions = stack.enter_context(opened)
         if case.is_once:
             return [_once(case, _counted(functions, case.scenario, settings))]
         last: Simulation | None = None
@@ -103,7 +104,7 @@ def _without_refusal(case: Case, ending: Ending) -> Ending:
 
 
 def open_functions(
-    scenario: Scenario, settings: Settings, only_renders: bool = False
+    scenario: Scenario, settings: Settings, simulates: bool = True
 ) -> contextlib.AbstractContextManager[Functions]:
     tally = settings.tally
     engine = ytt.Options(keep_positions=True, coverage=tally.coverage if tally else None)
@@ -112,10 +113,10 @@ def open_functions(
         settings.timeout,
         scenario.functions,
         workspace=Workspace(scenario.mounts, engine=engine),
-        asked=Inspection(trace=True) if only_renders else Inspection(True, True, scenario.catalog),
+        asked=Inspection(True, True, scenario.catalog) if simulates else Inspection(trace=True),
         registries=settings.registries,
         memory_limit=settings.memory_limit,
-        stand_ins=not only_renders,
+        stand_ins=simulates,
     )
 
 
@@ -210,7 +211,7 @@ def _once(case: Case, functions: Functions) -> Ending:
     return Ending(
         documents[0],
         done.answers,
-        () if case.only_renders else done.findings,
+        done.findings if case.manner.simulates else (),
         remarks,
         lambda: documents,
         resources=done.resources,

@@ -112,8 +112,8 @@ def _judge_stage(
     case: Case, stage: Stage, run: Ending, settings: Settings, verdict: Verdict
 ) -> None:
     if complaint := error_mismatch(stage.error, run.fatal):
-        may_rewrite = stage.error is not None and (case.only_renders or not stage.error.strip())
-        if not (run.fatal and may_rewrite):
+        is_fixed = stage.error is None or (stage.error.strip() and not case.manner.is_recording)
+        if is_fixed or not run.fatal:
             verdict.fail(complaint)
             return
         if stage.written["error"].file != str(case.path):
@@ -133,7 +133,7 @@ def _judge_snapshot(case: Case, reached: Reached, settings: Settings, verdict: V
     """--update gives a first snapshot only to a case that expects nothing else."""
     is_bare = "expect" not in case.stages[0].written and len(case.stages) == 1
     if not case.snapshot and not (settings.update and is_bare):
-        if case.only_renders:
+        if case.manner.is_recording:
             verdict.fail(
                 "the case has no expected output yet; run with --update, then read what it wrote"
             )

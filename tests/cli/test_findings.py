@@ -216,7 +216,7 @@ def test_our_examples_have_no_finding(example):
             60,
             workspace=Workspace(case.scenario.mounts),
             asked=asked,
-            stand_ins=not case.only_renders,
+            stand_ins=case.manner.simulates,
         ) as functions:
             try:
                 done = turn.reconcile(functions)
