@@ -52,3 +52,31 @@ class UserError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class Problem(NamedTuple):
+    """A mistake that a command lists among others, and goes on."""
+
+    file: str
+    line: int
+    """0 for the whole file."""
+
+    name: str
+    """A finding's name, or `error`."""
+
+    message: str
+
+    @classmethod
+    def at(cls, where: Position, message: str, name: str = "error") -> Self:
+        return cls(*where, name, message)
+
+    @classmethod
+    def all_of(cls, error: UserError, otherwise: Position) -> list[Self]:
+        return [cls.at(each.where or otherwise, each.text) for each in error.mistakes]
+
+    @property
+    def place(self) -> Position:
+        return Position(self.file, self.line)
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"

@@ -16,12 +16,12 @@ from typing import Any
 from function.check import runs
 from function.check.definitions import of_composition, of_xrd
 from function.check.results import Result
-from function.errors import UserError
+from function.errors import Problem, UserError
 from function.forking import workers
 from function.kube.objects import identity
 from function.local.scenario import Scenario
 from function.manifests.reader import Manifest
-from function.project import Problem, Project, packages, scenarios
+from function.project import Project, packages, scenarios
 from function.testing.running import Settings
 from function.wording import count, did_you_mean, question
 

@@ -12,14 +12,14 @@ from function.compose import ComposeError
 from function.compose.artifacts import NotFetched
 from function.compose.engines.embedded import step_schema
 from function.compose.step.input import check_input
-from function.errors import Position
+from function.errors import Position, Problem
 from function.kube.definitions import Definition
 from function.kube.objects import field, identity
 from function.local import findings
 from function.local.compositions import Composition, read_composition
 from function.local.scenario import Scenario
 from function.manifests.reader import Manifest
-from function.project import Problem, Project, scenarios
+from function.project import Project, scenarios
 from function.schemas import check_definition
 from function.wording import did_you_mean, nearest
 

@@ -13,13 +13,12 @@ from function.compose.config import Override
 from function.compose.engines.base import Schema
 from function.compose.step.input import Input
 from function.compose.values.layers import CROSSPLANE_FIELDS
-from function.errors import Position
+from function.errors import Position, Problem
 from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import field
 from function.manifests.editing import same
 from function.manifests.reader import Manifest
 from function.manifests.writer import flow
-from function.project import Problem
 from function.wording import did_you_mean
 from function.xrd.openapi import BOUNDS, is_free
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function.compose import Finding
-from function.errors import Position
+from function.errors import Position, Problem
 from function.local import places
 from function.local.pipeline import Fatal
 from function.manifests.reader import Manifest
-from function.project import Problem
 
 Key = tuple[str, int, str]
 """An XR's real file and its line, and the name of a Composition."""

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from function.check.results import Key, Lender, Result
 from function.compose.protocol.request import ENVIRONMENT
-from function.errors import Position, UserError
+from function.errors import Position, Problem, UserError
 from function.kube.definitions import Definition, apply_defaults
 from function.kube.objects import identity
 from function.local import standins
-from function.local.errors import NotAtHand
+from function.local.compositions import NotAtHand
 from function.local.scenario import Scenario
 from function.local.simulation import Simulation, simulate
 from function.manifests.reader import Manifest
-from function.project import Pair, Problem, Project, pairing, scenarios
+from function.project import Pair, Project, pairing, scenarios
 from function.schemas import check_definition, check_xr
 from function.testing import cases, running
 from function.testing.cases import Case

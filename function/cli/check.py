@@ -12,8 +12,7 @@ from function import project
 from function.check import Report, check
 from function.cli import console, flags, problems
 from function.cli.console import say, styled
-from function.errors import Position, UserError
-from function.project import Problem
+from function.errors import Position, Problem, UserError
 from function.testing.running import Settings
 from function.wording import count, plural
 

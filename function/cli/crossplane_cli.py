@@ -13,8 +13,8 @@ import click
 
 from function.cli import flags
 from function.cli.console import notice
+from function.errors import UserError
 from function.local.compositions import COMPOSITIONS, OPERATIONS
-from function.manifests.errors import ManifestError
 from function.manifests.reader import parse_value, read_objects
 
 # The flags that are about its own machinery.
@@ -69,7 +69,7 @@ def _split(text: str, of_files: bool) -> list[str]:
         return pairs
     try:
         whole = parse_value(os.fsencode(value), key)
-    except ManifestError:
+    except UserError:
         return pairs
     if whole == value:
         notice(f"The context value {key} is one string; repeat the flag to give several values.")
@@ -96,7 +96,7 @@ def _are_for_an_operation(args: Sequence[str]) -> bool:
     """Whether the files hold an Operation and no Composition."""
     kinds = set()
     for file in [arg for arg in args if os.path.isfile(arg)]:
-        with suppress(ManifestError):
+        with suppress(UserError):
             kinds |= {found["kind"] for found in read_objects(Path(file))}
         if not kinds.isdisjoint(COMPOSITIONS):
             return False

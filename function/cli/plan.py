@@ -11,6 +11,7 @@ import click
 from function import project
 from function.cli import console, flags, outputs, reconciling
 from function.cli.console import CommandError, report, say, styled
+from function.errors import Problem
 from function.kube.objects import Identity
 from function.kube.selectors import Selector
 from function.local.scenario import Scenario
@@ -106,7 +107,7 @@ def command(output: str, fail_on: str | None, **given: Any) -> None:
     here = project.find()
     scenario = Scenario(**reconciling.read_settings(given))
     documents = [found for path in given["compositions"] for found in read_edit(path)]
-    left_out: list[project.Problem] = []
+    left_out: list[Problem] = []
     if here:
         scenario, documents, left_out = scenarios.for_plan(
             here, scenario, documents, whole=not given["compositions"]

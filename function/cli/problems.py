@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from function.cli import console
-from function.project import Problem
+from function.errors import Problem
 
 output_flag = click.option(
     "-o",

@@ -17,10 +17,9 @@ from function.compose.config import Mounts
 from function.compose.limits import MAX_ARTIFACT_BYTES, MAX_FILES
 from function.compose.protocol import wire
 from function.compose.sources.oci import mounted
-from function.local.errors import ScenarioError
+from function.errors import UserError
 from function.manifests.reader import Manifest, field
-from function.oci.artifact import Artifact
-from function.oci.errors import RegistryError
+from function.oci.artifact import Artifact, RegistryError
 from function.oci.reference import Reference, parse_reference
 from function.oci.registries import Registries
 
@@ -115,7 +114,7 @@ def check_mounts(inputs: Iterable[Manifest], mounts: Mounts) -> None:
         place = reference.host, reference.repository, posixpath.normpath(path)
         first, other = firsts.setdefault(place, (reference, oci))
         if first != reference:
-            raise ScenarioError(
+            raise UserError(
                 f"the mount of {reference.host}/{reference.repository} would "
                 f"put one folder in the place of both this artifact and the one at "
                 f"{other.where('ref')}; name the artifact that the folder is for by its whole ref, "

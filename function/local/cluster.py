@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.compose.observed.marks import ATTEMPT
 from function.compose.protocol.response import CROSSPLANES_CONDITIONS
+from function.errors import UserError
 from function.kube import fieldsets, stored
 from function.kube.apply import apply as server_side_apply
 from function.kube.apply import emptied
@@ -21,7 +22,6 @@ from function.local import conditions, usages
 from function.local.composed import COMPOSITE, unserved
 from function.local.compositions import Composition, machinery
 from function.local.conditions import TRANSITION_TIME, condition
-from function.local.errors import ScenarioError
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled
 from function.local.state import State, Surroundings, connection_secret
@@ -117,13 +117,13 @@ def patched_xr(xr: Object, patch: Mapping[str, Any]) -> Object:
     after: Object = patched(xr, patch)
     for name in "uid", "generation":
         if field(after, "metadata", name) != xr["metadata"][name]:
-            raise ScenarioError(
+            raise UserError(
                 f"a change to an XR cannot set or remove metadata.{name}; the API server keeps it"
             )
     for name in "labels", "annotations":
         given = after["metadata"].get(name, {})
         if not isinstance(given, dict) or not all(isinstance(v, str) for v in given.values()):
-            raise ScenarioError(f"the XR's metadata.{name} must be a map of strings")
+            raise UserError(f"the XR's metadata.{name} must be a map of strings")
     check_stored(after)
     return after
 
@@ -141,7 +141,7 @@ def check_stored(found: Object) -> None:
         return
     place = f"{found.where()}: " if isinstance(found, Manifest) else ""
     kind = identity(found).kind or "object"
-    raise ScenarioError(f"{place}the {kind}'s {fault}; correct the field, or remove it")
+    raise UserError(f"{place}the {kind}'s {fault}; correct the field, or remove it")
 
 
 def apply(state: State, done: Reconciled | Fatal, around: Surroundings) -> Applied:

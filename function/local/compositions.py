@@ -9,10 +9,9 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 from pydantic import BaseModel, InstanceOf
 
-from function.errors import Position
+from function.errors import Position, UserError
 from function.kube.definitions import Definition
 from function.kube.objects import Object, identity
-from function.local.errors import ScenarioError
 from function.local.state import to_struct
 from function.manifests.reader import Manifest, check, field
 from function.patches import legacy
@@ -21,6 +20,10 @@ COMPOSITIONS = ("Composition", "CompositionRevision")
 OPERATIONS = ("Operation", "CronOperation", "WatchOperation")
 INPUT_GROUP = "ytt.fn.crossplane.io/"
 NAME_LABEL = "crossplane.io/composition-name"
+
+
+class NotAtHand(UserError):
+    """A composed XR cannot be reconciled here. The message says what to give."""
 
 
 class Reference(BaseModel, defer_build=True):
@@ -122,7 +125,7 @@ def read_composition(document: Manifest) -> Composition:
     if legacy.has_resources(document.get("spec")):
         document = legacy.as_pipeline(document)
     if field(document, "spec", "mode") not in (None, "Pipeline"):
-        raise ScenarioError("functions need mode: Pipeline", document.where("spec", "mode"))
+        raise UserError("functions need mode: Pipeline", document.where("spec", "mode"))
     spec = check(_Composition, document).spec
     labels = field(document, "metadata", "labels") or {}
     return Composition(
@@ -144,7 +147,7 @@ def _distinct(steps: list[Step], owner: Manifest) -> list[Step]:
     for index, step in enumerate(steps):
         if step.step in names:
             where = owner.where("spec", "pipeline", index)
-            raise ScenarioError(f"two steps are named {step.step!r}; rename one", where)
+            raise UserError(f"two steps are named {step.step!r}; rename one", where)
         names.add(step.step)
         step._where = owner.where("spec", "pipeline")
     return steps

@@ -12,12 +12,12 @@ from function.compose import Cause, Inspection, Outcome
 from function.compose.config import Mounts
 from function.compose.protocol import wire
 from function.compose.xp.facts import WATCHED
+from function.errors import UserError
 from function.kube.fieldpath import lookup
 from function.kube.objects import Object
 from function.local import artifacts, places, standins
 from function.local.artifacts import check_mounts, idle_mounts
-from function.local.compositions import Step
-from function.local.errors import NotAtHand, ScenarioError
+from function.local.compositions import NotAtHand, Step
 from function.local.state import State, Surroundings, secret_in, select, to_struct
 from function.manifests.reader import Manifest
 
@@ -99,7 +99,7 @@ class Answer:
     mounts: Mounts
 
 
-class Fatal(ScenarioError):
+class Fatal(UserError):
     """The reconcile stopped, and applied nothing. `reason` is what Crossplane would put on the XR.
 
     With no `step`, it is Crossplane that refused what the pipeline gave.
@@ -233,7 +233,7 @@ def _request(base: Any, step: Step, state: State, around: Surroundings) -> Any:
         if data is None and credential.name in artifacts.credential_names(step.input):
             data = {}  # The user's Docker login stands in for it.
         if data is None:
-            raise ScenarioError(
+            raise UserError(
                 f'pipeline step "{step.step}" needs the Secret {secret.namespace}/{secret.name};'
                 " give it with --function-credentials, or in a case as functionCredentials"
             )

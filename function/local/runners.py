@@ -16,7 +16,6 @@ from function.compose.artifacts import Fetched
 from function.compose.config import POD, Mounts, Schemas
 from function.errors import UserError
 from function.local import artifacts
-from function.local.errors import ScenarioError
 from function.local.pipeline import Functions, Inspected, Runner
 from function.oci.registries import Registries
 
@@ -28,14 +27,14 @@ def read_overrides(path: Path | None, environ: Mapping[str, str]) -> tuple[Overr
     try:
         return compose.load_overrides(str(path), environ) if path else ()
     except compose.ComposeError as error:
-        raise ScenarioError(str(error)) from None
+        raise UserError(str(error)) from None
 
 
 def mounts(folders: Mapping[str, str], base: Path) -> Mounts:
     """The local folders are relative to `base`."""
     for mounted, folder in folders.items():
         if not (base / folder).is_dir():
-            raise ScenarioError(f"cannot mount {base / folder} at {mounted}: it is not a folder")
+            raise UserError(f"cannot mount {base / folder} at {mounted}: it is not a folder")
     return tuple((mounted, str(base / folder)) for mounted, folder in folders.items())
 
 
@@ -168,6 +167,6 @@ def remote(address: str, timeout: float, advice: str) -> Iterator[Runner]:
                 message = f"the call to {address} failed: {error.code().name}: {error.details()}"
                 if error.code() is grpc.StatusCode.UNAVAILABLE:
                     message += f"\nhint: {advice}"
-                raise ScenarioError(message) from None
+                raise UserError(message) from None
 
         yield run

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from function.compose import Finding, Override
 from function.compose.config import Mounts
+from function.errors import UserError
 from function.kube import definitions
 from function.kube.definitions import XRD, Definition
 from function.kube.objects import Object, controller, group_of, identity
@@ -24,6 +25,7 @@ from function.local.compositions import (
     COMPOSITIONS,
     OPERATIONS,
     Composition,
+    NotAtHand,
     Step,
     candidates,
     chosen_name,
@@ -32,7 +34,6 @@ from function.local.compositions import (
     operation_steps,
     read_composition,
 )
-from function.local.errors import NotAtHand, ScenarioError
 from function.local.reconcile import Turn
 from function.local.state import Listed, Surroundings
 from function.local.store import Store
@@ -146,7 +147,7 @@ class Scenario:
     def observed(self) -> Mapping[str, Object]:
         """What the XR has composed already, by key."""
         if self.subject.is_operation and self.observed_resources:
-            raise ScenarioError(
+            raise UserError(
                 "an Operation observes nothing; give this object as a required resource",
                 self.observed_resources[0].where(),
             )
@@ -182,9 +183,9 @@ class Scenario:
     def surroundings(self, xr: Object) -> Surroundings:
         root, watched = self.subject.resource, self.watched_resource
         if watched and not self.subject.is_operation:
-            raise ScenarioError("only an Operation watches an object", watched[0].where())
+            raise UserError("only an Operation watches an object", watched[0].where())
         if len(watched) > 1:
-            raise ScenarioError("an Operation watches only one object", watched[1].where())
+            raise UserError("an Operation watches only one object", watched[1].where())
         desired = self.desired_resources if self._is_root(xr) else ()
         definition = self.definition(xr)
         return Surroundings(
@@ -221,7 +222,7 @@ class Scenario:
                 named[identity(document).name] = read_composition(document)
         found = candidates(xr, named.values(), self.definition(xr))
         if len(found) > 1:
-            raise ScenarioError(
+            raise UserError(
                 f"Crossplane would choose the Composition of the {identity(xr)} at random, from"
                 f" {' and '.join(each.name for each in found)}; give it a compositionRef, or its"
                 " XRD a defaultCompositionRef"
@@ -312,16 +313,16 @@ def pair(xrs: Objects, compositions: Objects, xrds: Objects = ()) -> tuple[Manif
         raise _absent(f"an XR of kind {kind} ({api_version}), as {where} says", xrs, advice)
     if len(pairs) > 1:
         both = [f"the XR at {x.where()} with the Composition at {c.where()}" for x, _, c in pairs]
-        raise ScenarioError(f"there is more than one thing to render; keep one: {'; '.join(both)}")
+        raise UserError(f"there is more than one thing to render; keep one: {'; '.join(both)}")
     xr, composition, document = pairs[0]
     if not field(xr, "metadata", "name"):
-        raise ScenarioError("the XR needs a metadata.name", xr.where("metadata"))
+        raise UserError("the XR needs a metadata.name", xr.where("metadata"))
     if xr["apiVersion"] != composition.api_version:
         xr = copy.copy(xr)
         xr["apiVersion"] = composition.api_version
     definition = definitions.find(xr, xrds)
     if definition and definition.referenceable not in (None, xr["apiVersion"]):
-        raise ScenarioError(
+        raise UserError(
             incompatible(composition, definition), document.where("spec", "compositeTypeRef")
         )
     return xr, composition
@@ -343,12 +344,12 @@ def _operation(documents: Objects) -> Subject:
     if not found:
         raise _absent("an Operation", documents, "; to render an XR, give its Composition too")
     if len(found) > 1:
-        raise ScenarioError("a second Operation; keep one in the file", found[1].where())
+        raise UserError("a second Operation; keep one in the file", found[1].where())
     template = owner = found[0]
     if owner["kind"] != "Operation":
         template = field(owner, "spec", "operationTemplate")
         if not isinstance(template, Manifest):
-            raise ScenarioError("spec.operationTemplate is missing", owner.where("spec"))
+            raise UserError("spec.operationTemplate is missing", owner.where("spec"))
     composition = Composition("", {}, owner["apiVersion"], "Operation", operation_steps(template))
     metadata = {**(template.get("metadata") or {}), "name": field(owner, "metadata", "name")}
     operation = {"apiVersion": owner["apiVersion"], "kind": "Operation", "metadata": metadata}
@@ -371,7 +372,7 @@ def _check_controller(found: Manifest, xr: Object) -> None:
     kind, name = owner.get("kind"), owner.get("name")
     if len(uids) > 1 or (kind, name) != (xr["kind"], xr["metadata"]["name"]):
         uid = f" with the uid {owner['uid']}" if len(uids) > 1 else ""
-        raise ScenarioError(
+        raise UserError(
             f"this {found['kind']} is controlled"
             f" by the {kind} {name}{uid}, so Crossplane would not show it to the {xr['kind']}"
             f" {xr['metadata']['name']}; remove the object, or correct its ownerReferences",
@@ -379,11 +380,11 @@ def _check_controller(found: Manifest, xr: Object) -> None:
         )
 
 
-def _absent(wanted: str, found: Sequence[Manifest], advice: str = "") -> ScenarioError:
+def _absent(wanted: str, found: Sequence[Manifest], advice: str = "") -> UserError:
     if not found:
-        return ScenarioError(f"expected {wanted}, but its file is empty")
+        return UserError(f"expected {wanted}, but its file is empty")
     kinds = ", ".join(dict.fromkeys(f"{o['kind']} ({o['apiVersion']})" for o in found))
-    return ScenarioError(f"expected {wanted}, but found {kinds}{advice}", found[0].where())
+    return UserError(f"expected {wanted}, but found {kinds}{advice}", found[0].where())
 
 
 def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
@@ -392,13 +393,13 @@ def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
     for resource in resources:
         name = field(resource, "metadata", "annotations", RESOURCE_NAME)
         if not name:
-            raise ScenarioError(
+            raise UserError(
                 f"this {resource['kind']} needs the annotation"
                 f" {RESOURCE_NAME}, which says which composed resource it is",
                 resource.where("metadata"),
             )
         if name in named:
-            raise ScenarioError(
+            raise UserError(
                 f"the composed resource {name!r} is already given at {named[name].where()}",
                 resource.where(),
             )

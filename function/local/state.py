@@ -16,10 +16,10 @@ from google.protobuf import struct_pb2
 from pydantic import BaseModel
 
 from function.compose.protocol.encoding import Encoded, EncodingError, encode
+from function.errors import UserError
 from function.kube import scopes
 from function.kube.definitions import Definition
 from function.kube.objects import Object, field, identity, with_metadata
-from function.local.errors import ScenarioError
 from function.manifests.reader import Manifest, check
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def secret_data(secret: Object) -> dict[str, bytes]:
         except (binascii.Error, ValueError):
             text = f"data.{key} is not base64; plain text goes under stringData"
             where = secret.where("data", key) if isinstance(secret, Manifest) else ""
-            raise ScenarioError(text, where or str(identity(secret))) from None
+            raise UserError(text, where or str(identity(secret))) from None
     return data | {key: text.encode() for key, text in (secret.get("stringData") or {}).items()}
 
 

@@ -18,11 +18,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
+from function.errors import UserError
 from function.kube.objects import Identity, Object, group_of, identity, with_metadata
 from function.local import cluster, composed, usages
 from function.local.cluster import Applied
 from function.local.compositions import Composition
-from function.local.errors import ScenarioError
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled, Turn
 from function.local.state import Memo, Objects, State, Surroundings, connection_secret, secret_data
@@ -114,7 +114,7 @@ class Store:
         keys = (*self.xrs[parent].keys, key) if parent else ()
         if parent and (len(keys) > MAX_DEPTH or len(self.xrs) >= MAX_XRS):
             limit = f"{MAX_DEPTH} levels" if len(keys) > MAX_DEPTH else f"{MAX_XRS:,} XRs"
-            raise ScenarioError(
+            raise UserError(
                 f"the XRs nest to more than {limit}, at {'/'.join(keys)} ({it.kind}); look for a"
                 " Composition that composes its own kind, or one that leads back to it"
             )

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from function.errors import UserError
 from function.kube.objects import field
-from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, parse
 from function.starlark import scanner
 from function.starlark.utf8 import decode
@@ -265,7 +265,7 @@ class Document:
     def owners(self) -> list[Manifest]:
         """Its objects that have ytt steps."""
         if self.may_own:
-            with suppress(ManifestError):
+            with suppress(UserError):
                 return [each for each in parse(self.text, self.file) if any(_steps(each))]
         return []
 

@@ -31,8 +31,8 @@ import yaml
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
+from function.errors import UserError
 from function.manifests import writer
-from function.manifests.errors import ManifestError
 from function.manifests.nodes import find_comments, json_values
 from function.manifests.reader import Manifest, parse
 
@@ -63,7 +63,7 @@ def edit(text: str, file: str, new: Sequence[Any], *, keeps_style: bool = True) 
         editor.document(root, before, after)
     if _holds(result := editor.result(), list(new)):
         return result
-    raise ManifestError(
+    raise UserError(
         f"{file}: cannot change a part of it and keep the rest as it is; write it as plain "
         "blocks of YAML, with no anchors or tags"
     )
@@ -92,7 +92,7 @@ def comments(text: str) -> list[str]:
 
 
 def _holds(text: str, documents: list[Any]) -> bool:
-    with suppress(ManifestError):
+    with suppress(UserError):
         return same(parse(text, ""), documents)
     return False
 

@@ -14,11 +14,10 @@ import pydantic
 import yaml
 
 from function.decoding import Decoded, decode
-from function.errors import Mistake, Position
+from function.errors import Mistake, Position, UserError
 from function.kube.fieldpath import format_path
 from function.kube.objects import field as field
 from function.manifests import shapes
-from function.manifests.errors import ManifestError
 from function.manifests.nodes import PLAIN, compose
 from function.manifests.writer import scalar_text
 from function.validation import mistakes
@@ -75,8 +74,8 @@ class _Builder:
         self.file = file
         self.nodes_left = size + MAX_ALIASED_NODES
 
-    def error(self, node: yaml.Node, message: str) -> ManifestError:
-        return ManifestError(message, Position(self.file, node.start_mark.line + 1))
+    def error(self, node: yaml.Node, message: str) -> UserError:
+        return UserError(message, Position(self.file, node.start_mark.line + 1))
 
     def value(self, node: yaml.Node, depth: int = 0) -> Any:
         self.nodes_left -= 1
@@ -154,12 +153,12 @@ def parse(content: bytes | str, file: str) -> list[Any]:
     return [document for document in documents if document is not None]
 
 
-def _not_text(error: yaml.reader.ReaderError, content: bytes, file: str) -> ManifestError:
+def _not_text(error: yaml.reader.ReaderError, content: bytes, file: str) -> UserError:
     line = content.count(b"\n", 0, error.position) + 1
-    return ManifestError(f"{error.reason}; save the file as UTF-8 text", Position(file, line))
+    return UserError(f"{error.reason}; save the file as UTF-8 text", Position(file, line))
 
 
-def _not_yaml(error: yaml.MarkedYAMLError, text: str, file: str) -> ManifestError:
+def _not_yaml(error: yaml.MarkedYAMLError, text: str, file: str) -> UserError:
     assert error.problem_mark
     lines = text.splitlines() or [""]
     line = min(error.problem_mark.line, len(lines) - 1)
@@ -179,7 +178,7 @@ def _not_yaml(error: yaml.MarkedYAMLError, text: str, file: str) -> ManifestErro
         message += "\nhint: a comment begins with #, and JSON has none"
     elif pasted := [n for n, each in enumerate(lines[: line + 1], 1) if ":\xa0" in each]:
         message += f"\nhint: line {pasted[-1]} has a no-break space after a colon"
-    return ManifestError(message, Position(file, line + 1))
+    return UserError(message, Position(file, line + 1))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -190,7 +189,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def _unreadable(error: OSError, path: Path | None = None) -> NoReturn:
-    raise ManifestError(f"cannot read {path or error.filename}: {error.strerror}") from None
+    raise UserError(f"cannot read {path or error.filename}: {error.strerror}") from None
 
 
 def read_text(path: Path) -> str:
@@ -201,7 +200,7 @@ def parse_value(content: bytes | str, file: str) -> Any:
     """The one value of any type that a text holds."""
     documents = parse(content, file)
     if len(documents) > 1:
-        raise ManifestError(f"expected one YAML document, found {len(documents)}", Position(file))
+        raise UserError(f"expected one YAML document, found {len(documents)}", Position(file))
     return documents[0] if documents else None
 
 
@@ -221,7 +220,7 @@ def files_in(path: Path) -> list[Path]:
         if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
     )
     if not files:
-        raise ManifestError(f"{path} holds no .yaml, .yml or .json file")
+        raise UserError(f"{path} holds no .yaml, .yml or .json file")
     return [file for file in files if file.is_file()]
 
 
@@ -247,7 +246,7 @@ def objects(documents: Iterable[Any], file: str | Position) -> list[Manifest]:
     found: list[Manifest] = []
     for document in documents:
         if not isinstance(document, Manifest):
-            raise ManifestError(
+            raise UserError(
                 "expected a Kubernetes object, a map with apiVersion and kind,"
                 f" but found {'a list' if isinstance(document, list) else 'a single value'}",
                 file if isinstance(file, Position) else Position(file),
@@ -279,4 +278,4 @@ def check(model: type[Model], manifest: Manifest) -> Model:
             )
             for location, text, needs_quotes in mistakes(model, error, format_path)
         )
-        raise ManifestError.of(*found) from None
+        raise UserError.of(*found) from None

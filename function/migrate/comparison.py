@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose.protocol.response import OUR_CONDITIONS
+from function.errors import UserError
 from function.kube import objects, stored
 from function.kube.fieldpath import format_path
 from function.kube.objects import ABSENT, Object
 from function.local import cluster, standins
 from function.local.compositions import Step
-from function.local.errors import ScenarioError
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled
 from function.local.scenario import Provider, Scenario
@@ -65,9 +65,10 @@ def check_answered(steps: Sequence[Step], functions: Functions) -> None:
         how = functions.how(step)
         if how is None or (how == "stand-in" and standins.composes(step)):
             name = step.functionRef.name
-            raise ScenarioError(
-                f'{step.where}: step "{step.step}" needs the real {name}; start it with'
-                f" --insecure, and give --function {name}=HOST:PORT"
+            raise UserError(
+                f'step "{step.step}" needs the real {name}; start it with'
+                f" --insecure, and give --function {name}=HOST:PORT",
+                step.where,
             )
 
 
@@ -114,7 +115,7 @@ def _life(scenario: Scenario, functions: Functions, reads: Reads) -> Sequence[Ro
         if _listing(reads) == listing:
             break
     if not simulation.settled and not simulation.fatal:
-        raise ScenarioError("the XR never settles, so it has no whole life; simulate it to see why")
+        raise UserError("the XR never settles, so it has no whole life; simulate it to see why")
     return simulation.rounds
 
 

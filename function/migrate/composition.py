@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from function import patches
+from function.errors import UserError
 from function.kube import objects
 from function.kube.definitions import find
 from function.manifests import reader
@@ -19,7 +20,6 @@ from function.manifests.shapes import written_steps
 from function.patches import legacy
 from function.patches.code import HELPERS
 from function.patches.comments import Comments
-from function.patches.errors import PatchError
 from function.patches.translation import Setting, translate
 from function.wording import some
 
@@ -49,7 +49,7 @@ def migrate(path: Path, xrds: Sequence[Manifest] = (), *, is_inline: bool = True
         if found["kind"] == "Composition" and _has_patches(found):
             specs[id(found["spec"])] = _spec(found, xrds, comments, result, is_inline)
     if not specs:
-        raise PatchError(
+        raise UserError(
             f"{file}: expected a Composition with mode: Resources, or with a step whose input is"
             f" of the group {patches.GROUP}{_other_input(old)}"
         )
@@ -78,9 +78,10 @@ def _of_xrd(composition: Manifest, xrds: Sequence[Manifest]) -> tuple[Any, bool]
     wanted = objects.field(composition, "spec", "compositeTypeRef")
     kind = {key: str(objects.field(wanted, key)) for key in ("apiVersion", "kind")}
     if (found := find(kind, xrds)) is None:
-        raise PatchError(
-            f"{composition.where('spec', 'compositeTypeRef')}: --xrd does not define"
-            f" {kind['kind']} of {kind['apiVersion']}; give this Composition's XRD"
+        raise UserError(
+            f"--xrd does not define"
+            f" {kind['kind']} of {kind['apiVersion']}; give this Composition's XRD",
+            composition.where("spec", "compositeTypeRef"),
         )
     return found.schema(kind["apiVersion"]), found.scope != "LegacyCluster"
 

@@ -10,11 +10,11 @@ from itertools import islice
 from function.compose import Outcome
 from function.compose.protocol import wire
 from function.compose.protocol.request import ENVIRONMENT
+from function.errors import UserError
 from function.kube import definitions
 from function.kube.objects import Object, identity, is_subdomain
 from function.local import cluster, standins
 from function.local.compositions import COMPOSITIONS, Composition, read_composition
-from function.local.errors import ScenarioError
 from function.local.pipeline import Functions
 from function.local.scenario import Scenario
 from function.local.standins import environment_configs
@@ -50,7 +50,7 @@ class Report:
 def only_composition(documents: Sequence[Manifest], file: str) -> Manifest:
     found = [each for each in documents if each["kind"] in COMPOSITIONS]
     if len(found) != 1:
-        raise ScenarioError(f"{file}: expected one Composition, but found {len(found)}")
+        raise UserError(f"{file}: expected one Composition, but found {len(found)}")
     return found[0]
 
 
@@ -65,9 +65,10 @@ def diff(
     report, sides = Report(), [old, new]
     read = [read_composition(each) for each in sides]
     if read[0].type != read[1].type:
-        raise ScenarioError(
-            f"{new.where('spec', 'compositeTypeRef')}: the two Compositions are for different"
-            " types of XR, so no XR can move from one to the other"
+        raise UserError(
+            "the two Compositions are for different"
+            " types of XR, so no XR can move from one to the other",
+            new.where("spec", "compositeTypeRef"),
         )
     for each in read:
         check_answered(each.steps, functions)
@@ -92,7 +93,7 @@ def diff(
             f"It stops at {MAX_MADE_UP} made-up XRs, so some fields are not varied."
         )
     if not given and not made:
-        raise ScenarioError(
+        raise UserError(
             "\n".join([*report.notices, "there is no XR that the XRD allows; give one"])
         )
     for label, pair in (given | made).items():
@@ -110,9 +111,7 @@ def _made(
     api_version, kind = composition.type
     definition = definitions.find({"apiVersion": api_version, "kind": kind}, scenario.xrd)
     if definition is None:
-        raise ScenarioError(
-            f"{scenario.xrd[0].where()}: it does not define {kind} of {api_version}"
-        )
+        raise UserError(f"it does not define {kind} of {api_version}", scenario.xrd[0].where())
     made = samples(definition, api_version, wanted.xr, given, lambda it: not _refusal(it, scenario))
     return {label: parse_value(json.dumps(xr), label) for label, xr in islice(made, MAX_MADE_UP)}
 

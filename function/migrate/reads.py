@@ -15,11 +15,10 @@ from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 from function import patches
-from function.manifests.errors import ManifestError
+from function.errors import UserError
 from function.manifests.reader import Manifest, check
 from function.patches import model
-from function.patches.errors import Untranslatable
-from function.patches.model import Path, keys_of
+from function.patches.model import Path, Untranslatable, keys_of
 
 Wanted = dict[Path, list[Any]]
 """The values to try at each path. With none, any will do."""
@@ -44,7 +43,7 @@ def of_inputs(inputs: Iterable[Manifest | None]) -> Reads:
     reads = Reads()
     for given in inputs:
         if given is not None and patches.is_input(given):
-            with suppress(ManifestError, Untranslatable):
+            with suppress(UserError, Untranslatable):
                 _add_input(reads, check(model.Input, given))
     for source, path, target, target_path in reads.copies:
         source[path] = source[path] or target.get(target_path, [])

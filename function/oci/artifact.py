@@ -5,10 +5,22 @@ from __future__ import annotations
 import hashlib
 from typing import NamedTuple
 
+from function.errors import UserError
+
 TITLE = "org.opencontainers.image.title"
 UNPACK = "io.deis.oras.content.unpack"
 EMPTY = "application/vnd.oci.empty.v1+json"
 MANIFEST = "application/vnd.oci.image.manifest.v1+json"
+
+
+class RegistryError(UserError):
+    """Why an artifact cannot be had or pushed. Its text never holds a credential."""
+
+    status = 0
+    """That of the answer, if the registry or its token service refused."""
+
+    retry_after = 0.0
+    """The seconds for which the registry asked to be left alone."""
 
 
 class Layer(NamedTuple):

@@ -33,8 +33,8 @@ import httpx2
 
 from function import __version__
 from function.oci import retries
+from function.oci.artifact import RegistryError
 from function.oci.credentials import Login
-from function.oci.errors import RegistryError
 from function.oci.reference import DOCKER_HUB, Reference
 from function.oci.registries import Registries, belongs_to, is_public
 

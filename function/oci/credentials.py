@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from function.oci.errors import RegistryError
+from function.oci.artifact import RegistryError
 from function.oci.reference import DOCKER_HUB, Reference, canonical_host, matches
 
 DOCKER_CONFIG_KEY = ".dockerconfigjson"

@@ -9,9 +9,17 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from function.oci.artifact import EMPTY, MANIFEST, TITLE, UNPACK, Artifact, Layer, digest_of
+from function.oci.artifact import (
+    EMPTY,
+    MANIFEST,
+    TITLE,
+    UNPACK,
+    Artifact,
+    Layer,
+    RegistryError,
+    digest_of,
+)
 from function.oci.client import Repository
-from function.oci.errors import RegistryError
 from function.oci.reference import DIGEST
 
 _MIB = 1024 * 1024

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from function.oci.errors import RegistryError
+from function.oci.artifact import RegistryError
 from function.oci.reference import (
     DOCKER_HUB,
     REPOSITORY,

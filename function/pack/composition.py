@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from function.compose import ComposeError
+from function.errors import UserError
 from function.kube.objects import field, identity
 from function.local.artifacts import check_mounts, credential_names
 from function.local.compositions import COMPOSITIONS, OPERATIONS, Step
 from function.manifests.editing import edit, replaced
 from function.manifests.reader import Manifest, check, objects, parse, read_objects, read_text
 from function.manifests.shapes import written_steps
-from function.oci.errors import RegistryError
-from function.pack.steps import Packer, PackError
+from function.oci.artifact import RegistryError
+from function.pack.steps import Packer
 from function.project import Project, templates
 from function.project.contents import PACKED
 
@@ -42,7 +43,7 @@ def pack(path: Path, packer: Packer) -> Packed:
     owners = [o for o in objects(old, file) if o["kind"] in (*COMPOSITIONS, *OPERATIONS)]
     steps = [step for owner in owners for step in _ytt_steps(owner)]
     if not steps:
-        raise PackError(
+        raise UserError(
             f"{file}: expected a Composition or an Operation with a step whose input is of kind YTT"
         )
     for owner in owners:
@@ -73,13 +74,13 @@ def pack_into(
         documents, own = read_objects(source), in_project(source, packer, project)
         for used in (it for each in documents for it in templates.folders(each, dict(own.mounts))):
             if used.path and folder.resolve().is_relative_to(used.path.resolve()):
-                raise PackError(f"{folder} lies among the templates of {source}; write elsewhere")
+                raise UserError(f"{folder} lies among the templates of {source}; write elsewhere")
         is_packed = file or any(map(templates.ytt_steps, documents))
         text, warnings = pack(source, own) if is_packed else Packed(read_text(source), [])
         names = (identity(each).name for each in documents if each["kind"] == "Composition")
         path = folder / f"{quote(next(names, '') or source.stem, safe='')}.yaml"
         if path in result:
-            raise PackError(f"{source}: a second Composition would be written to {path}; name it")
+            raise UserError(f"{source}: a second Composition would be written to {path}; name it")
         origin = quote(os.path.relpath(source, project.settings.root if project else None))
         result[path] = Packed(f"{PACKED.decode()} from {origin}. Do not edit.\n{text}", warnings)
     return result
@@ -95,15 +96,16 @@ def _packed(step: Manifest, packer: Packer) -> dict[str, Any]:
     try:
         packed = packer.packed(step["input"])
     except ComposeError as error:
-        raise PackError(f"{step['input'].where()}: {error}") from None
+        raise UserError(f"{error}", step["input"].where()) from None
     except RegistryError as error:
-        raise PackError(f"{step.where('input')}: {error.message}") from None
+        raise UserError(f"{error.message}", step.where("input")) from None
     names = [credentials["name"] for credentials in step.get("credentials", ())]
     for name in credential_names(packed):
         if name not in names:
-            raise PackError(
-                f'{step.where()}: the step has no credentials named "{name}"; '
-                "list the registry's Secret under the step's credentials"
+            raise UserError(
+                f'the step has no credentials named "{name}"; '
+                "list the registry's Secret under the step's credentials",
+                step.where(),
             )
     return packed
 
@@ -115,7 +117,7 @@ def _check_size(packed: dict[str, Any], owner: Manifest, packer: Packer) -> Iter
     if packer.shelf:
         remedy = "move what is inline into a folder, which --push then takes"
     if size + _SERVERS_SHARE > OBJECT_BYTES:
-        raise PackError(f"{what}, and the API server stores less than 1.5 MiB; {remedy}")
+        raise UserError(f"{what}, and the API server stores less than 1.5 MiB; {remedy}")
     annotations = field(packed, "metadata", "annotations") or {}
     if size + _json_size(annotations) + 128 > ANNOTATION_BYTES:
         yield (

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from function.compose.limits import MAX_ARTIFACT_BYTES, MIB
 from function.compose.sources.base import Files
+from function.errors import UserError
 from function.local.artifacts import visit
 from function.oci import push
+from function.oci.artifact import RegistryError
 from function.oci.client import Repository
-from function.oci.errors import RegistryError
 from function.oci.reference import Reference
 from function.oci.registries import Registries
-from function.pack.steps import PackError
 
 
 class Shelf:
@@ -25,7 +25,7 @@ class Shelf:
         """Where these files will be, once everything is pushed."""
         built = push.build(files)
         if sum(map(len, built.blobs)) > MAX_ARTIFACT_BYTES:
-            raise PackError(f"a folder's archive takes more than {MAX_ARTIFACT_BYTES // MIB} MiB")
+            raise UserError(f"a folder's archive takes more than {MAX_ARTIFACT_BYTES // MIB} MiB")
         self._built[built.digest] = built
         if not is_library:
             self._first_source = self._first_source or built.digest
@@ -45,5 +45,5 @@ class Shelf:
         try:
             visit(self._target, registries, push_all, actions="pull,push")
         except RegistryError as error:
-            raise PackError(f"cannot push to {self._target}: {error.message}") from None
+            raise UserError(f"cannot push to {self._target}: {error.message}") from None
         return [self._target._replace(tag=tag, digest=digest) for digest, tag in tags.items()]

@@ -25,10 +25,6 @@ _SOURCES = ("inline", "fileSystem", "environment", "oci")
 _ANY_DIGEST = "sha256:" + "0" * 64
 
 
-class PackError(UserError):
-    """Why a Composition cannot be packed."""
-
-
 @dataclass(frozen=True)
 class Packer:
     mounts: tuple[tuple[str, str], ...]
@@ -89,14 +85,15 @@ class Packer:
         if folder is None:
             return None
         if not os.path.lexists(local := unmount(folder, self.mounts)):
-            raise PackError(
-                f"{given.where(*place)}: cannot read the folder {local}: it does not exist; "
-                f"name a local one with --mount {folder}=FOLDER"
+            raise UserError(
+                f"cannot read the folder {local}: it does not exist; "
+                f"name a local one with --mount {folder}=FOLDER",
+                given.where(*place),
             )
         try:
             files = Folders(Config(), Workspace(self.mounts)).read(folder).files
         except ComposeError as error:
-            raise PackError(f"{given.where(*place)}: {error}") from None
+            raise UserError(f"{error}", given.where(*place)) from None
         return {
             path: _cleaned(path, content)
             for path, content in sorted(files.items())

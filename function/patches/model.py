@@ -10,10 +10,13 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
 from function.errors import Mistake
 from function.kube.fieldpath import parse_target
 from function.manifests.reader import Manifest
-from function.patches.errors import Untranslatable
 
 Path = tuple[str | int, ...]
 Side = Literal["xr", "resource", "environment"]
+
+
+class Untranslatable(Exception):
+    """The reason alone. Whoever knows the patch makes a `UserError` of it."""
 
 
 def keys_of(path: str) -> Path:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from function.kube.objects import has_null
 from function.patches import model
 from function.patches.code import SELF, Names, Value, call, literal, operand, spread, use
-from function.patches.errors import Untranslatable
+from function.patches.model import Untranslatable
 from function.patterns import PatternError, compile_pattern
 from function.wording import plural
 

@@ -17,14 +17,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from function.compose.observed.readiness import has_own_rule
-from function.errors import Mistake
+from function.errors import Mistake, UserError
 from function.kube import objects
 from function.manifests.reader import Manifest, check
 from function.patches import model, sets, tree
 from function.patches.code import HELPERS, XP, Names, Value, call, literal, use
 from function.patches.comments import Comments
-from function.patches.errors import PatchError, Untranslatable
-from function.patches.model import Patch, PatchSet, Path, Resource, keys_of
+from function.patches.model import Patch, PatchSet, Path, Resource, Untranslatable, keys_of
 from function.patches.resource import allow_no_name, document, needs_code
 from function.patches.sets import Change, Draft
 from function.patches.sources import Sources
@@ -117,7 +116,7 @@ class _Translator:
                 sections.append(found.lines(self.names, comments, is_for_all=is_for_all))
         sections += [self._status(), details]
         if self.mistakes:
-            raise PatchError.of(*self.mistakes)
+            raise UserError.of(*self.mistakes)
         if self.sources.environment_writes:
             context = Map({"data": self.sources.context()})
             lines = written(Trees(self.names, "environment"), context)

@@ -16,8 +16,7 @@ import yaml
 from function.manifests.reader import Manifest
 from function.patches.code import SELF, WIDTH, XP, Names, Value, call, listed, literal, width
 from function.patches.comments import Comments
-from function.patches.errors import Untranslatable
-from function.patches.model import Path
+from function.patches.model import Path, Untranslatable
 
 ANY = "*"
 Guards = tuple[str, ...]

@@ -8,16 +8,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from function.errors import UserError
 from function.kube.definitions import Definition
 from function.kube.objects import Object, field, group_of, identity, merged, patched
 from function.local import cluster
 from function.local.claims import composite_of
-from function.local.compositions import machinery
-from function.local.errors import NotAtHand
+from function.local.compositions import NotAtHand, machinery
 from function.local.pipeline import Fatal
 from function.manifests.reader import Manifest
 from function.plan import shapes
-from function.plan.errors import PlanError
 from function.plan.fleet import Fleet, Target
 from function.plan.masking import LAST_APPLIED
 
@@ -30,7 +29,7 @@ _MACHINERY = (
 
 def edited(given: Manifest, fleet: Fleet, namespace: str) -> Target:
     if not identity(given).name:
-        raise PlanError(f"{given.where('metadata')}: the {given['kind']} needs a metadata.name")
+        raise UserError(f"the {given['kind']} needs a metadata.name", given.where("metadata"))
     shapes.check_xr(given, str(given.where()))
     kinds = fleet.kinds()
     for (api_version, kind), of in kinds.items():
@@ -42,9 +41,10 @@ def edited(given: Manifest, fleet: Fleet, namespace: str) -> Target:
                 xr = cluster.start({key: xr[key] for key in xr if key != "status"})
             return _with_composition(fleet.target(xr, existing, given), given, fleet)
     types = " or ".join(f"{kind} ({api_version})" for api_version, kind in kinds)
-    raise PlanError(
-        f"{given.where()}: expected an XR of kind {types}, or its claim, but found"
-        f" {given['kind']} ({given['apiVersion']}); a new claim needs its XRD among the files"
+    raise UserError(
+        f"expected an XR of kind {types}, or its claim, but found"
+        f" {given['kind']} ({given['apiVersion']}); a new claim needs its XRD among the files",
+        given.where(),
     )
 
 
@@ -56,8 +56,8 @@ def _with_composition(target: Target, given: Manifest, fleet: Fleet) -> Target:
                 fleet.composition_of(target.xr, target.existing)
     except NotAtHand:
         uses = machinery(target.xr, "compositionRef", "name") or "another Composition"
-        raise PlanError(
-            f"{given.where()}: this {given['kind']} uses {uses}; give that one too"
+        raise UserError(
+            f"this {given['kind']} uses {uses}; give that one too", given.where()
         ) from None
     return target
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from function.errors import UserError
 from function.kube.definitions import XRD, Definition
 from function.kube.objects import Object, field, identity
 from function.kube.selectors import Selector
@@ -16,18 +17,17 @@ from function.local.compositions import (
     COMPOSITIONS,
     NAME_LABEL,
     Composition,
+    NotAtHand,
     candidates,
     chosen_name,
     incompatible,
     machinery,
     read_composition,
 )
-from function.local.errors import NotAtHand
 from function.local.pipeline import Fatal
 from function.manifests.reader import Manifest, parse_value
 from function.plan import shapes
-from function.plan.errors import Forbidden, NotSaved, PlanError
-from function.plan.sources.base import Source, compact
+from function.plan.sources.base import Forbidden, NotSaved, Source, compact
 from function.schemas.catalog import stored_xr
 
 GROUP = "apiextensions.crossplane.io"
@@ -80,20 +80,20 @@ def read_compositions(documents: Sequence[Manifest]) -> list[Composition]:
         if document["kind"] != "Composition":
             continue
         if not (name := identity(document).name):
-            raise PlanError(
-                f"{document.where('metadata')}: the Composition needs its metadata.name,"
-                " by which XRs refer to it"
+            raise UserError(
+                "the Composition needs its metadata.name, by which XRs refer to it",
+                document.where("metadata"),
             )
         if name in found:
-            raise PlanError(
-                f'{document.where()}: the Composition "{name}" is already given at'
-                f" {found[name].where()}"
+            raise UserError(
+                f'the Composition "{name}" is already given at {found[name].where()}',
+                document.where(),
             )
         found[name] = document
     if not found and not any(document["kind"] == XRD for document in documents):
         kinds = ", ".join(dict.fromkeys(document["kind"] for document in documents))
         where = f"{documents[0].where()}: " if documents else ""
-        raise PlanError(
+        raise UserError(
             f"{where}expected a Composition, but found {kinds or 'an empty file'};"
             " an XR goes after --xr, and what the cluster holds after --from"
         )

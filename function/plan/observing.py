@@ -12,13 +12,11 @@ from function.kube.objects import Identity, Object, controller, field, group_of,
 from function.kube.stored import is_built_in
 from function.local import artifacts, cluster, usages
 from function.local.composed import RESOURCE_NAME
-from function.local.compositions import Composition, Step, incompatible, machinery
-from function.local.errors import NotAtHand
+from function.local.compositions import Composition, NotAtHand, Step, incompatible, machinery
 from function.local.pipeline import Fatal
 from function.local.state import Surroundings
-from function.plan.errors import Forbidden, NotSaved
 from function.plan.fleet import Fleet, is_unsynced
-from function.plan.sources.base import Address, Source
+from function.plan.sources.base import Address, Forbidden, NotSaved, Source
 from function.schemas import Catalog
 
 IN_USE = "crossplane.io/in-use"

@@ -17,17 +17,15 @@ from function.forking import workers
 from function.kube.definitions import XRD, Definition, with_defaults
 from function.kube.objects import Identity, Object, field, identity
 from function.local import findings, pipeline
-from function.local.compositions import NAME_LABEL, Composition, machinery, mismatch
-from function.local.errors import NotAtHand
+from function.local.compositions import NAME_LABEL, Composition, NotAtHand, machinery, mismatch
 from function.local.pipeline import Functions
 from function.local.store import MAX_DEPTH
 from function.manifests.reader import Manifest
 from function.plan import edits
-from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import GROUP, Fleet, Scope, Target
 from function.plan.model import Plan, XRPlan
 from function.plan.provenance import Before
-from function.plan.sources.base import Files, Source
+from function.plan.sources.base import Files, Forbidden, NotSaved, Source
 from function.plan.sources.saved import Recorder, Saved
 from function.plan.tree import Shared, TreePlanner, parent_of
 from function.wording import did_you_mean
@@ -76,9 +74,9 @@ class Planning:
         self._before = Before(self.source)
         if self._saved:
             if save:
-                raise PlanError("that plan is saved already; copy its file, and drop --save")
+                raise UserError("that plan is saved already; copy its file, and drop --save")
             if self._saved.namespace and scope.namespace not in ("", self._saved.namespace):
-                raise PlanError(f"{source.origin}, has only the namespace {self._saved.namespace}")
+                raise UserError(f"{source.origin}, has only the namespace {self._saved.namespace}")
 
     def catalog(self, paths: Sequence[Path]) -> schemas.Catalog:
         """The schemas that the user gave win over the cluster's. Files may hold CRDs and XRDs."""
@@ -100,7 +98,7 @@ class Planning:
             try:
                 functions.check(each.steps)
             except NotAtHand:
-                raise PlanError(
+                raise UserError(
                     f'no step of the Composition "{each.name}" has an input of kind YTT, so there'
                     " is nothing to plan; leave it out, or run its functions and give --function"
                 ) from None
@@ -130,7 +128,7 @@ class Planning:
         """Plan the deletion of one XR, and no edit. `wanted` has no group."""
         versions = self._fleet.api_versions(wanted.kind)
         if not versions:
-            raise PlanError(
+            raise UserError(
                 f"no XRD or Composition for the kind {wanted.kind} is in {self.source.origin};"
                 " correct the kind, or give one of them"
             )
@@ -140,7 +138,7 @@ class Planning:
         ]
         if len(xrs) != 1:
             what = f"the kind is in {' and '.join(versions)}; give its XRD" if xrs else None
-            raise PlanError(what or f"there is no {wanted} in {self.source.origin}")
+            raise UserError(what or f"there is no {wanted} in {self.source.origin}")
         planner = Planner(self.source, self._fleet, functions, catalog, self._before)
         tree = TreePlanner(planner, planner.trees([Target(xrs[0], xrs[0], None)])[0])
         tree.delete(xrs[0])
@@ -159,7 +157,7 @@ class Planning:
             earlier = targets.get(address := identity(target.xr))
             if earlier and earlier.edit:
                 where = earlier.edit.where()
-                raise PlanError(f"{given.where()}: the {address} is already given at {where}")
+                raise UserError(f"the {address} is already given at {where}", given.where())
             targets[address] = target
         return [_with_defaults(targets[address], catalog) for address in sorted(targets)]
 

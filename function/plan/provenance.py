@@ -36,7 +36,6 @@ from function.local.reconcile import Reconciled, Turn
 from function.local.state import Memo, Objects, State
 from function.manifests.reader import parse_value
 from function.plan import masking
-from function.plan.errors import PlanError
 from function.plan.fleet import GROUP, is_unsynced
 from function.plan.masking import Digests, Leaf, Lookalikes, Mask
 from function.plan.sources.base import Source, compact
@@ -357,7 +356,7 @@ class _Lookups:
         for found in self._provenance.turn.looked_up:
             if stored.is_secret(found) and identity(found)[2:] == (namespace, name):
                 return found
-        with suppress(PlanError):
+        with suppress(UserError):
             secret = self._source.single(api_version, kind, namespace, name)
             if secret or not self._source.is_partial:
                 return self._read(secret)

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
+from function.errors import UserError
 from function.kube import stored
 from function.kube.fieldpath import format_path
 from function.kube.fieldsets import is_entry
 from function.kube.objects import Object, identity
 from function.manifests.shapes import Metadata
-from function.plan.errors import PlanError
 from function.validation import mistakes
 
 
@@ -86,4 +86,4 @@ def check_xr(xr: Object, where: str) -> None:
         _XR.model_validate(xr)
     except ValidationError as error:
         texts = "; ".join(text for _, text, _ in mistakes(_XR, error, format_path))
-        raise PlanError(f"{where}: the {xr['kind']} {identity(xr).name}: {texts}") from None
+        raise UserError(f"{where}: the {xr['kind']} {identity(xr).name}: {texts}") from None

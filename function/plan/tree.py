@@ -11,12 +11,12 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose import Finding
 from function.compose.outcome import Unchecked
+from function.errors import UserError
 from function.kube import objects
 from function.kube.objects import Identity, Object, controller, identity
 from function.local import claims, findings, pipeline
 from function.local.composed import name_in
-from function.local.compositions import Step, machinery, mismatch
-from function.local.errors import NotAtHand
+from function.local.compositions import NotAtHand, Step, machinery, mismatch
 from function.local.pipeline import Fatal, Functions
 from function.local.places import missing_folders
 from function.local.reconcile import Reconciled, Turn
@@ -25,13 +25,12 @@ from function.local.store import Store
 from function.local.teardown import Teardown
 from function.plan import wiring
 from function.plan.changes import Changes, Reconcile, removal
-from function.plan.errors import Forbidden, NotSaved, PlanError
 from function.plan.fleet import Fleet, Target, is_unsynced
 from function.plan.model import CONNECTION_DETAILS, RESOURCES, STATUS, Change, XRPlan
 from function.plan.observing import Live, key_of
 from function.plan.provenance import Before, Provenance
 from function.plan.secrecy import Screen, Secrecy
-from function.plan.sources.base import Address, Source
+from function.plan.sources.base import Address, Forbidden, NotSaved, Source
 from function.plan.sources.saved import Recorder
 from function.schemas import Catalog
 
@@ -124,7 +123,7 @@ class TreePlanner:
         is_reached = not revision or revision != was or target.is_changed
         if composition and is_reached:
             if not (chosen := live.fleet.revision(revision) if revision else composition):
-                raise PlanError(
+                raise UserError(
                     f"the edited XR is pinned to the CompositionRevision {revision},"
                     f" which is not in {live.source.origin}"
                 )

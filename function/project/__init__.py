@@ -13,17 +13,16 @@ from pathlib import Path
 
 from function.compose.config import Mounts
 from function.compose.sources.folder import unmount
-from function.errors import Position
+from function.errors import Position, Problem, UserError
 from function.kube.objects import field, identity
 from function.manifests.reader import Manifest
 from function.manifests.shapes import written_steps
 from function.project import contents, packages, pairing, settings, templates
-from function.project.errors import Problem, ProjectError
 from function.project.pairing import Pair
 from function.schemas import Catalog
 from function.wording import some
 
-__all__ = ["Pair", "Problem", "Project", "ProjectError", "find", "require"]
+__all__ = ["Pair", "Project", "find", "require"]
 
 
 def find(start: Path = Path()) -> Project | None:
@@ -36,7 +35,7 @@ def require() -> Project:
     """That of the current folder."""
     if found := find():
         return found
-    raise ProjectError(
+    raise UserError(
         f"there is no project here: no {settings.NAME} of kind Project is in this folder or above"
         " it; `function-ytt init` writes one"
     )
@@ -64,7 +63,7 @@ class Project:
         for each in compositions:
             for name, folder in templates.nearby(each, stated, self.settings.root).items():
                 if not os.path.samefile(found.setdefault(name, folder), folder):
-                    raise ProjectError(
+                    raise UserError(
                         f"{name} stands for {folder} here, and for {found[name]} in"
                         " another Composition of this run; give each dirPath a name of its own",
                         each.where(),
@@ -100,7 +99,7 @@ class Project:
         for sample in self.contents.samples:
             try:
                 found += [pair for pair in self.apis.pairs(sample) if id(pair.composition) in own]
-            except ProjectError:
+            except UserError:
                 continue  # `check` reports it.
         return found
 
@@ -153,16 +152,16 @@ class Project:
     def all_compositions(self) -> list[Manifest]:
         """Its own, for a command that must not miss one, nor take the wrong one of two."""
         if self.problems:
-            raise ProjectError("\n".join(map(str, self.problems)))
+            raise UserError("\n".join(map(str, self.problems)))
         if not self.contents.compositions:
-            raise ProjectError(f"the project of {self.file} has no Composition")
+            raise UserError(f"the project of {self.file} has no Composition")
         return self.contents.compositions
 
     def require_single(self, found: Iterable[Manifest]) -> None:
         """Of two with one name, it is unknown which the cluster would have."""
         for each in found:
             if twice := self._twice.get((each["kind"], identity(each).name)):
-                raise ProjectError(str(twice))
+                raise UserError(str(twice))
 
     @cached_property
     def missing_packages(self) -> Problem | None:
@@ -179,7 +178,7 @@ class Project:
     def require_packages(self) -> None:
         """Without a declared package's schemas, its kinds would pass unchecked."""
         if self.missing_packages:
-            raise ProjectError(str(self.missing_packages))
+            raise UserError(str(self.missing_packages))
 
     @cached_property
     def _twice(self) -> dict[tuple[str, str], Problem]:

@@ -17,11 +17,11 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
+from function.errors import UserError
 from function.kube.definitions import XRD
 from function.kube.objects import field
 from function.manifests import splitting
 from function.manifests.reader import Manifest, decoded, parse, read_objects
-from function.project.errors import ProjectError
 from function.schemas.index import cache_folder
 
 _CRD = re.compile(r"^kind: (?:Custom|Managed)ResourceDefinition$", re.MULTILINE)
@@ -67,7 +67,7 @@ class Package:
                 (new / "size").write_bytes(_size(new))
                 self._put_in_place(new)
         except OSError as error:
-            raise ProjectError(
+            raise UserError(
                 f"cannot write to the cache {self._folder.parent}: {error.strerror};"
                 " XDG_CACHE_HOME can name another place"
             ) from None
@@ -99,7 +99,7 @@ def _files(content: bytes, name: str) -> dict[str, str]:
             elif str(kind).endswith("ResourceDefinition"):
                 crds.append(text)
     if len(metas) != 1:
-        raise ProjectError("it is no Crossplane package: it needs one Provider or Configuration")
+        raise UserError("it is no Crossplane package: it needs one Provider or Configuration")
     files = {"meta.yaml": metas[0], "apis.yaml": "".join(apis)}
     return files | {f"crds/{number}.yaml": text for number, text in enumerate(crds, 1)}
 

@@ -14,14 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from function.compose.sources.assemble import CASE_SUFFIXES
-from function.errors import Position
+from function.errors import Position, Problem, UserError
 from function.kube.definitions import XRD, Definition
 from function.kube.objects import field as get
 from function.kube.objects import group_of
 from function.local.composed import RESOURCE_NAME
-from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, objects, parse, read_bytes
-from function.project.errors import Problem, ProjectError
 from function.project.settings import Settings, document
 
 if TYPE_CHECKING:
@@ -151,7 +149,7 @@ def _objects(
             documents = parse(read_bytes(file), str(file))
             typed = (each for each in documents if get(each, "apiVersion") and get(each, "kind"))
             return objects(typed, str(file))
-    except ManifestError as error:
+    except UserError as error:
         if not is_template(text):
             contents.problems += Problem.all_of(error, Position(str(file))) * is_about
             return []
@@ -180,7 +178,7 @@ class _Walk:
         try:
             self._excluded = _spec(settings.fields.exclude or ())
         except ValueError as error:
-            raise ProjectError(str(error), settings.written.where("exclude")) from None
+            raise UserError(str(error), settings.written.where("exclude")) from None
 
     def files(self, tops: Sequence[Path]) -> Iterator[Path]:
         """What `paths` names is searched even if git ignores it. A link to a file counts once."""
@@ -244,5 +242,5 @@ def _is_pattern(line: str) -> bool:
 def _is_project(folder: Path) -> bool:
     try:
         return document(folder) is not None
-    except (ManifestError, ProjectError):
+    except UserError:
         return True

@@ -11,13 +11,12 @@ from collections.abc import Callable, Sequence
 from function.errors import UserError
 from function.local.artifacts import visit
 from function.oci import pull
+from function.oci.artifact import RegistryError
 from function.oci.client import Repository
-from function.oci.errors import RegistryError
 from function.oci.reference import Reference
 from function.oci.registries import Registries
 from function.project import Project, packages, versions
 from function.project.cache import Package
-from function.project.errors import ProjectError
 from function.project.packages import Dependency, Pin
 
 _MIB = 1024 * 1024
@@ -53,7 +52,7 @@ def fetch(
                 package.store(content, name)
                 fetched.add(pin)
         except UserError as error:
-            raise ProjectError(f"cannot fetch {first}: {error.message}", first.where) from None
+            raise UserError(f"cannot fetch {first}: {error.message}", first.where) from None
         if not pin:
             raise _conflict(wanted)
         pins[name] = pin
@@ -61,9 +60,9 @@ def fetch(
     return closure.found, fetched
 
 
-def _conflict(wanted: Sequence[Dependency]) -> ProjectError:
+def _conflict(wanted: Sequence[Dependency]) -> UserError:
     asked = "".join(f"\n  {each.where} asks for {each.version}" for each in wanted)
-    return ProjectError(f"the registry has no version of {wanted[0].package} that fits:{asked}")
+    return UserError(f"the registry has no version of {wanted[0].package} that fits:{asked}")
 
 
 def _choose(image: Reference, wanted: Sequence[Dependency], registries: Registries) -> Pin | None:

@@ -15,15 +15,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from function.errors import Position
+from function.errors import Position, Problem, UserError
 from function.kube.objects import field as get
 from function.kube.objects import group_of
 from function.manifests import writer
-from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, check, parse, parse_value, read_bytes
 from function.oci.reference import DIGEST, Reference, parse_reference
 from function.project.cache import Package
-from function.project.errors import Problem, ProjectError
 from function.project.settings import API_VERSION, NAME, Settings
 
 if TYPE_CHECKING:
@@ -119,11 +117,11 @@ def read_lock(settings: Settings) -> dict[str, Pin]:
     try:
         written = parse_value(read_bytes(path), str(path))
         if not isinstance(written, Manifest):
-            raise ManifestError("expected a map with packages", Position(str(path)))
+            raise UserError("expected a map with packages", Position(str(path)))
         return {pin.package: pin for pin in check(_Lock, written).packages}
-    except ManifestError as error:
+    except UserError as error:
         hint = f"hint: `function-ytt deps --update` writes {LOCK} anew"
-        raise ProjectError.of(*error.followed_by(hint)) from None
+        raise UserError.of(*error.followed_by(hint)) from None
 
 
 def write_lock(settings: Settings, pins: Iterable[Pin]) -> None:
@@ -139,14 +137,14 @@ def write_lock(settings: Settings, pins: Iterable[Pin]) -> None:
             scratch.write_bytes(content)
             scratch.replace(path)
     except OSError as error:
-        raise ProjectError(f"cannot write {path}: {error.strerror}") from None
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
 def reference_of(dependency: Dependency) -> Reference:
     try:
         return parse_reference(dependency.package)
     except ValueError as error:
-        raise ProjectError(
+        raise UserError(
             f"cannot fetch {dependency.package}: {error};"
             f" or list it with its host under packages in {NAME}",
             dependency.where,
@@ -165,7 +163,7 @@ def _package_files(files: Iterable[Path]) -> Iterator[Manifest]:
         content = read_bytes(file)
         try:
             documents = parse(content, str(file))
-        except ManifestError:
+        except UserError:
             if _DECLARES.search(content) and b"{{" not in content:
                 raise
             continue
@@ -175,7 +173,7 @@ def _package_files(files: Iterable[Path]) -> Iterator[Manifest]:
 def _entries(document: Manifest, name: str) -> list[Manifest]:
     entries = get(document, "spec", name) or []
     if not isinstance(entries, list) or not all(isinstance(each, Manifest) for each in entries):
-        raise ProjectError(f"{name} must be an array of maps", document.where("spec", name))
+        raise UserError(f"{name} must be an array of maps", document.where("spec", name))
     return entries
 
 
@@ -196,6 +194,6 @@ def _dependency(package: str, version: str, where: Position | str) -> Dependency
     try:
         return Dependency(package, where, version, Range(version))
     except ValueError:
-        raise ProjectError(
+        raise UserError(
             f'"{version}" is neither a digest nor a range of versions, such as ">=v1.2.0"', where
         ) from None

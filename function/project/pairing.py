@@ -6,12 +6,12 @@ import copy
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from function.errors import UserError
 from function.kube.definitions import Definition
 from function.kube.objects import field, group_of, identity
 from function.local.claims import composite_of
 from function.local.compositions import chosen_name, may_choose
 from function.manifests.reader import Manifest
-from function.project.errors import ProjectError
 from function.wording import did_you_mean, is_slip, some
 
 Kind = tuple[str, str]
@@ -32,7 +32,7 @@ class Pair(NamedTuple):
         wanted = field(self.composition, "spec", "compositeTypeRef", "apiVersion")
         if self.xrd and xr["apiVersion"] != wanted:
             if field(self.xrd, "spec", "conversion", "strategy") == "Webhook":
-                raise ProjectError(
+                raise UserError(
                     f"only a webhook converts this XR to {wanted}; write"
                     " it at that version, or exclude its file",
                     xr.where("apiVersion"),
@@ -45,7 +45,7 @@ class Pair(NamedTuple):
 def as_xr(sample: Manifest, xrd: Manifest) -> Manifest:
     definition = Definition(xrd)
     if sample["apiVersion"].rpartition("/")[2] not in definition.served:
-        raise ProjectError(
+        raise UserError(
             f"the XRD at {xrd.where()} does not serve this version;"
             f" it serves {some(definition.served) or 'none'}",
             sample.where("apiVersion"),
@@ -122,13 +122,13 @@ def _choose(xr: Manifest, xrd: Manifest | None, named: dict[str, Manifest]) -> l
     own = ("spec", "crossplane") if field(xr, "spec", "crossplane") else ("spec",)
     if name := chosen_name(xr, definition):
         advice = did_you_mean(name, named) or f"; the project has {some(sorted(named))}"
-        raise ProjectError(
+        raise UserError(
             f"this {xr['kind']} would get the Composition"
             f' "{name}", and none for its kind has that name{advice}',
             xr.where(*own, "compositionRef"),
             advice,
         )
-    raise ProjectError(
+    raise UserError(
         f"no Composition for this kind has these labels;"
         f" compare them with those of {some(sorted(named))}",
         xr.where(*own, "compositionSelector"),

@@ -11,16 +11,14 @@ from typing import Any
 
 from function.compose import Config, Inspection
 from function.compose.config import Mounts
-from function.errors import Mistake
+from function.errors import Mistake, Problem, UserError
 from function.kube.definitions import XRD
 from function.kube.objects import field, group_of, identity
 from function.local import runners
-from function.local.compositions import Step, read_composition
-from function.local.errors import NotAtHand
+from function.local.compositions import NotAtHand, Step, read_composition
 from function.local.scenario import Objects, Scenario
 from function.manifests.reader import Manifest, located_copy
 from function.project import Project, templates
-from function.project.errors import Problem, ProjectError
 from function.schemas import Catalog
 from function.wording import did_you_mean
 
@@ -70,7 +68,7 @@ def for_plan(
             else:
                 given.append(each)
         if len(given) == len(project.contents.xrds):
-            raise ProjectError("\n".join(map(str, left_out)))
+            raise UserError("\n".join(map(str, left_out)))
     return scenario, [localized(project, each, flags) for each in given], left_out
 
 
@@ -123,7 +121,7 @@ def only_pair(project: Project, given: Objects) -> tuple[Objects, Objects]:
     pairs = [pair for each in given for pair in project.apis.pairs(each)]
     if len(pairs) > 1:
         both = (f"{it.sample.where()} with {it.composition.where()}" for it in pairs)
-        raise ProjectError(
+        raise UserError(
             f"there is more than one thing to run: {'; '.join(both)}. Give one XR, and then its"
             " Composition"
         )
@@ -132,6 +130,6 @@ def only_pair(project: Project, given: Objects) -> tuple[Objects, Objects]:
         advice = did_you_mean(kind, filter(None, [project.apis.meant(given[0])]))
         text = f"the project has no Composition for the kind {kind}{advice}"
         others = (Mistake(each.message, each.place) for each in project.contents.problems)
-        raise ProjectError.of(Mistake(text, given[0].where(), advice), *others)
+        raise UserError.of(Mistake(text, given[0].where(), advice), *others)
     project.require_single([pairs[0].composition])
     return [pairs[0].xr], [pairs[0].composition]

@@ -10,12 +10,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from function.errors import Mistake, Position
-from function.manifests.errors import ManifestError
+from function.errors import Mistake, Position, UserError
 from function.manifests.reader import Manifest, check, parse, read_bytes
 from function.oci.reference import is_host, parse_reference
 from function.oci.registries import Registries
-from function.project.errors import ProjectError
 from function.wording import did_you_mean, is_slip
 
 NAME = "function-ytt.yaml"
@@ -101,7 +99,7 @@ def find(start: Path) -> Settings | None:
         if (written := document(root)) is not None:
             settings = Settings(root, check(Fields, written), written)
             if mistakes := _missing_paths(settings):
-                raise ProjectError.of(*mistakes)
+                raise UserError.of(*mistakes)
             return settings
     return None
 
@@ -117,7 +115,7 @@ def document(root: Path) -> Manifest | None:
     content = read_bytes(file)
     try:
         documents = parse(content, str(file))
-    except ManifestError:
+    except UserError:
         if (kind := _KIND.search(content)) and kind[1].decode() != KIND:
             return None
         raise
@@ -125,9 +123,7 @@ def document(root: Path) -> Manifest | None:
     if not isinstance(first, Manifest) or not _is_ours(first):
         return None
     if len(documents) > 1:
-        raise ProjectError(
-            f"expected one YAML document, found {len(documents)}", Position(str(file))
-        )
+        raise UserError(f"expected one YAML document, found {len(documents)}", Position(str(file)))
     return first
 
 

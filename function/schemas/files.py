@@ -25,7 +25,6 @@ from function.errors import Position, UserError
 from function.kube.definitions import DEFINITIONS
 from function.kube.objects import copied, field
 from function.manifests import shapes, splitting
-from function.manifests.errors import ManifestError
 from function.manifests.nodes import json_values
 from function.manifests.reader import Manifest, check, decoded, parse, read_bytes
 from function.schemas.openapi import KINDS
@@ -74,7 +73,7 @@ class SchemaFile:
         parts = [
             part for part in self._parts if kind in part.kinds and (group or KINDS) in part.text
         ]
-        with suppress(ManifestError):  # An item can have an alias to another's anchor.
+        with suppress(UserError):  # An item can have an alias to another's anchor.
             return [document for part in parts for document in part.documents]
         self._parts = [self._whole]
         return self._whole.documents

@@ -29,8 +29,7 @@ from crossplane.function import logging
 from function.compose.artifacts import Fetched, Wanted, secret_of
 from function.compose.limits import MAX_ARTIFACT_BYTES, MAX_FILES, MIB
 from function.compose.protocol import wire
-from function.oci.artifact import Artifact
-from function.oci.errors import RegistryError
+from function.oci.artifact import Artifact, RegistryError
 from function.oci.reference import Reference, parse_reference
 from function.oci.registries import Registries
 

@@ -15,7 +15,6 @@ from function.compose import Config, Finding, Inspection, Workspace
 from function.errors import UserError
 from function.kube.objects import Object, field
 from function.local import findings, output, pipeline, runners
-from function.local.errors import ScenarioError
 from function.local.pipeline import Answer, Fatal, Functions
 from function.local.scenario import Scenario
 from function.local.simulation import Simulation, simulate, wiring
@@ -132,7 +131,7 @@ def _then(case: Case, stage: Stage, last: Simulation, functions: Functions) -> S
     where = case.where(*stage.place)
     try:
         after = last.then(stage.get("xr"), functions, **stage.changes)
-    except ScenarioError as error:
+    except UserError as error:
         raise UserError(error.message, where) from None
     names_a_change = any(map(stage.get, ("xr", "composition", "compositions", "mounts")))
     expects = stage.get("expect") if names_a_change else "deleted" in (stage.get("expect") or ())

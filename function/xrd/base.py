@@ -75,7 +75,7 @@ def read_base(path: Path, kind: str | None, version: str | None) -> Base:
 def _version(xrd: Manifest, name: str | None) -> Manifest:
     versions: dict[str, Manifest] = {v["name"]: v for v in xrd["spec"].get("versions") or ()}
     if not versions:
-        raise UserError(f"{xrd.where('spec', 'versions')}: the XRD needs one of spec.versions")
+        raise UserError("the XRD needs one of spec.versions", xrd.where("spec", "versions"))
     listed = f"{xrd.where('spec', 'versions')}: the XRD has the versions {', '.join(versions)}"
     if name is None:
         usual = [name for name in versions if versions[name].get("referenceable")] or list(versions)

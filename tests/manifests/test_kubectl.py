@@ -2,7 +2,7 @@
 
 import pytest
 
-from function.manifests.errors import ManifestError
+from function.errors import UserError
 from function.manifests.reader import objects, parse
 
 ANCHOR = "a: &a {x: 1, z: 3}\n"
@@ -40,14 +40,14 @@ def test_a_value_means_what_it_means_to_kubectl(text, value):
     ],
 )
 def test_what_kubectl_refuses_is_refused_with_its_line(text, message):
-    with pytest.raises(ManifestError) as caught:
+    with pytest.raises(UserError) as caught:
         parse(text.encode(), "a.yaml")
     assert message in caught.value.message
 
 
 @pytest.mark.parametrize("text", ["a: &a [*a]", "a: &a {b: *a}"])
 def test_an_anchor_that_holds_itself_is_refused(text):
-    with pytest.raises(ManifestError, match=r"a\.yaml:1: "):
+    with pytest.raises(UserError, match=r"a\.yaml:1: "):
         parse(text.encode(), "a.yaml")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from function.manifests.errors import ManifestError
+from function.errors import UserError
 from function.manifests.reader import objects, parse
 
 CRD = """\
@@ -27,7 +27,7 @@ spec:
     ],
 )
 def test_a_slip_is_named(text, message):
-    with pytest.raises(ManifestError, match=message):
+    with pytest.raises(UserError, match=message):
         objects(parse(text, "f"), "f")
 
 

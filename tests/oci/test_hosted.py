@@ -11,8 +11,7 @@ import pytest
 
 from function.local.artifacts import visit
 from function.oci import client, credentials, pull, push, retries
-from function.oci.artifact import EMPTY, Layer
-from function.oci.errors import RegistryError
+from function.oci.artifact import EMPTY, Layer, RegistryError
 from function.oci.reference import parse_reference
 from function.oci.registries import Registries
 from function.server import artifacts

@@ -2,7 +2,7 @@
 
 import pytest
 
-from function.oci.errors import RegistryError
+from function.oci.artifact import RegistryError
 from function.oci.reference import parse_reference
 from function.oci.registries import Registries
 

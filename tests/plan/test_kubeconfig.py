@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from function.plan.errors import PlanError
+from function.errors import UserError
 from function.plan.sources.cluster import Client
 from tests.cli.authoring import ROOT, write
 from tests.plan.api_server import TOKEN, kubeconfig
@@ -37,7 +37,7 @@ def test_a_kubeconfig_is_read_as_kubectl_reads_it(name, tmp_path, monkeypatch, c
         monkeypatch.setenv("KUBECONFIG", files)
         try:
             assert read() == {"major": "1"}
-        except PlanError as error:
+        except UserError as error:
             return 1, capfd.readouterr().err + error.message
         return 0, capfd.readouterr().err
 
@@ -51,7 +51,7 @@ def test_a_plugin_runs_again_only_when_its_token_has_expired(api):
     for api.token in "x", "x", "xx", "xx":
         assert client.read("/version", "read")
     api.token = "another"
-    with pytest.raises(PlanError, match="log in again"):
+    with pytest.raises(UserError, match="log in again"):
         client.read("/version", "read")
     assert api.headers[-1]["Authorization"] == "Bearer xxx"
 
@@ -59,7 +59,7 @@ def test_a_plugin_runs_again_only_when_its_token_has_expired(api):
 @pytest.mark.parametrize("status", [401, 403])
 def test_a_refusal_over_plain_http_says_that_no_credentials_were_sent(serve, status):
     serve([]).interfere = lambda path, query: (status, "no")
-    with pytest.raises(PlanError, match="sends credentials only to an https:// server"):
+    with pytest.raises(UserError, match="sends credentials only to an https:// server"):
         read()
 
 
@@ -84,12 +84,12 @@ def test_the_stored_token_of_oidc_is_used(api):
 )
 def test_a_login_that_cannot_be_used_is_refused_and_not_shown(api, user, message):
     write("kubeconfig", kubeconfig(api.url, user))
-    with pytest.raises(PlanError, match=message) as refusal:
+    with pytest.raises(UserError, match=message) as refusal:
         read()
     assert TOKEN not in refusal.value.message and api.requests == []
 
 
 def test_a_context_whose_user_is_missing_does_not_read_as_nobody(api):
     write("kubeconfig", kubeconfig(api.url).replace("user: test", "user: tset"))
-    with pytest.raises(PlanError, match='no user named "tset"'):
+    with pytest.raises(UserError, match='no user named "tset"'):
         read()

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from function import project
+from function.errors import UserError
 from function.project.versions import Range
 from function.schemas import Catalog
 from tests.cli.authoring import failure, run, write
@@ -121,14 +122,14 @@ def test_the_lock_holds_until_an_update_or_an_edit(registry, tmp_path, monkeypat
     lock = Path("function-ytt.lock").read_text()
     provider(registry, "v1.0.0", "v1.1.0", "v2.0.0")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another machine"))
-    with pytest.raises(project.ProjectError, match=r"crossplane.yaml:7: .*run `function-ytt deps`"):
+    with pytest.raises(UserError, match=r"crossplane.yaml:7: .*run `function-ytt deps`"):
         has_bucket()
     deps()
     assert Path("function-ytt.lock").read_text() == lock
     deps("--update")
     assert pinned() == {"s3": "v1.1.0"}
     declare(name, "v2")
-    with pytest.raises(project.ProjectError, match="run `function-ytt deps`"):
+    with pytest.raises(UserError, match="run `function-ytt deps`"):
         has_bucket()
     deps()
     assert pinned() == {"s3": "v2.0.0"}
@@ -191,7 +192,7 @@ def test_an_interrupted_fetch_and_a_thinned_cache_are_mended(registry, tmp_path,
     assert not list(tmp_path.glob("cache/*/packages/*"))
     deps()
     next(tmp_path.glob("cache/**/2.yaml")).unlink()
-    with pytest.raises(project.ProjectError, match="run `function-ytt deps`"):
+    with pytest.raises(UserError, match="run `function-ytt deps`"):
         has_bucket()
     deps()
     assert has_bucket()

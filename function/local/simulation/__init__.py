@@ -12,9 +12,9 @@ from functools import cached_property
 from typing import Any
 
 from function.compose import Finding
+from function.errors import UserError
 from function.kube.objects import Identity, Object, group_of, identity, with_metadata
 from function.local import cluster, findings, output, pipeline
-from function.local.errors import ScenarioError
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled
 from function.local.scenario import OUTPUT_GROUPS, Scenario
@@ -61,7 +61,7 @@ class Simulation:
         if xr_patch or "xrd" in changes:
             xr = cluster.admitted(given, scenario.definition(xr))
             if identity(xr) != tree.root:
-                raise ScenarioError("a change to an XR cannot give it another kind or name")
+                raise UserError("a change to an XR cannot give it another kind or name")
         # A new revision of the Composition is written into the XR's spec too.
         if "composition" in changes or xr.get("spec") != self.xr.get("spec"):
             xr = with_metadata(xr, generation=xr["metadata"]["generation"] + 1)
@@ -225,9 +225,7 @@ def simulate(
     """Reconcile until nothing changes, or for the scenario's `rounds`. `functions` must trace."""
     subject = scenario.subject
     if subject.is_operation:
-        raise ScenarioError(
-            "an Operation runs only once, so there is nothing to simulate; render it"
-        )
+        raise UserError("an Operation runs only once, so there is nothing to simulate; render it")
     cluster.check_stored(subject.resource)
     xr = cluster.admitted(subject.resource, scenario.definition(subject.resource))
     observed = scenario.observed.values()

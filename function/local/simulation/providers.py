@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 from function.compose.observed import marks
 from function.compose.observed.readiness import is_ready
 from function.compose.outcome import Read
-from function.errors import Position
+from function.errors import Position, UserError
 from function.kube.fieldpath import lookup
 from function.kube.objects import Identity, Object, identity, merged
 from function.local import conditions, references, usages
 from function.local.composed import name_in
 from function.local.compositions import Step
 from function.local.conditions import TRANSITION_TIME, condition
-from function.local.errors import ScenarioError
 from function.local.pipeline import Answer
 from function.local.places import in_composition
 from function.local.reconcile import traced
@@ -72,14 +71,14 @@ def read_providers(given: Any, where: str = "") -> dict[str, Provider]:
     if given is None:
         return {}
     if not isinstance(given, Manifest):
-        raise ScenarioError(
+        raise UserError(
             "expected a map from a resource's name to what its provider"
             " reports, such as `db: {ready: false}`",
             where or "providers",
         )
     for name, entry in given.items():
         if not isinstance(entry, Manifest):
-            raise ScenarioError(
+            raise UserError(
                 f"{name} must be a map of status, ready and connectionDetails", given.where(name)
             )
     return {name: check(Provider, entry) for name, entry in given.items()}

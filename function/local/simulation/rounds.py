@@ -15,7 +15,7 @@ from function.kube.objects import Identity, Object, identity
 from function.local import conditions, references
 from function.local.cluster import COMPOSITE_MANAGER, Applied
 from function.local.composed import name_in
-from function.local.errors import NotAtHand
+from function.local.compositions import NotAtHand
 from function.local.pipeline import Fatal, Functions
 from function.local.reconcile import Reconciled, Traced, traced
 from function.local.references import Index, Wire

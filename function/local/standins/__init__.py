@@ -15,14 +15,12 @@ from function import patches
 from function.compose import Outcome
 from function.compose.observed.marks import PREFIX
 from function.compose.protocol import structs, wire
+from function.errors import UserError
 from function.kube.objects import group_of
 from function.local.compositions import Step
-from function.local.errors import ScenarioError
 from function.local.state import to_struct
-from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, field
 from function.patches import legacy
-from function.patches.errors import PatchError
 
 ENVIRONMENT_CONFIGS = legacy.ENVIRONMENT_FUNCTION
 _STAND_INS = {
@@ -64,13 +62,13 @@ def runner(
                 return _patch(step.input, request, unguarded)
             stand_in = import_module(f"{__name__}.{_STAND_INS[name][1]}")
             stand_in.run(step.input, request, response, given_context)
-        except (ManifestError, PatchError) as error:
+        except UserError as error:
             more = (
                 f"The stand-in for {name} does not understand the input of step"
                 f' "{step.step}". If it is right, run the real function and give'
                 f" --function {step.functionRef.name}=HOST:PORT."
             )
-            raise ScenarioError.of(*error.followed_by(more)) from None
+            raise UserError.of(*error.followed_by(more)) from None
         return Outcome(response.SerializeToString(deterministic=True), "success")
 
     return run

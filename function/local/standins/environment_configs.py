@@ -16,10 +16,10 @@ from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from function.compose.protocol import structs
 from function.compose.protocol.request import ENVIRONMENT
+from function.errors import UserError
 from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import Object, identity, merged
 from function.local.state import to_struct
-from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest, check
 
 _CONFIG = {"api_version": "apiextensions.crossplane.io/v1beta1", "kind": "EnvironmentConfig"}
@@ -108,7 +108,7 @@ def run(step_input: Manifest | None, request: Any, response: Any, given: Mapping
     if ENVIRONMENT in given:
         return
     if step_input is None:
-        raise ManifestError("the step has no input")
+        raise UserError("the step has no input")
     spec = check(_Input, step_input).spec
     if spec is None or spec.environmentConfigs is None:
         return
@@ -149,7 +149,7 @@ def _check_overlap(by_path: Mapping[str, Object]) -> None:
     """The real function merges the entries of one toFieldPath in order, but the paths in any."""
     for (path, data), (other_path, other) in combinations(by_path.items(), 2):
         if merged(data, other) != merged(other, data):
-            raise ManifestError(
+            raise UserError(
                 f'the EnvironmentConfigs for toFieldPath "{path}" and for "{other_path}" set the'
                 " same field, and the real function lets either win by chance; keep them apart"
             )

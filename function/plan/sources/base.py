@@ -8,10 +8,18 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
+from function.errors import UserError
 from function.kube.definitions import DEFINITIONS, Definition
 from function.kube.objects import Identity, Object, controller, field, group_of, identity
 from function.local.composed import COMPOSITE, RESOURCE_NAME
-from function.plan.errors import NotSaved
+
+
+class Forbidden(UserError):
+    """The user may not read this from the cluster."""
+
+
+class NotSaved(UserError):
+    """The files do not say what the cluster would answer."""
 
 
 class Address(NamedTuple):
@@ -37,7 +45,7 @@ class Address(NamedTuple):
 
 
 class Source(Protocol):
-    """A method raises a `PlanError` rather than answer with less than the cluster would."""
+    """A method raises a `UserError` rather than answer with less than the cluster would."""
 
     origin: str
     """Such as `context prod`."""

@@ -11,10 +11,10 @@ import httpx2
 from lightkube import ConfigError
 from socksio import SOCKSError
 
+from function.errors import UserError
 from function.kube.objects import Object, field
 from function.oci.retries import pause
-from function.plan.errors import Forbidden, PlanError
-from function.plan.sources.base import Address, Source, Store
+from function.plan.sources.base import Address, Forbidden, Source, Store
 from function.plan.sources.kubeconfig import connect
 from function.schemas import from_openapi
 
@@ -40,12 +40,12 @@ class Client:
         try:
             response = self._get(path, query)
         except ConfigError as error:
-            raise PlanError(f"{failure}: {error}") from None
+            raise UserError(f"{failure}: {error}") from None
         except (httpx2.LocalProtocolError, UnicodeError):
             # Its own text quotes the header.
-            raise PlanError(f"{failure}: the token or `as` is not one line of text") from None
+            raise UserError(f"{failure}: the token or `as` is not one line of text") from None
         except (httpx2.HTTPError, SOCKSError, OSError) as error:
-            raise PlanError(f"{failure}: no answer from {host}: {error}") from None
+            raise UserError(f"{failure}: no answer from {host}: {error}") from None
         try:
             answer = response.json()
         except ValueError:
@@ -64,14 +64,14 @@ class Client:
             said = f"{host} did not answer as an API server does"
         if status == 403:
             raise Forbidden(f"{failure}: {said}\nhint: plan needs the verbs get and list on it")
-        raise PlanError(f"{failure}: {said}")
+        raise UserError(f"{failure}: {said}")
 
     def pages(self, path: str, doing: str) -> Iterator[list[Object]]:
         query: dict[str, Any] = {"limit": PAGE_SIZE}
         while True:
             page = self.read(path, doing, query)
             if page is None or "items" not in page:
-                raise PlanError(f"cannot {doing} in {self.origin}: the server gave no list")
+                raise UserError(f"cannot {doing} in {self.origin}: the server gave no list")
             yield page["items"] or []
             if not (token := field(page, "metadata", "continue")):
                 return

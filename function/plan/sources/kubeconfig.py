@@ -26,7 +26,6 @@ from lightkube.config.models import User
 from function.errors import UserError
 from function.kube.objects import field
 from function.manifests.reader import parse, read_bytes
-from function.plan.errors import PlanError
 
 _Entry = dict[str, Any]
 
@@ -63,15 +62,15 @@ def connect(context: str | None) -> Connection:
             config = KubeConfig.from_service_account(SERVICE_ACCOUNT)
             return Connection(_client(config, None, None), "this pod's cluster")
     except (ConfigError, OSError) as error:
-        raise PlanError(f"cannot load the cluster's credentials: {error}") from None
+        raise UserError(f"cannot load the cluster's credentials: {error}") from None
     except (*_MALFORMED, httpx2.InvalidURL):
         raise _invalid(files) from None
-    raise PlanError(f"there is no kubeconfig at {files}; set KUBECONFIG, or give files with --from")
+    raise UserError(f"there is no kubeconfig at {files}; set KUBECONFIG, or give files with --from")
 
 
-def _invalid(file: str | Path) -> PlanError:
+def _invalid(file: str | Path) -> UserError:
     """It gives no cause, whose text can quote a line with a token in it."""
-    return PlanError(f"{file} is not a valid kubeconfig; `kubectl config view` says why")
+    return UserError(f"{file} is not a valid kubeconfig; `kubectl config view` says why")
 
 
 def _from_files(paths: list[Path], files: str, name: str | None) -> Connection:
@@ -80,22 +79,22 @@ def _from_files(paths: list[Path], files: str, name: str | None) -> Connection:
     if name not in entries["context"]:
         problem = f'no context named "{name}"' if name else "no current context"
         names = ", ".join(entries["context"])
-        raise PlanError(f"{files} has {problem}" + (names and f"; give --context one of: {names}"))
+        raise UserError(f"{files} has {problem}" + (names and f"; give --context one of: {names}"))
     context, origin = entries["context"][name], f"context {name}"
     cluster = entries["cluster"].get(context.get("cluster"), {})
     if "server" not in cluster:
-        raise PlanError(f"{files} gives no server for the {origin}")
+        raise UserError(f"{files} gives no server for the {origin}")
     if "user" in context and context["user"] not in entries["user"]:
-        raise PlanError(f'{files} has no user named "{context["user"]}", for the {origin}')
+        raise UserError(f'{files} has no user named "{context["user"]}", for the {origin}')
     user = entries["user"].get(context.get("user"), {})
     if (proxy := cluster.get("proxy-url")) and proxy.partition(":")[0] not in _PROXY_SCHEMES:
-        raise PlanError(f"the proxy-url of the {origin} must be an http, https or socks5 URL")
+        raise UserError(f"the proxy-url of the {origin} must be an http, https or socks5 URL")
     headers = _impersonation(user, origin)
     if cluster["server"].lower().startswith("http://"):
         user = {}  # Anyone on the way could read a login, and `kubectl proxy` needs none.
     for key in _PATHS:
         if (file := (cluster | user).get(key)) and not Path(file).exists():
-            raise PlanError(f"the {key} of the {origin} is {file}, which does not exist")
+            raise UserError(f"the {key} of the {origin} is {file}, which does not exist")
     config = KubeConfig.from_dict(
         {
             "current-context": "one",
@@ -143,7 +142,7 @@ def _impersonation(user: _Entry, origin: str) -> httpx2.Headers:
     if "as" in user:
         headers.append(("Impersonate-User", user["as"]))
     elif headers:
-        raise PlanError(f"the user of the {origin} has as-groups or the like, and so needs `as`")
+        raise UserError(f"the user of the {origin} has as-groups or the like, and so needs `as`")
     return httpx2.Headers(headers, "utf-8")
 
 
@@ -157,7 +156,7 @@ def _logged_in(user: _Entry, cluster: _Entry, origin: str) -> _Entry:
         return plain if has_certificate else plain | _run_plugin(user["exec"], cluster)
     if provider := user.get("auth-provider"):
         if provider["name"] != "oidc" or not (token := field(provider, "config", "id-token")):
-            raise PlanError(
+            raise UserError(
                 f"plan cannot log in with the auth-provider {provider['name']} of the {origin}; "
                 "use an exec plugin"
             )
@@ -170,11 +169,11 @@ def _run_plugin(plugin: _Entry, cluster: _Entry) -> _Entry:
     command, version = plugin["command"], plugin.get("apiVersion")
     who = f"the kubeconfig's plugin {command}"
     if version not in _EXEC_VERSIONS:
-        raise PlanError(f"{who} must have the apiVersion {' or '.join(_EXEC_VERSIONS)}")
+        raise UserError(f"{who} must have the apiVersion {' or '.join(_EXEC_VERSIONS)}")
     mode = plugin.get("interactiveMode")
     spec: _Entry = {"interactive": mode != "Never" and bool(sys.stdin) and sys.stdin.isatty()}
     if mode == "Always" and not spec["interactive"]:
-        raise PlanError(f"{who} needs a terminal, and standard input is not one")
+        raise UserError(f"{who} needs a terminal, and standard input is not one")
     if plugin.get("provideClusterInfo"):
         spec["cluster"] = _described(cluster)
     asked = {"apiVersion": version, "kind": "ExecCredential", "spec": spec}
@@ -188,9 +187,9 @@ def _run_plugin(plugin: _Entry, cluster: _Entry) -> _Entry:
         )
     except OSError as error:
         hint = plugin.get("installHint") or ""
-        raise PlanError(f"cannot run {who}: {error.strerror}\n{hint}".strip()) from None
+        raise UserError(f"cannot run {who}: {error.strerror}\n{hint}".strip()) from None
     if done.returncode:
-        raise PlanError(f"{who} failed with exit status {done.returncode}")
+        raise UserError(f"{who} failed with exit status {done.returncode}")
     try:
         [answer] = parse(done.stdout, command)
         status = answer["status"]
@@ -199,7 +198,7 @@ def _run_plugin(plugin: _Entry, cluster: _Entry) -> _Entry:
             login["client-key-data"] = _base64(status["clientKeyData"].encode())
             login["client-certificate-data"] = _base64(status["clientCertificateData"].encode())
     except (UserError, *_MALFORMED):
-        raise PlanError(f"{who} printed no ExecCredential with a token or a certificate") from None
+        raise UserError(f"{who} printed no ExecCredential with a token or a certificate") from None
     return login
 
 

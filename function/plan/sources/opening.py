@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from function.errors import UserError
 from function.kube.objects import Object, field
 from function.manifests import reader, splitting
-from function.manifests.errors import ManifestError
 from function.manifests.reader import Manifest
 from function.plan import shapes
-from function.plan.errors import PlanError
 from function.plan.sources.base import Address, Files, Source, Store, compact
 from function.plan.sources.saved import SAVED, SAVED_START, Saved
 
@@ -25,7 +24,7 @@ _SIGN = re.compile(r"\s*(\S)\s*")
 def read_edit(path: Path) -> list[Manifest]:
     """Subfolders also hold templates and test cases, so only definitions are taken from them."""
     if not (files := list(reader.files_below(path, reader.SUFFIXES, links=True))):
-        raise PlanError(f"{path} holds no .yaml, .yml or .json file")
+        raise UserError(f"{path} holds no .yaml, .yml or .json file")
     found = []
     for file in map(Path, files):
         if path in (file, file.parent):
@@ -33,7 +32,7 @@ def read_edit(path: Path) -> list[Manifest]:
             continue
         try:
             found += (it for it in reader.read_objects(file) if it["kind"] in _EDITED)
-        except ManifestError:
+        except UserError:
             if _NAMES_EDITED.search(reader.read_bytes(file)):
                 raise
     return found
@@ -56,11 +55,11 @@ def open_files(paths: Sequence[Path]) -> Source:
             store.put(address, content)
         if header.get("kind") == SAVED:
             if len(files) > 1:
-                raise PlanError(f"{file} is a saved plan, which is whole; give it to --from alone")
+                raise UserError(f"{file} is a saved plan, which is whole; give it to --from alone")
             return Saved(file, header, store)
     origin = ", ".join(map(str, paths))
     if not store.kinds:
-        raise PlanError(f"{origin} holds no objects; did the command that wrote it fail?")
+        raise UserError(f"{origin} holds no objects; did the command that wrote it fail?")
     return Files(origin, store)
 
 
@@ -76,14 +75,14 @@ def _read(path: Path) -> tuple[dict[Address, bytes], Object]:
         if re.match(r"\s*\{", text):
             return _json(text)
         return {_address(it): compact(it) for it in _yaml(text, str(path))}, {}
-    except (ValueError, RecursionError, ManifestError):
+    except (ValueError, RecursionError, UserError):
         content = content or text.encode()
     if re.match(SAVED_START, content):
-        raise PlanError(f"{path} is a saved plan that was cut short or damaged; save it again")
+        raise UserError(f"{path} is a saved plan that was cut short or damaged; save it again")
     objects = reader.objects(reader.parse(content, str(path)), str(path))
     for found in objects:
         if found["kind"] == SAVED:
-            raise PlanError(f"{path} is a saved plan, but no longer the JSON that --save wrote")
+            raise UserError(f"{path} is a saved plan, but no longer the JSON that --save wrote")
         reader.check(shapes.of(found), found)
     return {Address.of(found): compact(found) for found in objects}, {}
 

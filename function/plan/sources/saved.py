@@ -21,11 +21,11 @@ from typing import Any
 
 import pydantic
 
+from function.errors import UserError
 from function.kube.objects import Object
 from function.local.compositions import COMPOSITIONS
-from function.plan.errors import NotSaved, PlanError
 from function.plan.masking import Digests, Mask
-from function.plan.sources.base import Address, Files, Source, Store, compact
+from function.plan.sources.base import Address, Files, NotSaved, Source, Store, compact
 
 API_VERSION = "plan.ytt.fn.crossplane.io/v1"
 SAVED = "SavedPlan"
@@ -70,7 +70,7 @@ class Header(pydantic.BaseModel):
 class Saved(Files):
     def __init__(self, file: Path, header: Object, store: Store) -> None:
         if header.get("apiVersion") != API_VERSION:
-            raise PlanError(
+            raise UserError(
                 f"{file} is a saved plan of the version {header.get('apiVersion')}, and this"
                 f" function-ytt reads {API_VERSION}; upgrade it, or save the plan again"
             )
@@ -78,7 +78,7 @@ class Saved(Files):
             self.header = Header.model_validate(header)
         except pydantic.ValidationError as error:
             field = error.errors()[0]["loc"][0]
-            raise PlanError(f"{file}: the field {field} is damaged; save the plan again") from None
+            raise UserError(f"{file}: the field {field} is damaged; save the plan again") from None
         super().__init__(f"{file}, saved from {self.header.origin} at {self.header.savedAt}", store)
         self.is_partial = self.header.partial
         self._file = file
@@ -216,7 +216,7 @@ class Recorder(Source):
                     file.write(b"\n]}\n")
                 os.replace(f"{folder}/plan", path)
         except OSError as error:
-            raise PlanError(f"cannot write {path}: {error.strerror}") from None
+            raise UserError(f"cannot write {path}: {error.strerror}") from None
 
     def _one(self, get: Callable[..., Object | None], address: Address) -> Object | None:
         if (found := get(*address)) and address.kind in COMPOSITIONS:
