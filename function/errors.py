@@ -48,10 +48,10 @@ class UserError(Exception):
 
     @property
     def message(self) -> str:
-        return "\n".join(map(str, self.mistakes))
+        return str(self)
 
     def __str__(self) -> str:
-        return self.message
+        return "\n".join(map(str, self.mistakes))
 
 
 class Problem(NamedTuple):

@@ -14,7 +14,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -61,6 +61,10 @@ def notice(text: str) -> None:
     say(styled(text, fg="yellow"), err=True)
 
 
+def complain(text: str) -> None:
+    say(styled("Error:", fg="red", bold=True), " ", text, err=True)
+
+
 def write(data: str | bytes) -> None:
     """Print YAML, JSON or the like on standard output. A file or a pipe gets the exact bytes."""
     content = data.encode() if isinstance(data, str) else data
@@ -89,7 +93,7 @@ def streams() -> Iterator[None]:
         if not error.filename and error.errno not in _CANNOT_WRITE:
             raise
         with contextlib.suppress(OSError):
-            CommandError(f"{error.filename or 'cannot write the output'}: {error.strerror}").show()
+            complain(f"{error.filename or 'cannot write the output'}: {error.strerror}")
         for stream in sys.stdout, sys.stderr:
             try:
                 stream.flush()
@@ -116,10 +120,3 @@ def progress(is_logged: bool = False) -> Iterator[Callable[[str], None]]:
         yield show
     finally:
         show("")
-
-
-class CommandError(click.ClickException):
-    """A mistake in a file or a flag. Its text says where, and what to do. The exit status is 1."""
-
-    def show(self, file: IO[Any] | None = None) -> None:
-        say(styled("Error:", fg="red", bold=True), " ", self.message, err=True)

@@ -12,8 +12,9 @@ import click
 
 from function import project
 from function.cli import console, flags, reconciling
-from function.cli.console import CommandError, notice, say, styled
+from function.cli.console import notice, say, styled
 from function.compose import Inspection
+from function.errors import UserError
 from function.local.compositions import read_composition
 from function.local.scenario import Scenario
 from function.local.simulation.providers import read_providers
@@ -62,7 +63,7 @@ def command(
     for line in report.notices:
         notice(line)
     if report.failure:
-        raise CommandError(report.failure)
+        raise UserError(report.failure)
     _tell(report)
     if report.differences():
         raise SystemExit(DIFFERENT)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from function import __version__
-from function.cli.console import CommandError, streams, visible, write
+from function.cli.console import complain, streams, visible, write
 from function.errors import UserError
 from function.gc_pause import GC_THRESHOLD, no_collection
 from function.server.transport import choose_transport
@@ -62,7 +62,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            raise CommandError(error.message) from None
+            complain(error.message)
+            ctx.exit(1)
         except click.UsageError as error:
             raise click.UsageError(visible(error.format_message()), error.ctx) from None
 

@@ -21,7 +21,7 @@ from typing import Any
 
 import click
 
-from function.cli.console import CommandError
+from function.errors import UserError
 
 _SOURCES = (".yaml", ".yml", ".star", ".xpkg")
 _opened: list[set[str | bytes]] = []
@@ -47,9 +47,9 @@ def check(paths: Iterable[Path], report: bytes | None = None) -> None:
         if report and re.match(report, _start(path)):
             continue
         if _identity(path) in read:
-            raise CommandError(f"will not overwrite {path}, which this run reads; write elsewhere")
+            raise UserError(f"will not overwrite {path}, which this run reads; write elsewhere")
         if report and path.suffix.lower() in _SOURCES and path.stat().st_size:
-            raise CommandError(f"will not overwrite {path}, which is no report; write elsewhere")
+            raise UserError(f"will not overwrite {path}, which is no report; write elsewhere")
 
 
 def save(files: Mapping[Path, bytes], report: bytes | None = None) -> None:
@@ -62,7 +62,7 @@ def create(files: Mapping[Path, bytes]) -> None:
     for path in files:
         blocked = [each for each in path.parents if os.path.lexists(each) and not each.is_dir()]
         if os.path.lexists(path) or blocked:
-            raise CommandError(
+            raise UserError(
                 f"{(*blocked, path)[0]} is already there, and this command overwrites nothing;"
                 " move it, or name another folder"
             )
@@ -76,7 +76,7 @@ def _write(files: Mapping[Path, bytes], mode: str) -> None:
             with path.open(mode) as file:
                 file.write(content)
         except OSError as error:
-            raise CommandError(f"cannot write {path}: {error.strerror}") from None
+            raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
 @functools.cache

@@ -10,7 +10,8 @@ import click
 
 from function import project
 from function.cli import flags, outputs
-from function.cli.console import CommandError, notice, say, write
+from function.cli.console import notice, say, write
+from function.errors import UserError
 from function.local import artifacts, runners
 from function.manifests.reader import parse, read_text
 from function.oci.reference import Reference, parse_reference
@@ -115,7 +116,7 @@ def command(
 def _check(path: Path, text: str) -> None:
     advice = "run this command without --check, and save its output there"
     if not path.exists():
-        raise CommandError(f"{path} does not exist; {advice}")
+        raise UserError(f"{path} does not exist; {advice}")
     found = read_text(path)
     # Without its last line feed, a block scalar that ends the file has another value.
     if found + "\n" == text and parse(found, str(path)) == parse(text, str(path)):
@@ -123,4 +124,4 @@ def _check(path: Path, text: str) -> None:
     if found != text:
         pairs = enumerate(zip_longest(found.split("\n"), text.split("\n")), 1)
         line = next(number for number, (old, new) in pairs if old != new)
-        raise CommandError(f"{path} is out of date from line {line}; {advice}")
+        raise UserError(f"{path} is out of date from line {line}; {advice}")

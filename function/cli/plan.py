@@ -10,8 +10,8 @@ import click
 
 from function import project
 from function.cli import console, flags, outputs, reconciling
-from function.cli.console import CommandError, report, say, styled
-from function.errors import Problem
+from function.cli.console import report, say, styled
+from function.errors import Problem, UserError
 from function.kube.objects import Identity
 from function.kube.selectors import Selector
 from function.local.scenario import Scenario
@@ -173,7 +173,7 @@ def _read_proposal(
     xrs = []
     for path in given["xrs"]:
         if not (found := read_objects(path)):
-            raise CommandError(f"{path}: expected an XR or a claim, but the file is empty")
+            raise UserError(f"{path}: expected an XR or a claim, but the file is empty")
         xrs += found
     return Proposal(compositions, documents, xrs)
 
@@ -182,9 +182,9 @@ def _check_destination(given: reconciling.Given) -> None:
     if not (save := given["save"]):
         return
     if not save.parent.is_dir():
-        raise CommandError(f"cannot write {save}: there is no folder {save.parent}")
+        raise UserError(f"cannot write {save}: there is no folder {save.parent}")
     if save.exists() and not save.is_file():
-        raise CommandError(f"--save would replace {save}; name another file")
+        raise UserError(f"--save would replace {save}; name another file")
 
 
 def _print(plan: Plan) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 import click
 from crossplane.function import cli as sdk
 
-from function.cli.console import CommandError
+from function.errors import UserError
 from function.server.app import serve
-from function.server.settings import Settings, StartupError
+from function.server.settings import Settings
 
 # An XR's request holds every resource that it composes, twice if an earlier step made them.
 MAX_RECV_MESSAGE_MB = 32
@@ -89,5 +89,5 @@ def command(**flags: Any) -> None:
         flags["metrics_address"] = os.environ.get("FUNCTION_YTT_METRICS_ADDRESS")
     try:
         serve(Settings.from_flags(flags))
-    except StartupError as error:
-        raise CommandError(" ".join(str(error).split())) from None
+    except UserError as error:
+        raise UserError(" ".join(str(error).split())) from None

@@ -10,8 +10,9 @@ import click
 
 from function import project
 from function.cli import console, flags, reconciling
-from function.cli.console import CommandError, notice, say, styled, write
+from function.cli.console import notice, say, styled, write
 from function.compose import Finding
+from function.errors import UserError
 from function.local import output
 from function.local.simulation import Simulation, simulate, story, wiring
 from function.local.simulation.providers import read_providers
@@ -93,7 +94,7 @@ def command(
     if content and result.unmatched and result.settled:
         name = result.unmatched[0]
         advice = did_you_mean(name, result.known)
-        raise CommandError(f'{content.where(name)}: no resource is named "{name}"{advice}')
+        raise UserError(f'{content.where(name)}: no resource is named "{name}"{advice}')
     reconciling.exit_if_strict(given, findings)
 
 

@@ -12,7 +12,7 @@ import click
 
 from function import project
 from function.cli import flags, outputs, problems
-from function.cli.console import CommandError, notice, say, styled
+from function.cli.console import complain, notice, say, styled
 from function.errors import UserError
 from function.testing import cases, reports
 from function.testing.coverage import Tally, shares, table
@@ -115,7 +115,7 @@ def command(
     if tally and fail_under is not None:
         covered = shares(tally.files.values())[2]
         if 100 * covered.ran < fail_under * covered.total:
-            raise CommandError(f"the coverage is {covered.percent}, which is under {fail_under:g}%")
+            raise UserError(f"the coverage is {covered.percent}, which is under {fail_under:g}%")
     if failed:
         raise SystemExit(1)
 
@@ -128,7 +128,7 @@ def _find(paths: Sequence[Path], settings: Settings) -> tuple[list[Path], Settin
         own = set(here.contents.cases)
         files = [file for file in files if paths or file in own]
     if not files:
-        raise CommandError(
+        raise UserError(
             f"there is no *.test.yaml under {', '.join(map(str, paths)) or '.'};"
             " `function-ytt test --help` shows how to write one"
         )
@@ -164,10 +164,10 @@ def _watch(paths: Sequence[Path], settings: Settings) -> None:
                 if not (files := watcher.affected(files, changed, now.project)):
                     continue
                 _sum_up([_show(watcher.run(path, now)) for path in files])
-            except (UserError, CommandError) as error:
+            except UserError as error:
                 if not watcher.fail(changed):
                     continue
-                CommandError(error.message).show()
+                complain(error.message)
             notice("Watching for changes. Ctrl-C ends it.")
 
 

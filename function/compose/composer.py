@@ -34,6 +34,7 @@ from function.compose.step.requirements import Lookups
 from function.compose.values.layers import Layer, check_layers, explain, gather_layers, refusal
 from function.compose.values.overrides import override_layer, overrides_for, report_overrides
 from function.compose.xp.facts import Facts, distinct
+from function.errors import UserError
 from function.ytt.inputs import Values
 
 _UNINSPECTED = Inspection()
@@ -263,7 +264,7 @@ def _fatal_only(request: Request, draft: Response) -> bytes:
 def _explain_error(error: Exception) -> str:
     """Even a bug's text can hold a secret, so it too goes out as a Fatal result, redacted."""
     text = str(error)
-    if not isinstance(error, ComposeError):
+    if not isinstance(error, UserError):
         text = f"internal error, please report it: {locate(error)}: {text}"
     return text.encode(errors="replace").decode()
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from function.errors import UserError
+
 
 class Cause(NamedTuple):
     """One of the mistakes that an error's text lists, without its place or the quoted source."""
@@ -29,7 +31,7 @@ class Stop(NamedTuple):
     missing_key: str | None = None
 
 
-class ComposeError(Exception):
+class ComposeError(UserError):
     """A mistake in a request, a template or a setting. Its text says where, and what to do."""
 
     stop = Stop()
@@ -39,7 +41,7 @@ class ComposeError(Exception):
     """The path of what is wrong in the step's input, if something is."""
 
     def __init__(self, message: str, advice: str = "", field: tuple[str | int, ...] = ()) -> None:
-        super().__init__(message)
+        super().__init__(message, advice=advice)
         self.advice, self.field = advice, field
 
     def at(self, stop: Stop) -> "ComposeError":

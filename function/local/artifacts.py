@@ -18,6 +18,7 @@ from function.compose.limits import MAX_ARTIFACT_BYTES, MAX_FILES
 from function.compose.protocol import wire
 from function.compose.sources.oci import mounted
 from function.errors import UserError
+from function.local.places import sources
 from function.manifests.reader import Manifest, field
 from function.oci.artifact import Artifact, RegistryError
 from function.oci.reference import Reference, parse_reference
@@ -52,7 +53,7 @@ def fetch(wanted: Iterable[Wanted], request: bytes, registries: Registries) -> F
 
 def credential_names(step_input: Any) -> list[str]:
     """The names of the credentials with which a step's input says to fetch its artifacts."""
-    return [name for oci in _oci_blocks(step_input) if (name := field(oci, "credentials"))]
+    return [name for oci in sources(step_input) if (name := field(oci, "credentials"))]
 
 
 def resolve(reference: Reference, registries: Registries) -> str:
@@ -134,17 +135,9 @@ def idle_mounts(inputs: Iterable[Manifest], mounts: Mounts) -> list[str]:
     ]
 
 
-def _oci_blocks(step_input: Any) -> list[Any]:
-    """The `oci` of the source and of each library, as written. A library may have None."""
-    libraries = field(step_input, "libraries")
-    holders = [step_input] if field(step_input, "source") == "OCI" else []
-    holders += libraries.values() if isinstance(libraries, dict) else ()
-    return [field(holder, "oci") for holder in holders]
-
-
 def _artifacts(step_input: Manifest) -> Iterator[tuple[Reference, Manifest]]:
     """The input has yet to be checked, so what is malformed is passed by."""
-    for oci in _oci_blocks(step_input):
+    for oci in sources(step_input):
         if (reference := _parsed(field(oci, "ref"))) and isinstance(oci.get("path", "."), str):
             yield reference, oci
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Container
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from function.compose import Finding
@@ -13,6 +14,7 @@ from function.compose.sources.assemble import LAST_OVERLAY, XP_LIBRARY
 from function.compose.sources.folder import unmount
 from function.compose.sources.oci import mounted
 from function.errors import Position
+from function.kube.objects import Object
 from function.local.compositions import Step
 from function.manifests.reader import Manifest, field
 
@@ -43,23 +45,43 @@ def find(step: Step, mounts: Mounts, path: str, unsaved: Container[str] = ()) ->
             break
     if isinstance(source, Manifest) and (place := in_composition(source, path, 0)):
         return Written(*place)
-    if (folder := _folder(source, mounts)) and path not in (field(source, "files") or ()):
+    if (folder := local_folder(source_of(source), mounts)) and path not in (
+        field(source, "files") or ()
+    ):
         file = os.path.join(folder, path)
         is_there = os.path.isfile(file) or os.path.realpath(file) in unsaved
         return Written(os.path.normpath(file)) if is_there else None
     return None
 
 
-def _folder(source: Any, mounts: Mounts) -> str | None:
-    """The local folder of a step's input or of a library."""
-    if isinstance(source, str):
-        return unmount(source, mounts)
-    kind = source.get("source", "OCI")
-    if kind == "FileSystem":
-        return unmount(source["fileSystem"]["dirPath"], mounts)
-    if kind == "OCI" and (artifact := source.get("oci")):
-        return mounted(artifact["ref"], artifact.get("path") or ".", mounts)
+def source_of(holder: Any) -> str | Object | None:
+    """The folder or the `oci` of a step's input or of a library, which has yet to be checked."""
+    kind = field(holder, "source") or "OCI"
+    folder = field(holder, "fileSystem", "dirPath") if kind == "FileSystem" else holder
+    oci = field(holder, "oci") if kind == "OCI" else None
+    return folder if isinstance(folder, str) else oci if isinstance(oci, dict) else None
+
+
+def sources(step_input: Any) -> list[Any]:
+    """Those of the input itself and of its libraries."""
+    libraries = field(step_input, "libraries")
+    holders = step_input, *(libraries.values() if isinstance(libraries, dict) else ())
+    return list(filter(None, map(source_of, holders)))
+
+
+def local_folder(source: str | Object | None, mounts: Mounts) -> str | None:
+    """What stands in for a source here. It need not exist."""
+    if not isinstance(source, dict):
+        return source and unmount(source, mounts)
+    with suppress(ValueError):
+        return mounted(str(source.get("ref")), str(source.get("path") or "."), mounts)
     return None
+
+
+def missing_folders(step_input: Manifest | None, mounts: Mounts) -> list[str]:
+    """The folders of the function's pod that a step names, and that are not on this machine."""
+    folders = (each for each in sources(step_input) if isinstance(each, str))
+    return [each for each in folders if not os.path.isdir(unmount(each, mounts))]
 
 
 def in_composition(step_input: Manifest | None, file: str, line: int) -> Position | None:
@@ -102,11 +124,3 @@ def hints(step_input: Manifest | None, message: str, mounts: Mounts | None) -> l
         " or in function-ytt.yaml"
         for folder in (() if mounts is None else missing_folders(step_input, mounts))
     ]
-
-
-def missing_folders(step_input: Manifest | None, mounts: Mounts) -> list[str]:
-    """The folders of the function's pod that a step names, and that are not on this machine."""
-    libraries = field(step_input, "libraries")
-    folders = [field(step_input, "fileSystem", "dirPath")]
-    folders += libraries.values() if isinstance(libraries, dict) else ()
-    return [it for it in folders if isinstance(it, str) and not os.path.isdir(unmount(it, mounts))]

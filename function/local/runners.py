@@ -24,10 +24,7 @@ _TRACE, _ANY_REGISTRY = Inspection(trace=True), Registries()
 
 
 def read_overrides(path: Path | None, environ: Mapping[str, str]) -> tuple[Override, ...]:
-    try:
-        return compose.load_overrides(str(path), environ) if path else ()
-    except compose.ComposeError as error:
-        raise UserError(str(error)) from None
+    return compose.load_overrides(str(path), environ) if path else ()
 
 
 def mounts(folders: Mapping[str, str], base: Path) -> Mounts:

@@ -19,6 +19,7 @@ import yaml
 from function.errors import UserError
 from function.kube.objects import field
 from function.manifests.reader import Manifest, parse
+from function.manifests.shapes import written_steps
 from function.starlark import scanner
 from function.starlark.utf8 import decode
 from function.ytt.yaml import reader
@@ -359,11 +360,7 @@ def _chain(items: Sequence[Item], line: int) -> list[Item]:
 
 
 def _steps(owner: Any) -> Iterator[Manifest]:
-    spec = field(owner, "spec", "operationTemplate", "spec") or field(owner, "spec")
-    steps = field(spec, "pipeline")
-    for step in steps if isinstance(steps, list) else ():
-        if field(step, "input", "kind") == "YTT":
-            yield step
+    return (step for step in written_steps(owner) if field(step, "input", "kind") == "YTT")
 
 
 def _blocks(given: Manifest) -> Iterator[tuple[str, yaml.Node]]:

@@ -89,5 +89,5 @@ def is_definition(document: Any) -> bool:
 
 def written_steps(owner: Any) -> list[Any]:
     """Those of a Composition or an Operation that has yet to be checked."""
-    steps = field(owner, "spec", "pipeline")
+    steps = field(field(owner, "spec", "operationTemplate") or owner, "spec", "pipeline")
     return steps if isinstance(steps, list) else []

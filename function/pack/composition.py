@@ -87,7 +87,7 @@ def pack_into(
 
 
 def _ytt_steps(owner: Manifest) -> Iterator[Manifest]:
-    for step in written_steps(field(owner, "spec", "operationTemplate") or owner):
+    for step in written_steps(owner):
         if isinstance(step, Manifest) and check(Step, step).is_ytt and step.get("input"):
             yield step
 
@@ -95,10 +95,8 @@ def _ytt_steps(owner: Manifest) -> Iterator[Manifest]:
 def _packed(step: Manifest, packer: Packer) -> dict[str, Any]:
     try:
         packed = packer.packed(step["input"])
-    except ComposeError as error:
-        raise UserError(f"{error}", step["input"].where()) from None
-    except RegistryError as error:
-        raise UserError(f"{error.message}", step.where("input")) from None
+    except (ComposeError, RegistryError) as error:
+        raise UserError(error.message, step["input"].where()) from None
     names = [credentials["name"] for credentials in step.get("credentials", ())]
     for name in credential_names(packed):
         if name not in names:

@@ -11,10 +11,10 @@ from function.compose import ComposeError, Config, Workspace
 from function.compose.sources import assemble
 from function.compose.sources.base import Files
 from function.compose.sources.folder import Folders, unmount
-from function.compose.sources.oci import mounted
 from function.compose.step.input import Input, check_input
 from function.errors import UserError
 from function.kube.objects import field
+from function.local.places import local_folder, source_of
 from function.manifests.reader import Manifest
 from function.oci.reference import Reference, parse_reference
 
@@ -41,7 +41,7 @@ class Packer:
     def packed(self, given: Manifest) -> dict[str, Any]:
         """Raises `ComposeError` or `RegistryError`, where it knows no place within the input."""
         step = _validated(given)
-        own = self._read(_own(given, step), given, "fileSystem" if step.file_system else "oci")
+        own = self._read(given, given, "fileSystem" if step.file_system else "oci")
         libraries = {
             name: self._read(given["libraries"][name], given, "libraries", name)
             for name in step.libraries
@@ -77,11 +77,11 @@ class Packer:
             return {"oci": self._shelved(files, oci, is_library=True)}
         return {"files": _texts(files, f"@{name}:")}
 
-    def _read(self, source: Any, given: Manifest, *place: str) -> Files | None:
+    def _read(self, holder: Any, given: Manifest, *place: str) -> Files | None:
         """The files of a folder, or of one that is mounted in an artifact's place."""
-        folder = source if isinstance(source, str) else None
-        if oci := field(source, "oci"):
-            folder = mounted(oci["ref"], oci.get("path", "."), self.mounts)
+        folder = source_of(holder)
+        if isinstance(folder, dict):
+            folder = local_folder(folder, self.mounts)
         if folder is None:
             return None
         if not os.path.lexists(local := unmount(folder, self.mounts)):
@@ -93,7 +93,7 @@ class Packer:
         try:
             files = Folders(Config(), Workspace(self.mounts)).read(folder).files
         except ComposeError as error:
-            raise UserError(f"{error}", given.where(*place)) from None
+            raise UserError(error.message, given.where(*place)) from None
         return {
             path: _cleaned(path, content)
             for path, content in sorted(files.items())
@@ -112,13 +112,6 @@ class Packer:
         if reference.digest:
             return oci
         return {**oci, "ref": str(reference._replace(digest=self.resolve(reference)))}
-
-
-def _own(given: Manifest, step: Input) -> Any:
-    """The step's own source, in the form of a library's."""
-    if step.source == "FileSystem" and step.file_system:
-        return step.file_system.dir_path
-    return {"oci": given["oci"]} if step.source == "OCI" else None
 
 
 def _validated(given: Manifest) -> Input:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from function.compose.sources.folder import unmount
-from function.compose.sources.oci import mounted
 from function.kube.objects import field
 from function.local.compositions import Step
+from function.local.places import local_folder, sources
 from function.manifests.reader import Manifest
 from function.manifests.shapes import written_steps
 
@@ -42,14 +41,11 @@ def _is_ytt(step: Manifest) -> bool:
 
 def folders(composition: Manifest, mounts: Mapping[str, str]) -> Iterator[Folder]:
     for step in ytt_steps(composition):
-        for source in _sources(step["input"]):
+        for source in sources(step["input"]):
             named = source if isinstance(source, str) else str(source.get("ref"))
-            yield Folder(step, named, isinstance(source, str), _local(source, mounts))
-
-
-def paths(step_input: Manifest, mounts: Mapping[str, str]) -> Iterator[Path]:
-    """The local folders of one step."""
-    return filter(None, (_local(source, mounts) for source in _sources(step_input)))
+            local = local_folder(source, tuple(mounts.items()))
+            path = Path(local) if local and os.path.isdir(local) else None
+            yield Folder(step, named, isinstance(source, str), path)
 
 
 def nearby(composition: Manifest, mounts: Mapping[str, str], root: Path) -> dict[str, str]:
@@ -66,22 +62,3 @@ def nearby(composition: Manifest, mounts: Mapping[str, str], root: Path) -> dict
             if place := next(filter(os.path.isdir, places), None):
                 found[source] = str(place)
     return found
-
-
-def _local(source: str | Manifest, mounts: Mapping[str, str]) -> Path | None:
-    pairs, local = tuple(mounts.items()), None
-    if isinstance(source, str):
-        local = unmount(source, pairs)
-    else:
-        with suppress(ValueError):
-            local = mounted(str(source.get("ref")), str(source.get("path", ".")), pairs)
-    return Path(local) if local and os.path.isdir(local) else None
-
-
-def _sources(given: Manifest) -> Iterator[str | Manifest]:
-    """Each folder or artifact of a step's input."""
-    own = {"FileSystem": field(given, "fileSystem", "dirPath"), "OCI": given.get("oci")}
-    sources = [own.get(str(given.get("source")))]
-    if isinstance(libraries := given.get("libraries"), dict):
-        sources += (it if isinstance(it, str) else field(it, "oci") for it in libraries.values())
-    return (it for it in sources if it and isinstance(it, str | Manifest))

@@ -22,6 +22,7 @@ from grpc_reflection.v1alpha import reflection
 from function import __version__, compose
 from function.compose.caching import cache_bytes
 from function.compose.limits import MIB
+from function.errors import UserError
 from function.server import intake
 from function.server.log import open_log
 from function.server.malloc import tune_malloc
@@ -29,18 +30,13 @@ from function.server.metrics import Metrics
 from function.server.pool import Pool
 from function.server.process import Nursery
 from function.server.service import Service
-from function.server.settings import DEFAULT_METRICS_PORT, Settings, StartupError, split_address
+from function.server.settings import DEFAULT_METRICS_PORT, Settings, split_address
 
 FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
 
 
 def _config(settings: Settings) -> compose.Config:
-    overrides: tuple[compose.Override, ...] = ()
-    if settings.overrides:
-        try:
-            overrides = compose.load_overrides(settings.overrides, os.environ)
-        except compose.ComposeError as error:
-            raise StartupError(str(error)) from None
+    overrides = compose.load_overrides(settings.overrides, os.environ) if settings.overrides else ()
     return compose.Config(
         ttl=settings.ttl,
         mode=settings.mode,
@@ -95,9 +91,9 @@ def _credentials(folder: str) -> grpc.ServerCredentials:
         problem = f"{ca} holds no PEM certificate"
         context.load_verify_locations(ca)
     except ssl.SSLError:
-        raise StartupError(problem) from None
+        raise UserError(problem) from None
     except OSError as error:
-        raise StartupError(
+        raise UserError(
             f"cannot read {error.filename}: {error.strerror}; "
             "--tls-server-certs-dir must hold tls.crt, tls.key and ca.crt"
         ) from None
@@ -117,7 +113,7 @@ def _listen(server: grpc.aio.Server, settings: Settings) -> str:
         return f"{host}:{server.add_insecure_port(address)}"
     except (OSError, RuntimeError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise StartupError(f"cannot listen on {address} (--address): {reason}") from None
+        raise UserError(f"cannot listen on {address} (--address): {reason}") from None
 
 
 def _serve_metrics(registry: prometheus_client.CollectorRegistry, settings: Settings) -> str:
@@ -135,7 +131,7 @@ def _serve_metrics(registry: prometheus_client.CollectorRegistry, settings: Sett
         if settings.metrics_address is None and error.errno == errno.EADDRINUSE:
             logging.get_logger().warning("The metrics port is taken; no metrics", address=address)
             return ""
-        raise StartupError(
+        raise UserError(
             f"cannot listen on {address} (--metrics-address): {error.strerror}"
         ) from None
     return f"{host}:{server.server_port}"
@@ -174,7 +170,7 @@ async def _serve(
 
 
 def serve(settings: Settings) -> None:
-    """Serve until SIGTERM or SIGINT. Raises StartupError before the first call, or never."""
+    """Serve until SIGTERM or SIGINT. Raises UserError before the first call, or never."""
     tune_malloc()
     metrics = Metrics()
     with open_log(settings.debug, metrics.dropped_lines.inc), closing(Nursery()) as nursery:

@@ -23,11 +23,12 @@ from function.compose import Config, fatal_response
 from function.compose.artifacts import Fetched
 from function.compose.limits import MIB
 from function.compose.outcome import Label, Outcome
+from function.errors import UserError
 from function.server.backlog import Backlog, Call
 from function.server.channel import Kind, outcome_of
 from function.server.metrics import Metrics
 from function.server.process import Nursery, Worker
-from function.server.settings import Settings, StartupError
+from function.server.settings import Settings
 
 SLOW_SECONDS = 1.0
 SPARE_SECONDS = 60.0
@@ -316,7 +317,7 @@ class Pool:
             self._log.error("Cannot start a worker", reason=reason)
             self._loop.call_later(RESPAWN_SECONDS, self._spawn_again)
         else:
-            self._started.set_exception(StartupError(f"cannot start a worker process: {reason}"))
+            self._started.set_exception(UserError(f"cannot start a worker process: {reason}"))
 
     def _spawn_again(self) -> None:
         self._may_spawn = True

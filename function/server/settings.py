@@ -20,6 +20,7 @@ import durationpy
 
 from function.compose import Mode
 from function.compose.limits import MIB
+from function.errors import UserError
 from function.kube.objects import is_subdomain
 from function.oci.registries import Registries
 
@@ -30,10 +31,6 @@ DEFAULT_METRICS_PORT = 8080
 MAX_MESSAGE_MB = 2047
 
 RateLimitMode = Literal["disabled", "bucket"]
-
-
-class StartupError(Exception):
-    """Why the server cannot start, in one line."""
 
 
 def cpu_quota(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -210,10 +207,10 @@ class Settings:
             try:
                 values[name] = _PARSERS[name](given) if name in _PARSERS else given
             except ValueError as error:
-                raise StartupError(f"--{name.replace('_', '-')} {given!r}: {error}") from None
+                raise UserError(f"--{name.replace('_', '-')} {given!r}: {error}") from None
         settings = cls(**values)
         if not settings.insecure and not settings.tls_certs_dir:
-            raise StartupError(
+            raise UserError(
                 "no certificates: set --tls-server-certs-dir (TLS_SERVER_CERTS_DIR), "
                 "or pass --insecure to serve without TLS"
             )

@@ -11,8 +11,9 @@ import watchfiles
 
 from function.errors import UserError
 from function.kube.objects import identity
+from function.local.places import local_folder, sources
 from function.manifests.reader import Manifest
-from function.project import Project, packages, templates
+from function.project import Project, packages
 from function.testing.cases import Case
 from function.testing.running import Ending, Settings
 from function.testing.suite import Verdict, run_case
@@ -121,7 +122,8 @@ def _sources(case: Case, endings: Sequence[Ending]) -> Iterator[Path | str]:
         steps += (answer.step for answers in ending.beneath.values() for answer in answers)
         for written in (step.input for step in steps if step.is_ytt and step.input):
             yield written.file
-            yield from templates.paths(written, dict(scenario.mounts))
+            folders = (local_folder(each, scenario.mounts) for each in sources(written))
+            yield from (each for each in folders if each and os.path.isdir(each))
         for found in ending.xr, *ending.resources.values():
             try:
                 yield from (

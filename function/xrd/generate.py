@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from function import memory, wording
-from function.compose import ComposeError
 from function.compose.engines.embedded import folder_schema
 from function.errors import UserError
 from function.kube.definitions import XRD
@@ -82,11 +81,8 @@ def _empty_columns(base: Base, removed: list[str]) -> list[str]:
 
 def _exported(fields: Fields, is_optional: bool = False) -> Schema:
     """The templates' schema as ytt describes it, less the omitted keys."""
-    try:
-        with memory.limited(fields.memory_limit):
-            schema = folder_schema(str(fields.folder), fields.library)
-    except ComposeError as error:
-        raise UserError(str(error)) from None
+    with memory.limited(fields.memory_limit):
+        schema = folder_schema(str(fields.folder), fields.library)
     if schema is None:
         if is_optional:
             return {}

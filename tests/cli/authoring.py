@@ -4,6 +4,7 @@ import contextlib
 import textwrap
 from pathlib import Path
 
+import click
 import pytest
 import yaml
 from click.testing import CliRunner
@@ -72,7 +73,11 @@ def run(*args, **options):
 def evaluate(args, folder, stdin=b"", environ=None):
     """The standard output of `eval`. A refusal is a `click.ClickException`."""
     with contextlib.chdir(folder):
-        return run("eval", *args, input=stdin, env=environ, standalone_mode=False).stdout_bytes
+        result = run("eval", *args, input=stdin, env=environ)
+    if result.exit_code:
+        assert (result.exit_code, result.stdout) == (1, "")
+        raise click.ClickException(result.stderr.partition("Error: ")[2].removesuffix("\n"))
+    return result.stdout_bytes
 
 
 def write(name, content):

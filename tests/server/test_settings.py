@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from function.cli import serve
+from function.cli.main import cli
 from function.server.settings import cpu_quota
 from tests.server.running import COMMAND, LOOPBACK, SETTINGS, Server, environment, fatal, request
 from tests.server.templates import HEALTHY, healthy, word
@@ -24,7 +25,7 @@ def parse(monkeypatch):
     def run(*flags, **env):
         served = []
         monkeypatch.setattr(serve, "serve", served.append)
-        result = CliRunner().invoke(serve.command, flags, env=env, catch_exceptions=False)
+        result = CliRunner().invoke(cli, ["serve", *flags], env=env, catch_exceptions=False)
         assert (result.exit_code == 0) == bool(served)
         return served[0] if served else result.output
 

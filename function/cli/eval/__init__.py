@@ -11,9 +11,10 @@ import click
 
 from function import memory, ytt
 from function.cli import outputs
-from function.cli.console import CommandError, notice, say, write
+from function.cli.console import notice, say, write
 from function.cli.eval.files import Disk, Input, mark_files, value_layers, write_files
 from function.cli.flags import render_memory
+from function.errors import UserError
 from function.ytt.nodes import Tree
 from function.ytt.schema import openapi
 from function.ytt.yaml.syntax import YamlError
@@ -71,7 +72,7 @@ class YttCommand(click.Command):
         try:
             return super().parse_args(ctx, [name for name, on in switches.items() if on] + plain)
         except click.UsageError as error:
-            raise CommandError(f"{error.format_message()} See --help.") from None
+            raise UserError(f"{error.format_message()} See --help.") from None
 
 
 @click.command(
@@ -107,9 +108,9 @@ def _evaluate(flags: Any) -> bytes:
         with memory.limited(flags.memory_limit):
             return _render(files, layers, flags)
     except OSError as error:
-        raise CommandError(f"{error.filename}: {error.strerror}") from None
-    except (ytt.Error, YamlError, memory.OutOfMemory) as error:
-        raise CommandError(str(error)) from None
+        raise UserError(f"{error.filename}: {error.strerror}") from None
+    except (ytt.Error, YamlError) as error:
+        raise UserError(str(error)) from None
 
 
 def _split_commas(arguments: Iterable[str]) -> list[str]:
@@ -121,9 +122,9 @@ def _formats(flags: Any) -> list[str]:
     formats = _split_commas(flags.output)
     for name in formats:
         if name not in ("yaml", "json", "openapi-v3"):
-            raise CommandError(f"-o {name}: the formats of eval are yaml, json and openapi-v3")
+            raise UserError(f"-o {name}: the formats of eval are yaml, json and openapi-v3")
     if ("openapi-v3" in formats) != flags.data_values_schema_inspect and not flags.files_inspect:
-        raise CommandError("--data-values-schema-inspect and -o openapi-v3 go together: give both")
+        raise UserError("--data-values-schema-inspect and -o openapi-v3 go together: give both")
     return [name for name in formats if name != "openapi-v3"] or ["yaml"]
 
 

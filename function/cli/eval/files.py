@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from function.cli import outputs
-from function.cli.console import CommandError
+from function.errors import UserError
 from function.ytt.inputs import File, FileType, Layer, Setting, ValuesFile
 
 MARKS: dict[str, Sequence[str] | None] = {
@@ -45,9 +45,9 @@ class Disk:
         """The files of one argument, a folder's in path order."""
         alias, _, path = argument.rpartition("=")
         if re.search("(^|=)https?://", argument):
-            raise CommandError(f"{argument}: eval fetches no URLs. Download it, and name the file.")
+            raise UserError(f"{argument}: eval fetches no URLs. Download it, and name the file.")
         if "=" in alias:
-            raise CommandError(f"{argument}: expected PATH or ALIAS=PATH, with only one '='")
+            raise UserError(f"{argument}: expected PATH or ALIAS=PATH, with only one '='")
         if path == "-":
             name, content = "stdin.yml", self._standard_input()
         elif stat.S_ISDIR(os.lstat(path).st_mode):
@@ -59,7 +59,7 @@ class Disk:
 
     def _standard_input(self) -> bytes:
         if self._has_read_stdin:
-            raise CommandError("standard input can be read once, but '-' is in more than one flag")
+            raise UserError("standard input can be read once, but '-' is in more than one flag")
         self._has_read_stdin = True
         return sys.stdin.buffer.read()
 
@@ -77,7 +77,7 @@ class Disk:
             if stat.S_ISDIR(mode):
                 return b""  # ytt lists a link to a folder as a file, and never enters it.
         elif not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
-            raise CommandError(f"{path}: expected a regular file or a pipe")
+            raise UserError(f"{path}: expected a regular file or a pipe")
         with open(path, "rb") as stream:
             return stream.read()
 
@@ -85,7 +85,7 @@ class Disk:
         target = os.path.realpath(path)
         allowed = map(os.path.abspath, self._allowed_links)
         if not self._allow_all_links and all(os.path.commonpath([a, target]) != a for a in allowed):
-            raise CommandError(
+            raise UserError(
                 f"{path} is a symbolic link to {target}."
                 " To follow it, name its destination in --allow-symlink-destination."
             )
@@ -98,7 +98,7 @@ def mark_files(inputs: list[Input], marks: Sequence[str]) -> list[File]:
         pattern, key, value = _parse_mark(mark)
         matched = [each for each in inputs if pattern.fullmatch(each.name)]
         if not matched:
-            raise CommandError(f"--file-mark {mark}: no file matches. See --files-inspect.")
+            raise UserError(f"--file-mark {mark}: no file matches. See --files-inspect.")
         if key == "exclude":
             inputs = [each for each in inputs if not pattern.fullmatch(each.name)]
         elif key == "exclusive-for-output":
@@ -116,11 +116,11 @@ def _parse_mark(mark: str) -> tuple[re.Pattern[str], str, str]:
     pattern, _, setting = mark.partition(":")
     key, equals, value = setting.partition("=")
     if not equals or key not in MARKS:
-        raise CommandError(
+        raise UserError(
             f"--file-mark {mark}: expected PATH:KEY=VALUE, where KEY is one of {', '.join(MARKS)}"
         )
     if (choices := MARKS[key]) and value not in choices:
-        raise CommandError(f"--file-mark {mark}: {key} takes {', '.join(choices)}")
+        raise UserError(f"--file-mark {mark}: {key} takes {', '.join(choices)}")
     expression = re.escape(pattern).replace(r"\*\*/\*", ".+").replace(r"\*", "[^/]+")
     return re.compile(expression), key, value
 
@@ -154,7 +154,7 @@ def value_layers(flags: Any, disk: Disk) -> Iterator[Layer]:
         for argument in arguments:
             name, equals, text = argument.partition("=")
             if not equals:
-                raise CommandError(f"{flag} {argument}: expected KEY=VALUE")
+                raise UserError(f"{flag} {argument}: expected KEY=VALUE")
             library, key = _split_key(flag, name)
             content = _one_file(disk, text) if flag.endswith("file") else os.fsencode(text)
             is_yaml = flag.endswith("yaml")
@@ -164,7 +164,7 @@ def value_layers(flags: Any, disk: Disk) -> Iterator[Layer]:
 def _one_file(disk: Disk, path: str) -> bytes:
     inputs = disk.read(path)
     if len(inputs) != 1:
-        raise CommandError(f"--data-value-file: {path} is a folder, not a file")
+        raise UserError(f"--data-value-file: {path} is a folder, not a file")
     return inputs[0].file.content
 
 
@@ -173,14 +173,14 @@ def _split_library(flag: str, argument: str) -> tuple[str, str]:
     if not (colon and library.startswith("@")):
         return "", argument
     if library == "@":
-        raise CommandError(f"{flag} {argument}: expected a library's name after the '@'")
+        raise UserError(f"{flag} {argument}: expected a library's name after the '@'")
     return library, rest
 
 
 def _split_key(flag: str, argument: str) -> tuple[str, str]:
     library, key = _split_library(flag, argument)
     if ":" in key:
-        raise CommandError(f"{flag} {argument}: a ':' can only follow a library, as in @lib:key")
+        raise UserError(f"{flag} {argument}: a ':' can only follow a library, as in @lib:key")
     return library, key
 
 
@@ -190,11 +190,11 @@ def write_files(files: Mapping[str, bytes], folder: str, *, empty_first: bool) -
     root = os.path.abspath(folder)
     for target in targets:
         if os.path.commonpath([root, os.path.abspath(target)]) != root:
-            raise CommandError(f"{target} would lie outside the output folder {folder}")
+            raise UserError(f"{target} would lie outside the output folder {folder}")
     if empty_first and os.path.lexists(folder):
         real = os.path.realpath(folder)
         if os.path.commonpath([real, os.getcwd()]) == real:
-            raise CommandError(f"will not empty {folder}, which holds the current folder")
+            raise UserError(f"will not empty {folder}, which holds the current folder")
         outputs.check(Path(folder).rglob("*"))
         shutil.rmtree(folder)
     # Rendered files may hold secrets, so only their owner can read them, as with ytt.

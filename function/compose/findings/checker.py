@@ -28,7 +28,6 @@ from function.compose.redaction import Redactor
 from function.compose.step.input import Checks
 from function.compose.step.requirements import Lookups
 from function.compose.values.layers import Layer
-from function.errors import UserError
 from function.wording import first
 
 _SHOWN_FINDINGS = 20
@@ -91,13 +90,10 @@ class Check:
             self._required.need(needed_kinds(render), render)
             if self.is_waiting():
                 return
-        try:
-            if may_clash:
-                flaws = [*flaws, *identity.Search(render, schemas).verdicts(own)]
-            if self.is_thorough:
-                flaws = [*flaws, *self._other_flaws(render)]
-        except UserError as error:  # a file of schemas
-            raise ComposeError(error.message) from None
+        if may_clash:
+            flaws = [*flaws, *identity.Search(render, schemas).verdicts(own)]
+        if self.is_thorough:
+            flaws = [*flaws, *self._other_flaws(render)]
         if flaws:
             self._judge([each for each in flaws if self._counts(each)], Locator(render))
 

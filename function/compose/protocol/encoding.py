@@ -52,6 +52,7 @@ class EncodingError(ComposeError):
     """Something that a Struct cannot hold."""
 
     def __init__(self, reason: str) -> None:
+        super().__init__(reason)
         self.reason = reason
         self.keys: list[object] = []
 
