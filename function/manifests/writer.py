@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from function.errors import UserError
 from function.starlark.floats import shortest
 from function.wording import CI_COMMAND, inert
 from function.ytt.yaml.scalars import is_timestamp, resolve
@@ -131,3 +135,18 @@ def block(text: str, margin: str) -> str:
         header += "+"
     lines = text.removesuffix("\n").split("\n")
     return "\n".join([header, *(line and margin + line for line in lines)])
+
+
+def save(path: Path, pieces: Iterable[bytes], *, is_private: bool = False) -> None:
+    """Whole or not at all. A file keeps its mode, unless it is for its owner alone to read."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+            with (draft := Path(folder, "draft")).open("wb") as file:
+                file.writelines(pieces)
+            if is_private:
+                draft.chmod(0o600)
+            elif path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None

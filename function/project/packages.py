@@ -6,7 +6,6 @@ package in the cache. `deps` supplies whatever the walk finds missing, and walks
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -130,14 +129,9 @@ def write_lock(settings: Settings, pins: Iterable[Pin]) -> None:
     lock = {"apiVersion": API_VERSION, "kind": "Lock", "packages": listed}
     text = "# Written by `function-ytt deps`. Commit it.\n" + writer.dump(lock, sort=False)
     path, content = settings.path(LOCK), text.encode()
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        old = path.read_bytes().replace(b"\r\n", b"\n") if path.exists() else None
-        if old != content and (listed or old is not None):
-            scratch.write_bytes(content)
-            scratch.replace(path)
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    old = read_bytes(path).replace(b"\r\n", b"\n") if path.exists() else None
+    if old != content and (listed or old is not None):
+        writer.save(path, [content])
 
 
 def reference_of(dependency: Dependency) -> Reference:

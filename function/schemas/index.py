@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from function import __version__
 from function.errors import UserError
 from function.manifests.reader import SUFFIXES, files_below
+from function.manifests.writer import save
 from function.schemas.files import kinds_named
 
 # Less than this is read in a few hundredths of a second.
@@ -43,7 +43,9 @@ def index(path: Path) -> dict[str, list[str]]:
             f"{path} holds no schema; give CRDs, XRDs, OpenAPI v3 documents or .xpkg files"
         )
     if store and entries != kept:
-        _save(store, entries)
+        with suppress(OSError, UserError):  # Then the next run is only slower.
+            store.parent.mkdir(parents=True, exist_ok=True)
+            save(store, [json.dumps(entries).encode()])
     return files
 
 
@@ -67,12 +69,3 @@ def _load(store: Path) -> dict[str, Any]:
         return dict(json.loads(store.read_bytes()))
     except (OSError, TypeError, ValueError):
         return {}
-
-
-def _save(store: Path, entries: dict[str, Any]) -> None:
-    """Where nothing can be written, the next run is only slower."""
-    with suppress(OSError):
-        store.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=store.parent, delete=False) as file:
-            file.write(json.dumps(entries))
-        os.replace(file.name, store)

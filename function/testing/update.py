@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ def expect_error(path: Path, message: str, place: Sequence[str | int] = ()) -> N
     source = decoded(read_bytes(path), str(path))
     documents = parse(source.text, str(path))
     functools.reduce(operator.getitem, place, documents[0])["error"] = message
-    _replace(path, source.saved(edit(source.text, str(path), documents)))
+    writer.save(path.resolve(), [source.saved(edit(source.text, str(path), documents))])
 
 
 def expect_output(path: Path, documents: Sequence[Mapping[str, Any]]) -> None:
@@ -50,17 +49,4 @@ def expect_output(path: Path, documents: Sequence[Mapping[str, Any]]) -> None:
     text = "".join(chunks)
     if not same(by_title(parse(text, file)[1:]), new):
         raise UserError(f"{file}: cannot edit the expected output; delete it and update again")
-    _replace(path, source.saved(text))
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """In one step."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.new")
-    try:
-        draft.write_bytes(content)
-        shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    writer.save(path.resolve(), [source.saved(text)])

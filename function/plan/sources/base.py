@@ -91,7 +91,7 @@ def compact(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-class Store:
+class Archive:
     """Objects as JSON, in a tenth of the memory that dicts take. The last one of a name wins."""
 
     def __init__(self) -> None:
@@ -132,35 +132,35 @@ class Files(Source):
 
     is_partial = True
 
-    def __init__(self, origin: str, store: Store) -> None:
+    def __init__(self, origin: str, archive: Archive) -> None:
         self.origin = origin
-        self._store = store
+        self._archive = archive
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
-        found = self._store.get(api_version, kind, namespace, name)
+        found = self._archive.get(api_version, kind, namespace, name)
         if found is None:
             for other in self._other_versions(api_version, kind):
-                if self._store.get(other, kind, namespace, name):
+                if self._archive.get(other, kind, namespace, name):
                     raise self._wrong_version(api_version, kind, other)
         return found
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        if (api_version, kind) not in self._store.kinds:
+        if (api_version, kind) not in self._archive.kinds:
             for other in self._other_versions(api_version, kind):
                 raise self._wrong_version(api_version, kind, other)
-        return self._store.of_kind(api_version, kind, namespace)
+        return self._archive.of_kind(api_version, kind, namespace)
 
     def composed_by(self, xr: Object) -> Sequence[Object]:
         _, kind, namespace, name = identity(xr)
         addresses = *self._by_owner.get((kind, name), ()), *self._by_owner.get(("", name), ())
-        found = (self._store.get(*it) for it in addresses if namespace in ("", it.namespace))
+        found = (self._archive.get(*it) for it in addresses if namespace in ("", it.namespace))
         return [each for each in found if each and identity(each) != identity(xr)]
 
     @cached_property
     def _by_owner(self) -> dict[tuple[str, str], list[Address]]:
         """By the controller's kind and name, or with no controller, by the label of the XR."""
         index: dict[tuple[str, str], list[Address]] = {}
-        for found in map(json.loads, self._store):
+        for found in map(json.loads, self._archive):
             if field(found, "metadata", "annotations", RESOURCE_NAME):
                 owner = controller(found)
                 label = field(found, "metadata", "labels", COMPOSITE)
@@ -175,13 +175,13 @@ class Files(Source):
 
     @cached_property
     def _definitions(self) -> list[Definition]:
-        kinds = (kind for kind in self._store.kinds if kind[1] in DEFINITIONS)
-        return [Definition(found) for kind in kinds for found in self._store.of_kind(*kind)]
+        kinds = (kind for kind in self._archive.kinds if kind[1] in DEFINITIONS)
+        return [Definition(found) for kind in kinds for found in self._archive.of_kind(*kind)]
 
     def _other_versions(self, api_version: str, kind: str) -> list[str]:
         return [
             other
-            for other, its_kind in self._store.kinds
+            for other, its_kind in self._archive.kinds
             if its_kind == kind and group_of(other) == group_of(api_version)
         ]
 

@@ -14,7 +14,7 @@ from socksio import SOCKSError
 from function.errors import UserError
 from function.kube.objects import Object, field
 from function.oci.retries import pause
-from function.plan.sources.base import Address, Forbidden, Source, Store
+from function.plan.sources.base import Address, Archive, Forbidden, Source
 from function.plan.sources.kubeconfig import connect
 from function.schemas import from_openapi
 
@@ -121,7 +121,7 @@ class Cluster(Source):
         self._client = client
         self._narrow = narrow
         self._progress = progress
-        self._store = Store()
+        self._archive = Archive()
         self._groups: dict[str, dict[str, _Resource]] = {}
         self._lists: dict[tuple[str, str, str], Forbidden | None] = {}
         self._singles: dict[Address, Object | None] = {}
@@ -132,7 +132,7 @@ class Cluster(Source):
         if resource is None or (resource.is_namespaced and not namespace):
             return None
         self._load(api_version, kind, namespace)
-        return self._store.get(api_version, kind, namespace, name)
+        return self._archive.get(api_version, kind, namespace, name)
 
     def single(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         address = Address(api_version, kind, namespace, name)
@@ -145,7 +145,7 @@ class Cluster(Source):
         if not self.serves(api_version, kind):
             return []
         self._load(api_version, kind, namespace)
-        return self._store.of_kind(api_version, kind, namespace)
+        return self._archive.of_kind(api_version, kind, namespace)
 
     def serves(self, api_version: str, kind: str) -> bool:
         return self._resource(api_version, kind) is not None
@@ -197,7 +197,7 @@ class Cluster(Source):
             for page in self._client.pages(path, f"list {kind} ({api_version})"):
                 for item in page:
                     # The items of a built-in kind's list come without these.
-                    self._store.add({"apiVersion": api_version, "kind": kind} | item)
+                    self._archive.add({"apiVersion": api_version, "kind": kind} | item)
                 count += len(page)
                 self._progress(f"Reading {kind}: {count:,}")
         except Forbidden as refusal:

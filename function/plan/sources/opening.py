@@ -13,7 +13,7 @@ from function.kube.objects import Object, field
 from function.manifests import reader, splitting
 from function.manifests.reader import Manifest
 from function.plan import shapes
-from function.plan.sources.base import Address, Files, Source, Store, compact
+from function.plan.sources.base import Address, Archive, Files, Source, compact
 from function.plan.sources.saved import SAVED, SAVED_START, Saved
 
 _EDITED = ("Composition", "CompositeResourceDefinition", "CustomResourceDefinition")
@@ -47,20 +47,20 @@ def open_cluster(context: str | None, namespace: str, progress: Callable[[str], 
 
 def open_files(paths: Sequence[Path]) -> Source:
     """One saved plan, or any number of files and folders of objects."""
-    store = Store()
+    archive = Archive()
     files = [file for path in paths for file in reader.files_in(path)]
     for file in files:
         items, header = _read(file)
         for address, content in items.items():
-            store.put(address, content)
+            archive.put(address, content)
         if header.get("kind") == SAVED:
             if len(files) > 1:
                 raise UserError(f"{file} is a saved plan, which is whole; give it to --from alone")
-            return Saved(file, header, store)
+            return Saved(file, header, archive)
     origin = ", ".join(map(str, paths))
-    if not store.kinds:
+    if not archive.kinds:
         raise UserError(f"{origin} holds no objects; did the command that wrote it fail?")
-    return Files(origin, store)
+    return Files(origin, archive)
 
 
 def _read(path: Path) -> tuple[dict[Address, bytes], Object]:

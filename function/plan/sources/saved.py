@@ -12,10 +12,9 @@ Users keep these files, so a change to the format takes a new `apiVersion`, and 
 
 from __future__ import annotations
 
-import os
-import tempfile
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +23,9 @@ import pydantic
 from function.errors import UserError
 from function.kube.objects import Object
 from function.local.compositions import COMPOSITIONS
+from function.manifests.writer import save
 from function.plan.masking import Digests, Mask
-from function.plan.sources.base import Address, Files, NotSaved, Source, Store, compact
+from function.plan.sources.base import Address, Archive, Files, NotSaved, Source, compact
 
 API_VERSION = "plan.ytt.fn.crossplane.io/v1"
 SAVED = "SavedPlan"
@@ -68,7 +68,7 @@ class Header(pydantic.BaseModel):
 
 
 class Saved(Files):
-    def __init__(self, file: Path, header: Object, store: Store) -> None:
+    def __init__(self, file: Path, header: Object, archive: Archive) -> None:
         if header.get("apiVersion") != API_VERSION:
             raise UserError(
                 f"{file} is a saved plan of the version {header.get('apiVersion')}, and this"
@@ -79,13 +79,15 @@ class Saved(Files):
         except pydantic.ValidationError as error:
             field = error.errors()[0]["loc"][0]
             raise UserError(f"{file}: the field {field} is damaged; save the plan again") from None
-        super().__init__(f"{file}, saved from {self.header.origin} at {self.header.savedAt}", store)
+        super().__init__(
+            f"{file}, saved from {self.header.origin} at {self.header.savedAt}", archive
+        )
         self.is_partial = self.header.partial
         self._file = file
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         address = Address(api_version, kind, namespace, name)
-        found = self._store.get(*address)
+        found = self._archive.get(*address)
         if found and kind in COMPOSITIONS and found == _without_templates(found):
             raise self._lacks(f"the templates of the {address}")
         if found or address in self.header.absent or self._has_list(*address[:3]):
@@ -96,12 +98,12 @@ class Saved(Files):
         if not self._has_list(api_version, kind, namespace):
             within = f" in {namespace}" if namespace else ""
             raise self._lacks(f"the list of {kind} ({api_version}){within}")
-        return self._store.of_kind(api_version, kind, namespace)
+        return self._archive.of_kind(api_version, kind, namespace)
 
     def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
         if (api_version, kind, of) not in self.header.compositions:
             raise self._lacks(f'the {kind} XRs ({api_version}) of the Composition "{of}"')
-        return self._store.of_kind(api_version, kind, namespace)
+        return self._archive.of_kind(api_version, kind, namespace)
 
     def composed_by(self, xr: Object) -> Sequence[Object]:
         return super().composed_by(xr) if self.is_partial else []
@@ -147,7 +149,7 @@ class Recorder(Source):
         self.digests = Digests()
         self.source = source
         self._mask = Mask(self.digests)
-        self._store = Store()
+        self._archive = Archive()
         self._masked: set[Address] = set()
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
@@ -171,7 +173,7 @@ class Recorder(Source):
 
     def note_if_whole(self, api_version: str, kind: str, xrs: Sequence[Object]) -> None:
         """An edited XRD reaches every XR of its kind, so it can be planned only if all are here."""
-        if all(Address.of(xr) in self._store for xr in xrs):
+        if all(Address.of(xr) in self._archive for xr in xrs):
             self.header.compositions.add((api_version, kind, ""))
 
     def composed_by(self, xr: Object) -> Sequence[Object]:
@@ -191,36 +193,28 @@ class Recorder(Source):
 
     def keep(self, *objects: Object) -> None:
         for found in objects:
-            if Address.of(found) not in self._store:
-                self._store.add(self._mask.object(found))
+            if Address.of(found) not in self._archive:
+                self._archive.add(self._mask.object(found))
 
     def hide(self, found: Object, mask: Callable[[Object], Object]) -> None:
         """Also hides an XR's secrets where they were copied. A nested XR comes here twice."""
         address = Address.of(found)
         if address in self._masked:
-            found = self._store.get(*address) or found
+            found = self._archive.get(*address) or found
         self._masked.add(address)
-        self._store.add(mask(found))
+        self._archive.add(mask(found))
 
     def write(self, path: Path) -> None:
-        """Whole or not at all, and for its owner alone to read."""
         header = {
             key: sorted(value) if isinstance(value, set) else value for key, value in self.header
         }
-        try:
-            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                with open(os.open(f"{folder}/plan", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                    file.write(compact(header)[:-1] + b',"items":[')
-                    for index, content in enumerate(self._store):
-                        file.write((b",\n" if index else b"\n") + content)
-                    file.write(b"\n]}\n")
-                os.replace(f"{folder}/plan", path)
-        except OSError as error:
-            raise UserError(f"cannot write {path}: {error.strerror}") from None
+        head = compact(header)[:-1] + b',"items":['
+        items = ((b",\n" if index else b"\n") + it for index, it in enumerate(self._archive))
+        save(path, chain([head], items, [b"\n]}\n"]), is_private=True)
 
     def _one(self, get: Callable[..., Object | None], address: Address) -> Object | None:
         if (found := get(*address)) and address.kind in COMPOSITIONS:
-            self._store.add(self._mask.object(found))
+            self._archive.add(self._mask.object(found))
         elif found:
             self.keep(found)
         else:
