@@ -67,7 +67,7 @@ def plural(noun: str) -> str:
 
 def count(number: int, noun: str) -> str:
     """Such as `1 resource` or `1,200 resources`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
 def some(names: Sequence[str], shown: int = 3) -> str:

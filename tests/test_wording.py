@@ -5,6 +5,7 @@ from function.wording import count, did_you_mean, first, is_slip, some
 
 def test_a_count_takes_the_plural_unless_it_is_one():
     assert [count(n, "XR") for n in (0, 1, 1200)] == ["0 XRs", "1 XR", "1,200 XRs"]
+    assert [count(2, noun) for noun in ("policy", "status")] == ["2 policies", "2 statuses"]
 
 
 @pytest.mark.parametrize(
