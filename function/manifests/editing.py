@@ -22,7 +22,6 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -30,10 +29,11 @@ import ruamel.yaml
 import yaml
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
+from yaml import Node
 
 from function.errors import UserError
 from function.manifests import writer
-from function.manifests.nodes import find_comments, json_values
+from function.manifests.nodes import Alias, compose, find_comments, json_values
 from function.manifests.reader import Manifest, parse
 
 Entries = dict[str, Any]
@@ -58,9 +58,9 @@ def edit(text: str, file: str, new: Sequence[Any], *, keeps_style: bool = True) 
     if json_values(text):
         return "".join(writer.flow(document, indent=2) + "\n" for document in new)
     editor = _Editor(text, keeps_style)
-    roots = [root for root in _roots(text) if isinstance(root.event, yaml.CollectionStartEvent)]
+    roots = [it for it in compose(text, keeps_aliases=True) if isinstance(it, yaml.CollectionNode)]
     for root, before, after in zip(roots, old, new, strict=True):
-        editor.document(root, before, after)
+        editor.change(root, before, after)
     if _holds(result := editor.result(), list(new)):
         return result
     raise UserError(
@@ -97,39 +97,25 @@ def _holds(text: str, documents: list[Any]) -> bool:
     return False
 
 
-@dataclass
-class _Node:
-    """`children` are a list's items, or a map's keys and values in turn."""
-
-    event: Any
-    start: int
-    end: int
-    children: list[_Node] = field(default_factory=list)
-
-    def is_block(self, kind: type[yaml.Event]) -> bool:
-        return isinstance(self.event, kind) and not getattr(self.event, "flow_style", False)
-
-    def walk(self) -> Iterator[_Node]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+def _children(node: Node) -> list[Node]:
+    if isinstance(node, yaml.MappingNode):
+        return [each for pair in node.value for each in pair]
+    return node.value if isinstance(node, yaml.SequenceNode) else []
 
 
-def _roots(text: str) -> list[_Node]:
-    open_nodes = [_Node(None, 0, 0)]
-    for event in yaml.parse(text, yaml.CBaseLoader):
-        assert event.start_mark and event.end_mark
-        start, end = event.start_mark.index, event.end_mark.index
-        if isinstance(event, yaml.NodeEvent):
-            node = _Node(event, start, end)
-            open_nodes[-1].children.append(node)
-            if isinstance(event, yaml.CollectionStartEvent):
-                open_nodes.append(node)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            node = open_nodes.pop()
-            # A block's end is reported only at the next token, past any comments.
-            node.end = end if node.event.flow_style else node.children[-1].end
-    return open_nodes[0].children
+def _walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in _children(node):
+        yield from _walk(child)
+
+
+def _is_block(node: Node) -> bool:
+    return isinstance(node, yaml.CollectionNode) and not node.flow_style
+
+
+def _end(node: Node) -> int:
+    """A block's own end is reported only at the next token, past any comments."""
+    return _end(_children(node)[-1]) if _is_block(node) else int(node.end_mark.index)
 
 
 class _Editor:
@@ -138,7 +124,7 @@ class _Editor:
         self._text = text
         self._edits: list[_Edit] = []
         self._idle: dict[int, _Edit] = {}
-        self._changed_anchors: set[str] = set()
+        self._changed: set[Node] = set()
 
     def result(self) -> str:
         pieces: list[str] = []
@@ -150,44 +136,48 @@ class _Editor:
             done = max(done, end)
         return "".join(pieces) + self._text[done:]
 
-    def document(self, root: _Node, old: Any, new: Any) -> None:
-        self._changed_anchors.clear()
-        if not self._edit_inside(root, old, new):
-            self._replace_in_line(root, new)
+    def change(self, node: Node, old: Any, new: Any) -> None:
+        """A document, or a list's item."""
+        if self._edit_inside(node, old, new):
+            return
+        self._changed.update(_walk(node))
+        margin = " " * node.start_mark.column
+        start, end = node.start_mark.index, _end(node)
+        written = self._text[start:end]
+        above = "".join(f"{comment}\n{margin}" for comment in comments(margin + written))
+        ending = "\n" * written.endswith("\n")
+        self._edits.append((start, end, above + writer.flow(new) + ending))
 
-    def _edit_inside(self, node: _Node, old: Any, new: Any) -> bool:
+    def _edit_inside(self, node: Node, old: Any, new: Any) -> bool:
         """False if the node has to be written anew."""
         if same(old, new) and not self._has_stale_alias(node):
-            self._changed_anchors -= self._anchors(node)
             return True
-        if node.is_block(yaml.MappingStartEvent) and isinstance(new, dict) and new:
+        if _is_block(node) and isinstance(old, Manifest) and isinstance(new, dict) and new:
             self._edit_map(node, old, new)
-        elif node.is_block(yaml.SequenceStartEvent) and _has_same_shape(old, new):
-            for item, before, after in zip(node.children, old, new, strict=True):
-                if not self._edit_inside(item, before, after):
-                    self._replace_in_line(item, after)
+        elif _is_block(node) and isinstance(old, list) and _has_same_shape(old, new):
+            for item, before, after in zip(node.value, old, new, strict=True):
+                self.change(item, before, after)
         else:
             return False
-        if node.event.anchor and not same(old, new):
-            self._changed_anchors.add(node.event.anchor)
+        if not same(old, new):
+            self._changed.add(node)
         return True
 
-    def _edit_map(self, node: _Node, old: Manifest, new: dict[str, Any]) -> None:
+    def _edit_map(self, node: Node, old: Manifest, new: dict[str, Any]) -> None:
         names = {key.start_mark.index: name for name, (key, _) in old.nodes.items()}
-        pairs = list(zip(node.children[::2], node.children[1::2], strict=True))
-        own = [names.get(key.start) for key, _ in pairs]
+        own = [names.get(key.start_mark.index) for key, _ in node.value]
         merged = [name for name in old if name not in own]
         added = {name: value for name, value in new.items() if name not in old}
         is_merge_stale = any(name not in new or not same(new[name], old[name]) for name in merged)
         is_merge_stale |= any(
             name is None and self._has_stale_alias(value)
-            for name, (_, value) in zip(own, pairs, strict=True)
+            for name, (_, value) in zip(own, node.value, strict=True)
         )
         # Without its own entry, a key that the merge also has would come back.
         is_merge_stale |= None in own and any(name not in new for name in old)
         if is_merge_stale:
             added = {name: new[name] for name in merged if name in new} | added
-        for name, (key, value) in zip(own, pairs, strict=True):
+        for name, (key, value) in zip(own, node.value, strict=True):
             if name is None and not is_merge_stale:
                 continue
             if name is None or name not in new:
@@ -196,29 +186,29 @@ class _Editor:
             elif not self._edit_inside(value, old[name], new[name]):
                 self._replace_entry(key, value, {name: old[name]}, {name: new[name]})
         if added:
-            indent = pairs[0][0].event.start_mark.column
-            end = self._line_end(node.end)
+            indent = node.value[0][0].start_mark.column
+            end = self._line_end(node)
             self._add_lines(end, end, self._lines(added, indent), indent)
 
-    def _replace_entry(self, key: _Node, value: _Node, old: Entries, new: Entries) -> None:
-        self._changed_anchors |= self._anchors(key) | self._anchors(value)
-        indent, end = key.event.start_mark.column, self._line_end(value.end)
-        margin, is_one_line = " " * indent, "\n" not in self._text[key.start : end - 1]
-        written = self._text[key.start : value.end if is_one_line else end]
+    def _replace_entry(self, key: Node, value: Node, old: Entries, new: Entries) -> None:
+        self._changed.update(_walk(key), _walk(value))
+        indent, at, end = key.start_mark.column, key.start_mark.index, self._line_end(value)
+        margin, is_one_line = " " * indent, "\n" not in self._text[at : end - 1]
+        written = self._text[at : _end(value) if is_one_line else end]
         keeps_style = old and self._keeps_style
         restyled = _restyled(margin + written, indent, old, new) if keeps_style else ""
         lines = self._lines(new, indent, restyled)
         left = Counter(comments(lines))
         lost = []
-        for comment in comments(margin + self._text[key.start : end]):
+        for comment in comments(margin + self._text[at:end]):
             left[comment] -= 1
             lost += [comment] * (left[comment] < 0)
         if is_one_line and len(lost) == lines.count("\n") == 1:
-            lines = lines[:-1] + re.sub(r"^(?=#)", " ", self._text[value.end : end].lstrip(":"))
+            lines = lines[:-1] + re.sub(r"^(?=#)", " ", self._text[_end(value) : end].lstrip(":"))
         else:
             lines = "".join(f"{margin}{comment}\n" for comment in lost) + lines
-        start = key.start - indent
-        if before := self._text[start : key.start].rstrip():  # The dash of a list's item.
+        start = at - indent
+        if before := self._text[start:at].rstrip():  # The dash of a list's item.
             lines = before + (lines[len(before) :] or "\n")
         self._add_lines(start, end, lines, indent)
 
@@ -246,28 +236,12 @@ class _Editor:
         flow = writer.flow
         return "".join(f"{' ' * indent}{flow(k)}: {flow(v)}\n" for k, v in entries.items())
 
-    def _replace_in_line(self, node: _Node, new: Any) -> None:
-        self._changed_anchors |= self._anchors(node)
-        margin = " " * node.event.start_mark.column
-        written = self._text[node.start : node.end]
-        above = "".join(f"{comment}\n{margin}" for comment in comments(margin + written))
-        ending = "\n" * written.endswith("\n")
-        self._edits.append((node.start, node.end, above + writer.flow(new) + ending))
-
-    def _line_end(self, index: int) -> int:
+    def _line_end(self, node: Node) -> int:
         """A block scalar already ends with its line."""
-        return self._text.index("\n", index - 1) + 1
+        return self._text.index("\n", _end(node) - 1) + 1
 
-    def _has_stale_alias(self, node: _Node) -> bool:
-        return bool(self._changed_anchors) and any(
-            type(each.event) is yaml.AliasEvent and each.event.anchor in self._changed_anchors
-            for each in node.walk()
-        )
-
-    @staticmethod
-    def _anchors(node: _Node) -> set[str]:
-        events = (each.event for each in node.walk())
-        return {e.anchor for e in events if e.anchor and type(e) is not yaml.AliasEvent}
+    def _has_stale_alias(self, node: Node) -> bool:
+        return any(isinstance(each, Alias) and each.value in self._changed for each in _walk(node))
 
 
 def _has_same_shape(old: list[Any], new: Any) -> bool:

@@ -18,7 +18,11 @@ _SPACE = re.compile(r"\s*")
 _STARTS = {yaml.MappingStartEvent: yaml.MappingNode, yaml.SequenceStartEvent: yaml.SequenceNode}
 
 
-def compose(text: str) -> Iterator[yaml.Node]:
+class Alias(yaml.Node):
+    """Where an alias stands. Its value is the anchor's node, which otherwise stands there too."""
+
+
+def compose(text: str, *, keeps_aliases: bool = False) -> Iterator[yaml.Node]:
     """Each document's root. As for kubectl, JSON objects may follow one another with no `---`."""
     # libyaml is what Kubernetes' parser descends from.
     events: Any = _json_events(text) if json_values(text) else yaml.parse(text, yaml.CBaseLoader)
@@ -47,6 +51,8 @@ def compose(text: str) -> Iterator[yaml.Node]:
             if event.anchor not in anchors:
                 raise yaml.MarkedYAMLError(None, None, "found undefined alias", event.start_mark)
             node = anchors[event.anchor]
+            if keeps_aliases:
+                node = Alias("", node, event.start_mark, event.end_mark)
         else:
             anchors.clear()
             continue

@@ -20,6 +20,7 @@ from function.manifests.reader import parse, parse_value
         ("- a: 1\n  c:  3\n", "- a: 1\n  c:  3\n  d: 4\n"),
         ("a: 1\n", "a: true\n"),
         ("a: # why\nb: 1\n", "a: x # why\nb: 1\n"),
+        ("a: &x\n  b: 1\n  c: &x 2\nd: *x\n", "a: &x\n  b: 3\n  c: &x 2\nd: *x\n"),
     ],
 )
 def test_only_what_changes_is_written_anew(before, after):
