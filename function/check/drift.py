@@ -15,8 +15,7 @@ from function.compose.step.input import Input
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.errors import Position, Problem
 from function.kube.fieldpath import lookup, parse_path
-from function.kube.objects import field
-from function.manifests.editing import same
+from function.kube.objects import field, same
 from function.manifests.reader import Manifest
 from function.manifests.writer import flow
 from function.wording import did_you_mean

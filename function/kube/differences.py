@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from function.kube import stored
 from function.kube.definitions import with_defaults
 from function.kube.fieldsets import Place, Schema, owners
-from function.kube.objects import ABSENT, Object, field
+from function.kube.objects import ABSENT, Object, field, same
 
 MAY_BE_DEFAULT = "unless that is its default; give the kind's CRD to tell"
 
@@ -159,9 +159,8 @@ def _leaves(path: tuple[Any, ...], value: Any) -> Iterator[Difference]:
 
 
 def _is_same(at: Place, old: Any, new: Any) -> bool:
-    """To Python, and not to JSON, true is 1."""
     return (
-        (old == new and isinstance(old, bool) == isinstance(new, bool))
+        same(old, new)
         or stored.is_same_quantity(at.path, old, new, at.is_go and at.path[0] != "metadata")
         or (at.is_go and stored.is_filled_in(at.path[-1], new))
     )

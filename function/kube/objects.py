@@ -93,6 +93,15 @@ def patched(base: Any, patch: Any) -> Any:
     return result
 
 
+def same(left: Any, right: Any) -> bool:
+    """Equality as in JSON, where 1 is 1.0 and is not true."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
 def has_null(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(has_null, value.values() if isinstance(value, dict) else value))

@@ -32,6 +32,7 @@ from ruamel.yaml.util import load_yaml_guess_indent
 from yaml import Node
 
 from function.errors import UserError
+from function.kube.objects import same
 from function.manifests import writer
 from function.manifests.nodes import Alias, compose, find_comments, json_values
 from function.manifests.reader import Manifest, parse
@@ -76,15 +77,6 @@ def replaced(value: Any, replacements: dict[int, Any]) -> Any:
     if isinstance(value, dict):
         return {key: replaced(item, replacements) for key, item in value.items()}
     return [replaced(item, replacements) for item in value] if isinstance(value, list) else value
-
-
-def same(left: Any, right: Any) -> bool:
-    """Equality as in JSON, where 1 is 1.0 and is not true."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
 
 
 def comments(text: str) -> list[str]:

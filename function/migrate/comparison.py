@@ -17,7 +17,7 @@ from function.compose.protocol.response import OUR_CONDITIONS
 from function.errors import UserError
 from function.kube import objects, stored
 from function.kube.fieldpath import format_path
-from function.kube.objects import ABSENT, Object
+from function.kube.objects import ABSENT, Object, same
 from function.local import cluster, standins
 from function.local.compositions import Step
 from function.local.pipeline import Fatal, Functions
@@ -26,7 +26,6 @@ from function.local.scenario import Provider, Scenario
 from function.local.simulation import Round, simulate
 from function.local.simulation.providers import CONNECTION
 from function.local.state import State
-from function.manifests.editing import same
 from function.manifests.writer import flow
 from function.migrate.reads import Reads, Wanted
 from function.migrate.samples import filled

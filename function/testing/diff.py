@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from function.kube.objects import ABSENT, field
+from function.kube.objects import ABSENT, field, same
 from function.local.composed import RESOURCE_NAME
-from function.manifests.editing import same
 from function.wording import count, did_you_mean
 
 FieldPath = tuple[str | int, ...]

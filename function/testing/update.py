@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from function.errors import UserError
+from function.kube.objects import same
 from function.manifests import splitting, writer
-from function.manifests.editing import comments, edit, same
+from function.manifests.editing import comments, edit
 from function.manifests.reader import decoded, objects, parse, parse_value, read_bytes
 from function.testing.diff import by_title
 

@@ -12,7 +12,7 @@ from collections.abc import Collection
 from typing import Any
 
 from function.errors import UserError
-from function.manifests.editing import same
+from function.kube.objects import same
 from function.xrd.openapi import BOUNDS, Schema, is_free, sayable_rules, structural
 
 _REPLACED = ("title", "description", "example", "enum", *BOUNDS)

@@ -15,8 +15,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from function.kube.objects import same
 from function.manifests import writer
-from function.manifests.editing import same
 from function.patches.code import literal
 from function.xrd.openapi import PRESERVE, Schema, is_free, sayable_rules
 

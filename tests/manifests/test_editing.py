@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from function.kube.objects import same
 from function.manifests import writer
-from function.manifests.editing import comments, edit, same
+from function.manifests.editing import comments, edit
 from function.manifests.reader import parse, parse_value
 
 

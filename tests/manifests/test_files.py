@@ -8,8 +8,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from function.kube.objects import same
 from function.manifests import writer
-from function.manifests.editing import same
 from function.manifests.reader import parse_value
 from tests.cli.authoring import (
     LOADS,
