@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 from function.starlark import nodes
 from function.starlark.nodes import Expr, HostExpr, HostStmt, Node, Stmt
 from function.starlark.pyast import call
-from function.ytt.template.outline import Branch
 
 _COUNT = "h_count"
 _BLOCKS = ("body", "otherwise")
@@ -63,15 +62,6 @@ class Coverage:
         return [
             Counted(*file, probes.take()) for file, probes in self._files.items() if probes.is_due
         ]
-
-
-def separate_nodes(branch: Branch) -> None:
-    """Makes each node a statement of its own, where a whole subtree would be one expression."""
-    branch.closed = not branch.parts
-    for part in branch.parts:
-        part.closed = False
-        if type(part.value) is Branch:
-            separate_nodes(part.value)
 
 
 class _Probes:

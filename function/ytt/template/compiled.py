@@ -14,7 +14,6 @@ from function.starlark.module import Loader, Module
 from function.starlark.nodes import Stmt
 from function.starlark.parser import parse
 from function.starlark.utf8 import decode
-from function.ytt.coverage import separate_nodes
 from function.ytt.errors import Refusal
 from function.ytt.inputs import Options
 from function.ytt.nodes import Doc, Position, copy_tree
@@ -211,12 +210,11 @@ class Compiled:
     def _write(self, items: list[Item], marked: bool, calls: ReplaceCalls) -> SourceWriter:
         lines = {call.line for call in calls.direct}
         allow_comments = self.options.ignore_unknown_comments
-        outliner = Outliner(self.path, self.content, allow_comments, lines, calls.anywhere)
-        outline = outliner.outline(items)
-        if self.options.coverage:
-            separate_nodes(outline)
+        # Coverage counts statements, so each node must be one.
+        all_open = calls.anywhere or self.options.coverage is not None
+        outliner = Outliner(self.path, self.content, allow_comments, lines, all_open)
         writer = SourceWriter(Literals(self.path, marked))
-        writer.add_branch(outline)
+        writer.add_branch(outliner.outline(items))
         return writer
 
 
