@@ -114,7 +114,7 @@ class Compiler(ExpressionCompiler):
         if isinstance(target, nodes.Dot):
             place = self.code(target.value), ast.Constant(target.name)
             return [ast.Expr(self.helper("set_attribute", value, *place))]
-        assert isinstance(target, nodes.TupleExpr | nodes.ListExpr)
+        assert isinstance(target, nodes.SequenceExpr)
         items, rest = target.items, Block()
         names = [self.variable(item.binding) for item in items if isinstance(item, nodes.Name)]
         if len(names) < len(items):

@@ -118,11 +118,9 @@ class ExpressionCompiler:
                 return self.binary(node)
             case nodes.Index():
                 return self.helper("index", self.code(node.value), self.code(node.key)), None
-            case nodes.ListExpr():
-                items = [self.code(item) for item in node.items]
-                return self.helper("List", pack(items)), List
-            case nodes.TupleExpr():
-                return pack([self.code(item) for item in node.items]), tuple
+            case nodes.SequenceExpr():
+                items = pack([self.code(item) for item in node.items])
+                return (self.helper("List", items), List) if node.is_list else (items, tuple)
             case nodes.DictExpr():
                 return self.dict_display(node), Dict
             case nodes.Unary():
@@ -298,7 +296,7 @@ def _value(constant: Any) -> Any:
 
 def _items(code: Any, node: Expr) -> list[ast.expr] | None:
     """The code of each item, if `node` is a list or tuple display."""
-    if isinstance(node, nodes.ListExpr | nodes.TupleExpr):
+    if isinstance(node, nodes.SequenceExpr):
         return list((code if type(code) is ast.Tuple else code.args[0]).elts)
     return None
 

@@ -57,18 +57,13 @@ class Literal(Expr):
         self.line, self.value = line, value
 
 
-class ListExpr(Expr):
-    __slots__ = ("items",)
+class SequenceExpr(Expr):
+    """A tuple or a list, written item by item."""
 
-    def __init__(self, line: int, items: list[Expr]) -> None:
-        self.line, self.items = line, items
+    __slots__ = ("is_list", "items")
 
-
-class TupleExpr(Expr):
-    __slots__ = ("items",)
-
-    def __init__(self, line: int, items: list[Expr]) -> None:
-        self.line, self.items = line, items
+    def __init__(self, line: int, items: list[Expr], is_list: bool = False) -> None:
+        self.line, self.items, self.is_list = line, items, is_list
 
 
 class DictExpr(Expr):

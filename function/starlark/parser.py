@@ -241,7 +241,7 @@ class _Parser:
         if self.kind != ",":
             return first
         line = self.token.line
-        return nodes.TupleExpr(line, self.more_items(first, parenthesized))
+        return nodes.SequenceExpr(line, self.more_items(first, parenthesized))
 
     def more_items(self, first: Expr, may_trail: bool) -> list[Expr]:
         items = [first]
@@ -320,7 +320,7 @@ class _Parser:
             raise self.unexpected("primary expression")
         self.advance()
         if kind == "(":
-            inner = nodes.TupleExpr(line, []) if self.kind == ")" else self.expression(True)
+            inner = nodes.SequenceExpr(line, []) if self.kind == ")" else self.expression(True)
             self.expect(")")
             return inner
         if kind == "[":
@@ -338,7 +338,7 @@ class _Parser:
                 return nodes.Comprehension(line, None, first, self.clauses("]"))
             items = self.more_items(first, may_trail=True)
         self.expect("]")
-        return nodes.ListExpr(line, items)
+        return nodes.SequenceExpr(line, items, is_list=True)
 
     def dict_display(self, line: int) -> Expr:
         entries: list[tuple[Expr, Expr]] = []
@@ -378,7 +378,7 @@ class _Parser:
         while self.kind == ",":
             self.advance()
             targets.append(self.operand())
-        return targets[0] if len(targets) == 1 else nodes.TupleExpr(targets[0].line, targets)
+        return targets[0] if len(targets) == 1 else nodes.SequenceExpr(targets[0].line, targets)
 
     def subscript(self, line: int, value: Expr) -> Expr:
         bounds = [None if self.kind == ":" else self.expression()]

@@ -95,7 +95,7 @@ class _Resolver:
                 self.visit((node.left, node.right))
             case nodes.Index():
                 self.visit((node.value, node.key))
-            case nodes.ListExpr() | nodes.TupleExpr():
+            case nodes.SequenceExpr():
                 self.visit(node.items)
             case nodes.DictExpr():
                 self.visit([part for entry in node.entries for part in entry])
@@ -118,7 +118,7 @@ class _Resolver:
                 self.visit((node.value,))
             case nodes.Assign():
                 self.visit((node.value,))
-                if node.op and isinstance(node.target, nodes.TupleExpr | nodes.ListExpr):
+                if node.op and isinstance(node.target, nodes.SequenceExpr):
                     raise self.error(node, f"can't use several targets with {node.op}=")
                 self.assign(node.target)
             case nodes.If():
@@ -201,7 +201,7 @@ class _Resolver:
                 target.binding = self.globals.setdefault(name, Binding(name, "global"))
         elif isinstance(target, nodes.Index | nodes.Dot):
             self.visit((target,))
-        elif isinstance(target, nodes.TupleExpr | nodes.ListExpr) and target.items:
+        elif isinstance(target, nodes.SequenceExpr) and target.items:
             for item in target.items:
                 self.assign(item)
         else:

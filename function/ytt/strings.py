@@ -52,7 +52,7 @@ def _walk(tree: Any) -> Iterator[tuple[str, str]]:
                 pending.append((getattr(statement, "value", None), role))
             case list() | tuple():
                 pending += ((item, role) for item in node)
-            case nodes.ListExpr() | nodes.TupleExpr():
+            case nodes.SequenceExpr():
                 pending.append((node.items, role))
             case Branch():
                 for part in node.parts:

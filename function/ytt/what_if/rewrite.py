@@ -40,7 +40,7 @@ def _either(got: list[ast.expr]) -> ast.expr:
 
 
 def _shape(target: Expr) -> Shape:
-    if isinstance(target, nodes.TupleExpr | nodes.ListExpr):
+    if isinstance(target, nodes.SequenceExpr):
         return tuple(map(_shape, target.items))
     return None
 
