@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import select
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from traceback import walk_stack
 from types import FrameType
 
@@ -33,8 +34,13 @@ class Stopped(BaseException):
         self.stack = stack
 
 
+def is_outdated(seconds: float = 0) -> bool:
+    """Whether a newer job is on the worker's standard input, or comes within the seconds."""
+    return bool(select.select([0], [], [], seconds)[0])
+
+
 @contextlib.contextmanager
-def bounded(is_outdated: Callable[[], bool]) -> Iterator[None]:
+def bounded() -> Iterator[None]:
     """Around one render, in the main thread."""
     if is_outdated():
         raise Outdated

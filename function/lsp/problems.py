@@ -4,73 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
 
-from function.compose import Cause, Finding
+from function.compose import Cause
+from function.compose.composer import locate
 from function.errors import Position, UserError
-from function.lsp import symbols
-from function.lsp.limits import Stopped
 from function.lsp.reports import Problem
-from function.lsp.text import Documents, Edit, Home, Span, Template
-from function.manifests.reader import Manifest
+from function.lsp.text import Documents, Edit, Span, Template
 from function.starlark.errors import CompileError, LimitError
 from function.starlark.parser import parse
 from function.starlark.utf8 import decode, encode
 from function.wording import Advice
 from function.ytt import ANNOTATIONS
-
-
-class Placer:
-    """For the files of one ytt directory. `otherwise` is blamed for what lies in none of them."""
-
-    def __init__(
-        self, homes: Mapping[str, Home | None], documents: Documents, otherwise: Span
-    ) -> None:
-        self._homes, self._documents, self._otherwise = homes, documents, otherwise
-
-    def template(self, path: str) -> Template | None:
-        home = self._homes.get(path)
-        return self._documents.template(home) if home else None
-
-    def at(self, path: str, line: int, cause: Cause) -> Problem:
-        if template := self.template(path):
-            return placed(template, line - 1, cause)
-        message = f"{path}:{line}: {cause.text}" if path else cause.text
-        return Problem(self._otherwise, message, cause.finding)
-
-    def finding(self, finding: Finding) -> Problem:
-        return self.at(finding.file, finding.line, finding.cause)._replace(severity="Warning")
-
-    def stopped(self, error: Stopped) -> Problem:
-        own = (frame for frame in reversed(error.stack) if self.template(frame.path))
-        path, line, _ = next(own, ("", 0, ""))
-        return self.at(path, line, Cause(error.message))
-
-    def error(self, cause: Cause) -> Iterator[Problem]:
-        """It also shows in each file that led to it."""
-        lines: dict[str, int] = {}
-        for path, line in cause.places:
-            if self.template(path):
-                lines.setdefault(path, line)
-        first = next(iter(cause.places), None)
-        elsewhere = f"{first[0]}:{first[1]}: {cause.text}" if first else cause.text
-        if not lines:
-            yield Problem(self._otherwise, elsewhere, cause.finding)
-        for place in lines.items():
-            yield self.at(*place, cause if place == first else cause._replace(text=elsewhere))
-
-    def invalid_values(self, causes: Iterable[Cause], xr: Manifest) -> Iterator[Problem]:
-        """Each shows in the sample XR, and where the schema declares the value."""
-        templates = [found for path in self._homes if (found := self.template(path))]
-        for cause in causes:
-            path = cause.value or ("",)
-            declared = symbols.declaration(templates, [*map(str, path[path[0] == "spec" :])])
-            if declared:
-                yield placed(declared[0], declared[1].line - 1, cause)
-            if xr.file and path[0] == "spec":
-                yield at_place(xr.where(*path), cause, self._documents)
-            elif not declared:
-                yield Problem(self._otherwise, cause.text)
 
 
 def guess(problem: Problem, lacking: str) -> Problem:
@@ -83,15 +27,18 @@ def at_place(where: Position, cause: Cause, documents: Documents) -> Problem:
     return placed(documents[os.path.realpath(where.file)].whole, where.line - 1, cause)
 
 
-def of_user_error(error: UserError, file: str, documents: Documents) -> list[Problem]:
+def of_error(error: Exception, file: str, documents: Documents) -> list[Problem]:
     """It shows in `file` too, since that is left unchecked."""
+    top = documents[file].whole.whole(0)
+    if not isinstance(error, UserError):  # Its text may hold a secret.
+        return [Problem(top, f"internal error, please report it: {locate(error)}")]
     problems = [
         at_place(where or Position(file), Cause(text, advice=advice), documents)
         for text, where, advice in error.mistakes
     ]
     if all(each.span.file != file for each in problems):
         text = f"this file is not rendered: {error.message}"
-        problems.append(Problem(documents[file].whole.whole(0), text, severity="Information"))
+        problems.append(Problem(top, text, severity="Information"))
     return problems
 
 

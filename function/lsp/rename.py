@@ -64,8 +64,7 @@ def _edits(view: View, old: str, new: str) -> Iterator[Edit]:
 def _passed_on(view: View, unit: Unit, read: Read, new: str) -> Iterator[Edit]:
     """A name that reaches `xp` through a function of the template's own, as in `id_of("vpc")`."""
     for depth, (path, line) in enumerate([(read.file, read.line), *read.callers]):
-        home = unit.homes.get(path)
-        if not (template := home and view.documents.template(home)):
+        if not (template := view.documents.template(unit.homes.get(path))):
             break
         for each in symbols.mentions(template):
             opener = template.token(each.call.opener).row + 1 if each.call else 0

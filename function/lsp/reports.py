@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from function.compose.outcome import Read
 from function.lsp.text import Edit, Home, Span
+from function.schemas import Catalog
 from function.ytt.probes import Probe, Seen
 
 HEAD = 8
@@ -98,8 +101,9 @@ class Report:
     sample: str = ""
     samples: list[str] = field(default_factory=list)
     secrets: set[bytes] = field(default_factory=set)
-    schema_paths: list[Path] = field(default_factory=list)
-    definitions: list[Any] = field(default_factory=list)
+
+    schemas: tuple[tuple[Path, ...], str] = (), "[]"
+    """What `catalog` takes."""
 
     xrd: tuple[str, int, str] | None = None
     """The file and the line of the XR's definition, and the XR's version."""
@@ -110,11 +114,14 @@ class Planned(NamedTuple):
 
     number: int
 
-    fingerprints: dict[str, str]
-    """By the key of each report that the open files need."""
+    reports: dict[str, Report]
+    """Those that the open files need, by their keys, before anything has run."""
 
-    files: dict[str, list[str]]
-    """Likewise."""
+
+@lru_cache(maxsize=4)
+def catalog(paths: tuple[Path, ...], definitions: str) -> Catalog:
+    """The definitions are JSON. Each process clears the cache when files may have changed."""
+    return Catalog(paths, json.loads(definitions))
 
 
 def packed(message: Job | Report | Planned) -> bytes:

@@ -348,7 +348,8 @@ async def _preview(*arguments: Any) -> str:
         uri = server.uri(str(server.previews[file]))
         server.window_show_document(lsp.ShowDocumentParams(uri, take_focus=True))
     else:
-        _say(f"The preview is in {server.previews[file]}")
+        where = f"The preview is in {server.previews[file]}"
+        server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, where))
     return text
 
 
@@ -376,7 +377,3 @@ async def _choose(*arguments: Any) -> str | None:
             server.session.chosen[report.key] = label
     server.session.changed()
     return str(label)
-
-
-def _say(text: str) -> None:
-    server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, text))

@@ -8,13 +8,10 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
-from function.lsp.reports import HEAD, Job, Planned, Problem, Report, packed
+from function.lsp.reports import HEAD, Job, Planned, Problem, Report, catalog, packed
 from function.lsp.text import Documents, Template
 from function.lsp.view import View
-from function.schemas import Catalog
 
 _STAGES = ("read", "rendered", "whole")
 _PATIENCE = 10
@@ -30,16 +27,17 @@ class Session:
         self.reports: dict[str, Report] = {}
         self._on_news = on_news
         self._number = self._generation = 0
-        self._planned = Planned(0, {}, {})
+        self._planned = Planned(0, {})
         self._news = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._process: asyncio.subprocess.Process | None = None
         self._has_planned = False
-        self._catalogs: dict[str, tuple[Any, Catalog]] = {}
 
     def changed(self, on_disk: bool = False) -> None:
         self._number += 1
-        self._generation += on_disk
+        if on_disk:
+            self._generation += 1
+            catalog.cache_clear()
         if self._process:
             self._send()
         elif not self._task or self._task.done():
@@ -58,23 +56,26 @@ class Session:
     def has_reached(self, file: str, stage: str) -> bool:
         """Whether all that the file needs has come so far, with the texts as they are now."""
         return self.is_planned and all(
-            (report := self.reports.get(key))
-            and report.fingerprint == self._planned.fingerprints[key]
-            and _STAGES.index(report.stage) >= _STAGES.index(stage)
-            for key, files in self._planned.files.items()
-            if file in files
+            self._has_come(each, stage)
+            for each in self._planned.reports.values()
+            if file in each.files
         )
 
-    async def reach(self, file: str, stage: str, seconds: float) -> bool:
+    def _has_come(self, planned: Report, stage: str) -> bool:
+        report = self.reports.get(planned.key)
+        if not report or report.fingerprint != planned.fingerprint:
+            return False
+        return _STAGES.index(report.stage) >= _STAGES.index(stage)
+
+    async def reach(self, file: str, stage: str, seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not self.has_reached(file, stage):
                     await self._news.wait()
-        return self.has_reached(file, stage)
 
     def reports_on(self, file: str) -> list[Report]:
         """The one whose sample was chosen last comes first."""
-        keys = [key for key, files in self._planned.files.items() if file in files]
+        keys = [key for key, each in self._planned.reports.items() if file in each.files]
         keys = [*(key for key in reversed(self.chosen) if key in keys), *keys]
         return [self.reports[key] for key in dict.fromkeys(keys) if key in self.reports]
 
@@ -82,16 +83,7 @@ class Session:
         """There is always one."""
         reports = self.reports_on(template.home[0])
         own = [it for it in reports if any(template.home in u.texts for u in it.units.values())]
-        return [
-            View(template, self.documents, report, partial(self._catalog, report))
-            for report in own or reports or [Report("", "", [])]
-        ]
-
-    def _catalog(self, report: Report) -> Catalog:
-        sources = report.schema_paths, report.definitions, self._generation
-        if self._catalogs.get(report.key, [None])[0] != sources:
-            self._catalogs = {report.key: (sources, Catalog(*sources[:2]))}
-        return self._catalogs[report.key][1]
+        return [View(template, self.documents, it) for it in own or reports or [Report("", "", [])]]
 
     def _send(self) -> None:
         assert self._process and self._process.stdin
@@ -131,20 +123,17 @@ class Session:
             if self.is_planned:  # As it is, this render is not tried again.
                 span = self.documents[report.files[0]].whole.whole(0)
                 text = "the render ended its process; look for a value that grows without end"
-                self._hear(replace(report, problems=[Problem(span, text)]))
+                self._hear(replace(report, stage="whole", problems=[Problem(span, text)]))
 
     def _unfinished(self) -> Report | None:
         """The first that this worker has taken on, and has yet to send whole."""
-        for key, fingerprint in self._planned.fingerprints.items() if self._has_planned else ():
-            report = self.reports.get(key)
-            if not report or (report.fingerprint, report.stage) != (fingerprint, "whole"):
-                return Report(key, fingerprint, self._planned.files[key], "whole")
-        return None
+        planned = self._planned.reports.values() if self._has_planned else ()
+        return next((each for each in planned if not self._has_come(each, "whole")), None)
 
     def _hear(self, message: Planned | Report) -> None:
         if isinstance(message, Planned):
             self._planned, self._has_planned = message, True
-            self.reports = {k: it for k, it in self.reports.items() if k in message.files}
+            self.reports = {k: it for k, it in self.reports.items() if k in message.reports}
         else:
             if earlier := self.reports.get(message.key):
                 _carry_over(earlier, message)
@@ -158,7 +147,7 @@ def _carry_over(earlier: Report, report: Report) -> None:
     """While a line is being typed nothing renders, so what was last known still serves."""
     if not report.units:
         report.units = {k: replace(it, texts={}, rendered=None) for k, it in earlier.units.items()}
-        report.schema_paths, report.definitions = earlier.schema_paths, earlier.definitions
+        report.schemas = earlier.schemas
     if report.stage != "whole" or any(unit.rendered is None for unit in report.units.values()):
         report.secrets |= earlier.secrets
     if report.stage == "read":

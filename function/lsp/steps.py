@@ -24,23 +24,19 @@ from function.compose.redaction import secrets_in
 from function.compose.sources.catalog import local_directory
 from function.compose.step.input import parse_input
 from function.errors import Position
-from function.kube.objects import copied, field
+from function.kube.definitions import XRD
+from function.kube.objects import field
 from function.local import findings, places
 from function.local.compositions import OPERATIONS, Step
-from function.local.pipeline import Answer, Fatal, Functions
+from function.local.pipeline import Fatal, Functions
 from function.local.scenario import Scenario
 from function.local.simulation import simulate
 from function.lsp import limits, problems, targets
-from function.lsp.problems import Placer
-from function.lsp.rendering import (
-    PROBES,
-    Files,
-    Rendering,
-)
-from function.lsp.reports import Problem, Report, Resource
+from function.lsp.rendering import PROBES, Directory, bounded, workspace
+from function.lsp.reports import Problem, Report, Resource, catalog
 from function.lsp.targets import Pipeline
-from function.lsp.text import Home
-from function.manifests.reader import Manifest
+from function.lsp.text import Documents, Home
+from function.manifests.reader import Manifest, located_copy
 from function.manifests.shapes import written_steps
 from function.plan.masking import secret_values
 from function.project import Pair, settings
@@ -53,17 +49,17 @@ _PAUSE = 0.3
 class Steps:
     """A Composition's or an Operation's."""
 
-    def __init__(self, rendering: Rendering, target: Pipeline, chosen: str | None) -> None:
-        self._rendering, self._report = rendering, rendering.report
-        self._documents, self._owner = rendering.documents, target.owner
-        self._files: dict[str, Files] = {}
-        self._placers: dict[str, Placer] = {}
+    def __init__(
+        self, report: Report, documents: Documents, target: Pipeline, chosen: str | None
+    ) -> None:
+        self._report, self._documents, self._owner = report, documents, target.owner
+        self._directories: dict[str, Directory] = {}
         self._request = b""
         self._report.samples = list(target.samples)
         first = next(iter(target.samples), "")
         self._report.sample = chosen if chosen and chosen in target.samples else first
         self._scenario = self._filled(target, target.samples.get(self._report.sample))
-        self._workspace = replace(rendering.workspace, mounts=self._scenario.mounts)
+        self._workspace = replace(workspace(documents), mounts=self._scenario.mounts)
         asked = Inspection(trace=True, findings=True, schemas=self._scenario.catalog)
         self._functions = Functions(
             partial(self._call, Composer(Config(), self._workspace)),
@@ -78,15 +74,14 @@ class Steps:
         yield replace(report, problems=[])
         found = list(self._reconcile()) if is_whole else []
         is_sound = is_whole and all(unit.rendered is not None for unit in report.units.values())
-        for name, unit in report.units.items():
-            if unit.rendered is None or not report.sample:
-                placer = self._placers[name]
-                report.problems += self._rendering.without_running(self._files[name], unit, placer)
+        for directory in self._directories.values():
+            if directory.unit.rendered is None or not report.sample:
+                report.problems += directory.without_running()
         # With no sample, a made-up XR gave some values, but its errors say nothing.
         report.problems += found if report.sample else ()
         if is_sound and report.sample and not self._scenario.subject.is_operation:
             yield replace(report, stage="rendered")
-            if self._rendering.is_outdated(_PAUSE):
+            if limits.is_outdated(_PAUSE):
                 raise limits.Outdated
             try:
                 report.problems += self._simulate()
@@ -95,15 +90,14 @@ class Steps:
         yield replace(report, stage="whole")
 
     def _filled(self, target: Pipeline, given: Scenario | None) -> Scenario:
-        project, documents, report = target.project, self._documents, self._report
+        project, fresh = target.project, partial(targets.fresh, documents=self._documents)
         run = given or Scenario(xr=[targets.bare_xr(self._owner)])
-        xrds = targets.definitions_of(run, project, documents)
+        among = (each for each in run.compositions if each["kind"] == XRD)
+        xrds = list(map(fresh, [*run.xrd, *among, *project.xrds]))
         schemas = list(run.schemas)  # type: ignore[arg-type]
-        report.schema_paths = [it for it in schemas if isinstance(it, Path)] + project.schema_paths
-        report.definitions = copied([*xrds, *(it for it in schemas if not isinstance(it, Path))])
-        catalog = self._rendering.finder.catalog(
-            tuple(report.schema_paths), json.dumps(report.definitions)
-        )
+        paths = [it for it in schemas if isinstance(it, Path)] + project.schema_paths
+        written = xrds + [it for it in schemas if not isinstance(it, Path)]
+        self._report.schemas = tuple(paths), json.dumps(written)
         mounts = project.mounts(self._owner, given=run.mounts)
         xrd = Apis(xrds, ()).xrd(self._owner)
         blanks = list(_blank_credentials(self._owner))
@@ -111,21 +105,21 @@ class Steps:
         is_operation = self._owner["kind"] in OPERATIONS
         return replace(
             run,
-            xr=[targets.fresh_xr(Pair(each, self._owner, xrd), documents) for each in run.xr],
+            # Copies, since a run fills in its XRD's defaults, and those may be edited.
+            xr=[Pair(located_copy(fresh(each)), self._owner, xrd).xr for each in run.xr],
             composition=[self._owner],
             operation=[self._owner] if is_operation else None,
             xrd=(),
             compositions=[xrd] if xrd else [],
             required_resources=run.required_resources or project.environment,
             function_credentials=run.function_credentials or blanks,
-            schemas=catalog,
+            schemas=catalog(*self._report.schemas),
             mounts=tuple(mounts.items()),
             providers={} if run.rounds else run.providers,
             rounds=None,
         )
 
     def _read(self, step: Step) -> bool:
-        rendering = self._rendering
         where = step.input.where() if step.input else step.where
         blamed = problems.at_place(where, Cause(""), self._documents) if self._owner.file else None
         try:
@@ -136,10 +130,10 @@ class Steps:
             # Templates in the environment can still be run.
             return bool(field(step.input, "source") == "Environment")
         homes = {path: self._home(step, path) for path in files}
-        unit = self._report.units[step.step] = rendering.unit(files, homes)
+        otherwise = blamed.span if blamed else self._documents[self._report.files[0]].whole.whole(0)
+        self._directories[step.step] = Directory(files, homes, self._documents, otherwise)
+        unit = self._report.units[step.step] = self._directories[step.step].unit
         unit.schema = unit.schema or self._xr_schema()
-        self._files[step.step] = files
-        self._placers[step.step] = rendering.placer(unit, blamed and blamed.span)
         return True
 
     def _unread(self, given: Manifest, error: ComposeError, blamed: Problem) -> Iterator[Problem]:
@@ -173,7 +167,7 @@ class Steps:
 
     def _call(self, composer: Composer, request: bytes, asked: Inspection) -> Outcome:
         self._request = request
-        with self._rendering.bounded():
+        with bounded():
             outcome = composer.run(request, NOTHING, asked)
         both = wire.Request.FromString(request)
         both.desired.MergeFrom(wire.Response.FromString(outcome.response).desired)
@@ -199,8 +193,8 @@ class Steps:
             yield from self._stopped(error)
             return
         for answer in answers:
-            self._note(answer)
-            unit = units.get(answer.step.step)
+            if unit := units.get(answer.step.step):
+                unit.reads.update(answer.outcome.trace.reads)
             if unit and answer.outcome.label != "fatal":
                 unit.rendered = [(it.file, it.data) for it in answer.outcome.trace.documents]
                 self._report.secrets.update(secret_values([data for _, data in unit.rendered]))
@@ -211,9 +205,9 @@ class Steps:
         """What only shows once resources exist."""
         done, units = simulate(self._scenario, self._functions), self._report.units
         for answer in (answer for each in done.rounds for answer in each.result.answers):
-            self._note(answer)
-            if (unit := units.get(answer.step.step)) and unit.resources is not None:
-                unit.resources = _resources(answer.outcome) | unit.resources
+            if unit := units.get(answer.step.step):
+                unit.reads.update(answer.outcome.trace.reads)
+                unit.resources = _resources(answer.outcome) | (unit.resources or {})
         found = [
             *map(self._finding, done.findings),
             *(self._fatal(done.fatal) if done.fatal else ()),
@@ -232,39 +226,36 @@ class Steps:
         """In the step that got the last request."""
         given = wire.Request.FromString(self._request).input
         for step in self._scenario.subject.steps:
-            if step.input_struct == given and step.step in self._placers:
-                yield self._placers[step.step].stopped(error)
-
-    def _note(self, answer: Answer) -> None:
-        if unit := self._report.units.get(answer.step.step):
-            unit.reads.update(answer.outcome.trace.reads)
+            if step.input_struct == given and step.step in self._directories:
+                yield self._directories[step.step].stopped(error)
 
     def _finding(self, finding: Finding) -> Problem:
         """Several steps may have a template of its name, and `place` tells which it is in."""
-        for placer in self._placers.values():
-            if template := placer.template(finding.file):
+        for directory in self._directories.values():
+            if template := directory.template(finding.file):
                 file, line = finding.place or ("", 0)
                 here = template.home[0], template.first + finding.line
                 if not file or here == (os.path.realpath(file), line):
-                    return placer.finding(finding)
+                    return directory.finding(finding)
         is_local = os.path.isabs(finding.file)  # as the XR's file is
         where = Position(finding.file, finding.line) if is_local else self._owner.where()
         problem = problems.at_place(where, finding.cause, self._documents)
         return problem._replace(severity="Warning")
 
     def _fatal(self, fatal: Fatal) -> Iterator[Problem]:
-        names = [fatal.step.step] if fatal.step else list(self._placers)
-        files = [file for file, _ in fatal.causes[0].places[:1]]
-        own = [name for name in names for file in files if file in self._files.get(name, ())]
-        placer = self._placers.get(next(iter(own or names), ""))
-        if placer and fatal.refuses_values and self._scenario.xr:
-            yield from placer.invalid_values(fatal.causes, self._scenario.xr[0])
-        elif placer:
+        """With no step it is in the first that has a template of the name, or else in the first."""
+        names = [fatal.step.step] if fatal.step else list(self._directories)
+        own = filter(None, map(self._directories.get, names))
+        file, _ = next(iter(fatal.causes[0].places), ("", 0))
+        directory = min(own, key=lambda each: file not in each.files, default=None)
+        if directory and fatal.refuses_values and self._scenario.xr:
+            yield from directory.invalid_values(fatal.causes, self._scenario.xr[0])
+        elif directory:
             reads = fatal.answers[-1].outcome.trace.reads if fatal.answers else ()
             is_guess = self._lacks_credentials and any(it.section == "credentials" for it in reads)
             for cause in fatal.causes:
                 text = "\n".join(filter(None, (cause.text, fatal.advice)))
-                for each in placer.error(cause._replace(text=text)):
+                for each in directory.error(cause._replace(text=text)):
                     yield problems.guess(each, "credentials") if is_guess else each
         else:
             blamed = (fatal.step and fatal.step.input) or self._owner

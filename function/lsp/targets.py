@@ -14,14 +14,12 @@ from pathlib import Path
 from function.compose.sources.assemble import CASE_SUFFIXES, is_test_case
 from function.compose.sources.folder import is_within
 from function.errors import UserError
-from function.kube.definitions import XRD
 from function.kube.objects import field, identity
 from function.local.compositions import OPERATIONS
 from function.local.scenario import Scenario
 from function.lsp.text import Document, Documents
-from function.manifests.reader import Manifest, located_copy, objects, parse
-from function.project import Pair, Project, pairing, settings, templates
-from function.schemas import Catalog
+from function.manifests.reader import Manifest, objects, parse
+from function.project import Project, pairing, settings, templates
 from function.testing import cases
 
 _LEVELS = 4
@@ -78,7 +76,6 @@ class Finder:
         self._projects: dict[Path, Project] = {}
         self._cases = functools.cache(_cases)
         self._users = functools.cache(self._find_users)
-        self.catalog = functools.lru_cache(maxsize=4)(_catalog)
 
     def targets(self, document: Document, documents: Documents) -> list[Pipeline | Folder]:
         """Raises UserError if the project's file, or a Composition's, cannot be read."""
@@ -153,11 +150,6 @@ def fresh(found: Manifest, documents: Documents) -> Manifest:
     return next(iter(named or alike), found)
 
 
-def fresh_xr(pair: Pair, documents: Documents) -> Manifest:
-    """A copy, since a run fills in its XRD's defaults, and those may be edited."""
-    return pair._replace(sample=located_copy(fresh(pair.sample, documents))).xr
-
-
 def made_up(folder: str) -> Manifest:
     """A Composition for templates that load `xp`, and that have none at hand."""
     given = {"apiVersion": settings.API_VERSION, "kind": "YTT", "source": "FileSystem"}
@@ -207,13 +199,3 @@ def _cases(project: Project) -> dict[str, Scenario]:
 def _is_same(one: Manifest, other: Manifest) -> bool:
     is_beside = os.path.realpath(one.file) == os.path.realpath(other.file)
     return is_beside and identity(one) == identity(other)
-
-
-def _catalog(paths: tuple[Path, ...], definitions: str) -> Catalog:
-    return Catalog(paths, json.loads(definitions))
-
-
-def definitions_of(run: Scenario, project: Project, documents: Documents) -> list[Manifest]:
-    """The XRDs of a run, as they are in the editor."""
-    given = [*run.xrd, *(each for each in run.compositions if each["kind"] == XRD), *project.xrds]
-    return [fresh(each, documents) for each in given]

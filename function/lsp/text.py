@@ -319,8 +319,8 @@ class Documents:
                 text = stream.read()
         return _document(file, text)
 
-    def template(self, home: Home) -> Template | None:
-        return next((each for each in self[home[0]].templates if each.home == home), None)
+    def template(self, home: Home | None) -> Template | None:
+        return home and next((each for each in self[home[0]].templates if each.home == home), None)
 
 
 def children(item: Item) -> list[Item]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from function.errors import UserError
 from function.kube.objects import field
 from function.lsp import reference, symbols
 from function.lsp.reference import Entry
-from function.lsp.reports import Report, Resource, Unit
+from function.lsp.reports import Report, Resource, Unit, catalog
 from function.lsp.text import Documents, Span, Template, Token, keys_of, scalar
 from function.schemas import Catalog
 from function.starlark.errors import CompileError, LimitError
@@ -32,7 +32,9 @@ class View:
     template: Template
     documents: Documents
     report: Report
-    catalog: Callable[[], Catalog]
+
+    def catalog(self) -> Catalog:
+        return catalog(*self.report.schemas)
 
     @cached_property
     def unit(self) -> Unit:
@@ -59,8 +61,7 @@ class View:
     def module(self, name: str) -> Template | None:
         """The file that a `load` names."""
         for path in self.paths:
-            home = self.unit.homes.get(self.located(name, path))
-            if home:
+            if home := self.unit.homes.get(self.located(name, path)):
                 return self.documents.template(home)
         return None
 
@@ -151,7 +152,11 @@ class View:
     @cached_property
     def resources(self) -> dict[str, tuple[Span | None, Resource]]:
         """Those of all steps: the rendered ones, and those whose names are written out."""
-        found = dict(self._rendered())
+        found: dict[str, tuple[Span | None, Resource]] = {}
+        for unit in self.report.units.values():
+            for name, each in (unit.resources or {}).items():
+                template = self.documents.template(unit.homes.get(each.path))
+                found[name] = template.whole(each.line - 1) if template else None, each
         for template in self.templates(*self.report.units.values()):
             for name, span, defines, _ in symbols.mentions(template):
                 if defines:
@@ -161,13 +166,6 @@ class View:
                     known = found[name][1] if name in found else None
                     found[name] = span, known or Resource("", 0, *kind)
         return found
-
-    def _rendered(self) -> Iterator[tuple[str, tuple[Span | None, Resource]]]:
-        for unit in self.report.units.values():
-            for name, each in (unit.resources or {}).items():
-                home = unit.homes.get(each.path)
-                template = home and self.documents.template(home)
-                yield name, (template.whole(each.line - 1) if template else None, each)
 
     def resource_schema(self, call: symbols.Call) -> Schema | None:
         """That of the resource which `xp.observed` or `xp.desired` is asked about."""

@@ -5,123 +5,83 @@ from __future__ import annotations
 import hashlib
 import os
 import pickle
-import select
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from function.compose.composer import locate
-from function.errors import UserError
 from function.lsp import limits, plain, problems
-from function.lsp.rendering import Rendering
-from function.lsp.reports import HEAD, Job, Planned, Problem, Report, packed
+from function.lsp.reports import HEAD, Job, Planned, Report, catalog, packed
 from function.lsp.steps import Steps
 from function.lsp.targets import Finder, Folder, Pipeline
 from function.lsp.text import Documents
 
 
-class Worker:
-    def __init__(self) -> None:
-        self._output = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)
-        self._finder, self._generation = Finder(()), -1
-        self._tops: dict[str, str] = {}
+def serve() -> None:
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    finder, generation = Finder(()), -1
+    while True:
+        job: Job = pickle.loads(_read(int.from_bytes(_read(HEAD))))
+        if limits.is_outdated():
+            continue
+        if job.generation != generation:
+            finder, generation = Finder(job.roots), job.generation
+            catalog.cache_clear()
+        with suppress(limits.Outdated):
+            for message in _work(job, finder):
+                output.write(packed(message))
+                output.flush()
 
-    def serve(self) -> None:
-        while True:
-            job = _receive()
-            if not _has_input(0):
-                with suppress(limits.Outdated):
-                    self._work(job)
 
-    def _work(self, job: Job) -> None:
-        if job.generation != self._generation:
-            self._finder, self._generation = Finder(job.roots), job.generation
-        documents = Documents(job.texts)
-        plans = self._plan(job, documents)
-        reports = {key: report for key, (report, _) in plans.items()}
-        fingerprints = {key: report.fingerprint for key, report in reports.items()}
-        self._send(Planned(job.number, fingerprints, {k: it.files for k, it in reports.items()}))
-        runs = [
-            self._stages(report, target, documents, job.chosen.get(key))
-            for key, (report, target) in plans.items()
-            if job.skipped.get(key) != report.fingerprint
-        ]
-        # Each is rendered before any is simulated.
-        for last in "rendered", "whole":
-            for run in runs:
-                for report in run:
-                    self._send(report)
-                    if report.stage == last:
-                        break
-
-    def _plan(
-        self, job: Job, documents: Documents
-    ) -> dict[str, tuple[Report, Pipeline | Folder | None]]:
-        plans: dict[str, tuple[Report, Pipeline | Folder | None]] = {}
-        for file in job.texts:
-            try:
-                for target in self._finder.targets(documents[file], documents):
-                    if target.key not in plans:
-                        read = [(it, job.texts[it]) for it in sorted(job.texts) if target.reads(it)]
-                        inputs = read, job.generation, job.chosen.get(target.key)
-                        plans[target.key] = Report(target.key, _digest(inputs), []), target
-                    plans[target.key][0].files.append(file)
-            except Exception as error:
-                found = _problems(error, file, documents)
-                plans[file] = Report(file, _digest(found), [file], "whole", problems=found), None
-        return plans
-
-    def _stages(
-        self,
-        report: Report,
-        target: Pipeline | Folder | None,
-        documents: Documents,
-        chosen: str | None,
-    ) -> Iterator[Report]:
-        if target is None:
-            yield report
-            return
+def _work(job: Job, finder: Finder) -> Iterator[Planned | Report]:
+    documents = Documents(job.texts)
+    reports: dict[str, Report] = {}
+    runs: dict[str, Iterator[Report]] = {}
+    for file in job.texts:
         try:
-            rendering = Rendering(report, documents, self._finder, self._tops, _has_input)
-            if isinstance(target, Folder):
-                yield from plain.stages(rendering, target)
-            else:
-                yield from Steps(rendering, target, chosen).stages()
+            for target in finder.targets(documents[file], documents):
+                if (key := target.key) not in reports:
+                    read = [(it, job.texts[it]) for it in sorted(job.texts) if target.reads(it)]
+                    chosen = job.chosen.get(key)
+                    reports[key] = Report(key, _digest((read, job.generation, chosen)), [])
+                    runs[key] = _stages(reports[key], documents, target, chosen)
+                reports[key].files.append(file)
         except Exception as error:
-            found = _problems(error, report.files[0], documents)
-            yield replace(report, stage="whole", problems=[*report.problems, *found])
+            found = problems.of_error(error, file, documents)
+            reports[file] = Report(file, _digest(found), [file], "whole", problems=found)
+            runs[file] = iter([reports[file]])
+    yield Planned(job.number, reports)
+    due = [run for key, run in runs.items() if job.skipped.get(key) != reports[key].fingerprint]
+    # Each is rendered before any is simulated.
+    for last in "rendered", "whole":
+        for run in due:
+            for report in run:
+                yield report
+                if report.stage == last:
+                    break
 
-    def _send(self, message: Planned | Report) -> None:
-        self._output.write(packed(message))
-        self._output.flush()
 
-
-def _problems(error: Exception, file: str, documents: Documents) -> list[Problem]:
-    if isinstance(error, UserError):
-        return problems.of_user_error(error, file, documents)
-    # Its text may hold a secret.
-    text = f"internal error, please report it: {locate(error)}"
-    return [Problem(documents[file].whole.whole(0), text)]
+def _stages(
+    report: Report, documents: Documents, target: Pipeline | Folder, chosen: str | None
+) -> Iterator[Report]:
+    try:
+        if isinstance(target, Folder):
+            yield from plain.stages(report, documents, target)
+        else:
+            yield from Steps(report, documents, target, chosen).stages()
+    except Exception as error:
+        found = problems.of_error(error, report.files[0], documents)
+        yield replace(report, stage="whole", problems=[*report.problems, *found])
 
 
 def _digest(inputs: object) -> str:
     return hashlib.sha256(ascii(inputs).encode()).hexdigest()
 
 
-def _has_input(seconds: float) -> bool:
-    return bool(select.select([0], [], [], seconds)[0])
-
-
-def _receive() -> Job:
-    job: Job = pickle.loads(_read(int.from_bytes(_read(HEAD))))
-    return job
-
-
 def _read(size: int) -> bytes:
-    """With no buffer, in which a newer job could hide from `_has_input`."""
+    """With no buffer, in which a newer job could hide from `is_outdated`."""
     content = bytearray()
     while len(content) < size:
         content += os.read(0, size - len(content)) or sys.exit()
@@ -131,4 +91,4 @@ def _read(size: int) -> bytes:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    Worker().serve()
+    serve()
