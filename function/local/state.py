@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from dataclasses import field as default
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from google.protobuf import struct_pb2
 from pydantic import BaseModel
@@ -26,14 +26,28 @@ if TYPE_CHECKING:
     from function.schemas import Catalog
 
 
+class Labelled(NamedTuple):
+    """Asks for the objects of a kind that have some labels, in one namespace or in all."""
+
+    api_version: str
+    kind: str
+    namespace: str = ""
+    labels: tuple[tuple[str, str], ...] = ()
+
+    def fits(self, found: Object) -> bool:
+        """By its labels alone."""
+        labels = field(found, "metadata", "labels") or {}
+        return all(labels.get(key) == value for key, value in self.labels)
+
+
 class Objects(Protocol):
     """Somewhere to look objects up."""
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         """The namespace is ignored for a cluster-scoped kind."""
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        """At least those of the namespace, or with none, those of every namespace."""
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        """At least those that are asked for."""
 
 
 class Listed:
@@ -53,10 +67,10 @@ class Listed:
             return found
         return self._beneath.get(api_version, kind, namespace, name) if self._beneath else None
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        lower = self._beneath.of_kind(api_version, kind, namespace) if self._beneath else ()
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        lower = self._beneath.labelled(wanted) if self._beneath else ()
         named = {identity(found)[2:]: found for found in lower}
-        return list((named | self._kinds.get((api_version, kind), {})).values())
+        return list((named | self._kinds.get(wanted[:2], {})).values())
 
 
 def select(objects: Objects, selector: Any) -> list[Object]:
@@ -69,12 +83,12 @@ def select(objects: Objects, selector: Any) -> list[Object]:
     if selector.HasField("match_name"):
         named = objects.get(*kind, selector.namespace, selector.match_name)
         return [named] if named else []
-    wanted = dict(selector.match_labels.labels).items()
+    labels = tuple(sorted(selector.match_labels.labels.items()))
+    wanted = Labelled(*kind, selector.namespace, labels)
     matches = [
         found
-        for found in objects.of_kind(*kind, selector.namespace)
-        if wanted <= (field(found, "metadata", "labels") or {}).items()
-        and selector.namespace in ("", identity(found).namespace)
+        for found in objects.labelled(wanted)
+        if wanted.fits(found) and selector.namespace in ("", identity(found).namespace)
     ]
     return sorted(matches, key=lambda found: "/".join(identity(found)[2:]))
 

@@ -25,7 +25,15 @@ from function.local.cluster import Applied
 from function.local.compositions import Composition
 from function.local.pipeline import Fatal
 from function.local.reconcile import Reconciled, Turn
-from function.local.state import Memo, Objects, State, Surroundings, connection_secret, secret_data
+from function.local.state import (
+    Labelled,
+    Memo,
+    Objects,
+    State,
+    Surroundings,
+    connection_secret,
+    secret_data,
+)
 from function.local.teardown import Doomed, Teardown, is_namespace
 from function.manifests.reader import Manifest
 
@@ -323,13 +331,15 @@ class _Lookups(NamedTuple):
         answer: Object | None = self.answers[question]
         return answer
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        of = group_of(api_version), kind
-        if (question := ((api_version, namespace), of)) not in self.answers:
-            listed = self.beneath.of_kind(api_version, kind, namespace)
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        of = group_of(wanted.api_version), wanted.kind
+        if (question := (wanted, of)) not in self.answers:
+            listed = self.beneath.labelled(wanted)
             both = {**{identity(found): found for found in listed}, **self.own.get(of, {})}
             self.answers[question] = [
-                found for found in both.values() if found and found["apiVersion"] == api_version
+                found
+                for found in both.values()
+                if found and found["apiVersion"] == wanted.api_version and wanted.fits(found)
             ]
         answer: list[Object] = self.answers[question]
         return answer

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from function.kube.objects import Identity, Object, field, group_of, identity
-from function.local.state import Surroundings
+from function.local.state import Labelled, Surroundings
 
 TYPES = (
     ("protection.crossplane.io/v1beta1", "Usage"),
@@ -34,7 +34,7 @@ def around(surroundings: Surroundings, doomed: Sequence[Object]) -> Iterable[Obj
     """At least the Usages that hold one of these objects."""
     if surroundings.usages:
         return surroundings.usages(doomed)
-    return [found for each in TYPES for found in surroundings.required.of_kind(*each)]
+    return [found for each in TYPES for found in surroundings.required.labelled(Labelled(*each))]
 
 
 def _end(usage: Object, side: str) -> Identity | None:

@@ -14,7 +14,7 @@ from function.local import artifacts, cluster, usages
 from function.local.composed import RESOURCE_NAME
 from function.local.compositions import Composition, NotAtHand, Step, incompatible, machinery
 from function.local.pipeline import Fatal
-from function.local.state import Surroundings
+from function.local.state import Labelled, Surroundings
 from function.plan.fleet import Fleet, is_unsynced
 from function.plan.sources.base import Address, Forbidden, NotSaved, Source
 from function.schemas import Catalog
@@ -184,9 +184,9 @@ class _Lookups(NamedTuple):
             self.notes.append(_absence(Address(api_version, kind, namespace, name)))
         return found
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        self._check_installed(api_version, kind)
-        found = self.source.of_kind(api_version, kind, namespace)
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        self._check_installed(wanted.api_version, kind := wanted.kind)
+        found = self.source.labelled(wanted)
         if not found and self.source.is_partial:
             self.notes.append(f"The files hold no {kind}, so the plan takes it that there is none.")
         return found
@@ -210,5 +210,5 @@ class _Existing(NamedTuple):
             return self.source.get(api_version, kind, namespace, name)
         return None
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        return self.source.of_kind(api_version, kind, namespace)
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        return self.source.labelled(wanted)

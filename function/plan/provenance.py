@@ -28,12 +28,12 @@ from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.errors import UserError
 from function.kube import fieldsets, stored
 from function.kube.objects import Object, field, identity
-from function.local.cluster import COMPOSITE_MANAGER
+from function.local.cluster import COMPOSITE_MANAGER, has_machinery
 from function.local.composed import RESOURCE_NAME
 from function.local.compositions import Step, machinery, read_composition
 from function.local.pipeline import Functions
 from function.local.reconcile import Reconciled, Turn
-from function.local.state import Memo, Objects, State
+from function.local.state import Labelled, Memo, Objects, State
 from function.manifests.reader import parse_value
 from function.plan import masking
 from function.plan.fleet import GROUP, is_unsynced
@@ -163,7 +163,7 @@ class Provenance:
     def inputs(self) -> str:
         """What the edited templates get in the clear, with their own text."""
         own = {identity(found) for found in self._objects.values()}
-        required = (it for it in self.turn.looked_up if identity(it) not in own)
+        required = (it for it in self.turn.looked_up if not (identity(it) in own or _is_made(it)))
         values = [_input(self.turn.state.xr), *(it for it in required if not stored.is_secret(it))]
         return "\n".join([*self._uninherited(values), self.published])
 
@@ -220,11 +220,13 @@ class Provenance:
     def _is_free_of_secrets(self, done: Reconciled, lookups: _Lookups) -> bool:
         """Whether the live revision wrote all that it renders, and could read no secret.
 
-        Templates that lie outside a revision may have been others when it was applied.
+        Templates that lie outside a revision may have been others when it was applied, and a
+        resource that is gone, or that could not be read, may have given them a secret.
         """
         inputs: list[Object] = [step.input or {} for step in self.live_steps if step.is_ytt]
         return not (
             done.skipped
+            or done.resources.keys() - self._objects.keys()
             or lookups.wants_secret
             or self.inherited
             or is_unsynced(self._objects[""])
@@ -236,6 +238,11 @@ class Provenance:
                 for library in (each.get("libraries") or {}).values()
             )
         )
+
+
+def _is_made(found: Object) -> bool:
+    """Whether some XR's templates write in the object, and so may have put a secret there."""
+    return bool(field(found, "metadata", "annotations", RESOURCE_NAME)) or has_machinery(found)
 
 
 def _is_held(done: Reconciled, key: str) -> bool:
@@ -331,8 +338,8 @@ class _Masked(NamedTuple):
         found = self.objects.get(api_version, kind, namespace, name)
         return found and self._masked(found)
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        return list(map(self._masked, self.objects.of_kind(api_version, kind, namespace)))
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        return list(map(self._masked, self.objects.labelled(wanted)))
 
     def _masked(self, found: Object) -> Object:
         own = (each for each in self.own if identity(each) == identity(found))
@@ -364,9 +371,9 @@ class _Lookups:
         data = dict.fromkeys(words, b64encode(b"12345678").decode())
         return head | {"metadata": {"name": name, "namespace": namespace}, "data": data}
 
-    def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
-        found = self._source.of_kind(api_version, kind, namespace)
-        self.wants_secret |= kind == "Secret"
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        found = self._source.labelled(wanted)
+        self.wants_secret |= wanted.kind == "Secret"
         self._read({"items": found})
         return found
 

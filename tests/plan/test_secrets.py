@@ -385,3 +385,14 @@ def test_a_note_after_a_fatal_result_names_no_object_that_a_secret_may_have_name
     assert "no settings" in output
     assert "is not in the files" in output
     assert "horse-staple"[::-1] not in output
+
+
+def test_a_copy_stays_hidden_when_the_resource_that_gave_the_secret_is_gone(serve):
+    """Only a transient one is not held for that."""
+    template = SOURCE + LEAKS.replace('"leaks", ', '"leaks", transient=True')
+    objects = settled(template, around=[secret("db", password="horse-staple")])
+    api = serve(objects)
+    api.objects = [found for found in objects if found["kind"] not in ("Database", "Secret")]
+    propose(core("leaks", "ConfigMap", "data: {colour: red}"))
+    assert fields(planned(source=None))["data.plain"] == ("(hidden)", None)
+    assert_hidden("horse-staple", source=None)

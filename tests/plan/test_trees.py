@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.cli.authoring import ROOT, failure, run, write
+from tests.cli.authoring import ROOT, composition, failure, run, step, write
 from tests.local.simulating import compose, needing, part, simulate
 from tests.local.test_references import CONFIG, RELEASE
 from tests.local.trees import ID, api, child, composition_of, managed, status
-from tests.plan.fleets import dump, plan, planned
+from tests.plan.fleets import dump, plan, planned, secret
+from tests.plan.test_secrets import TOKEN
 
 SIZE = "size: #@ data.values.size"
 NETWORK = child("network", "Net", "{size: small}")
@@ -22,9 +23,9 @@ NET = (
 )
 
 
-def cluster(without=()):
+def cluster(without=(), flags=()):
     """The end state of a simulation, with a revision of each Composition."""
-    result = simulate("--compositions=apis", "--yaml")
+    result = simulate("--compositions=apis", "--yaml", *flags)
     assert result.exit_code == 0, result.output
     objects = list(yaml.safe_load_all(result.stdout))
     for file in Path("composition.yaml"), *Path("apis").iterdir():
@@ -239,3 +240,31 @@ def test_a_deletion_finds_what_can_go_while_a_release_beneath_needs_it():
     assert said in edited and 'remove "chart" first, in an edit of its own' in edited
     compose(part("logs"), more="autoReady: true\nchecks: {allow: [deletion-order]}")
     assert "deletion-order" not in plan().stderr
+
+
+def test_a_saved_plan_masks_what_it_could_read_of_a_child(serve):
+    """The child's resources are read in the order of their kinds, so the Vault comes last."""
+    passed = child("network", "Net", 'size: #@ xp.credentials("c")["token"]')
+    write("composition.yaml", composition(step(passed, "autoReady: true", beside_input=TOKEN)))
+    api("Net", part("made", SIZE + ".upper()"), part("vault", kind="Vault"))
+    credential = secret("c", "sys", token="horse-staple")
+    server = serve([*cluster(flags=["--function-credentials", dump([credential])]), credential])
+    server.interfere = lambda path, _: (403, "no") if path.endswith("/vaults") else None
+    result = plan("--save=saved.json", source=None)
+    saved = Path("saved.json").read_text()
+    assert result.exit_code == 0 and '-name":"made"' in saved
+    assert "horse" not in (result.output + saved).lower()
+
+
+def test_a_saved_plan_masks_what_may_come_from_a_resource_that_it_could_not_read():
+    vault = part("vault", "writeConnectionSecretToRef: {name: v, namespace: sys}", kind="Vault")
+    copy = part("copy", 'key: #@ xp.connection("vault").get("key", "")', "transient=True")
+    api("Net", vault, copy)
+    compose(NETWORK)
+    providers = write("providers.yaml", "network/vault: {connectionDetails: {key: horse-staple}}")
+    objects = cluster(flags=["--providers", providers])
+    assert "horse-staple" in json.dumps(objects)
+    dump([each for each in objects if each["kind"] != "Vault"])
+    planned("--save=saved.json")
+    saved = Path("saved.json").read_text()
+    assert '-name":"copy"' in saved and "horse-staple" not in saved

@@ -12,6 +12,7 @@ from function.errors import UserError
 from function.kube.definitions import DEFINITIONS, Definition
 from function.kube.objects import Identity, Object, controller, field, group_of, identity
 from function.local.composed import COMPOSITE, RESOURCE_NAME
+from function.local.state import Labelled
 
 
 class Forbidden(UserError):
@@ -62,6 +63,10 @@ class Source(Protocol):
 
     def of_kind(self, api_version: str, kind: str, namespace: str = "") -> Sequence[Object]:
         """Those of one namespace, or of all. For a cluster-scoped kind it is always all."""
+
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        """As `of_kind`, but it need only hold those with the labels."""
+        return self.of_kind(*wanted[:3])
 
     def at_hand(self, kinds: Iterable[tuple[str, str]], namespace: str = "") -> list[Object]:
         """Those of several kinds, less the kinds of which the files cannot tell."""

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ import pydantic
 from function.errors import UserError
 from function.kube.objects import Object
 from function.local.compositions import COMPOSITIONS
+from function.local.state import Labelled
 from function.manifests.writer import save
 from function.plan.masking import Digests, Mask
 from function.plan.sources.base import Address, Archive, Files, NotSaved, Source, compact
@@ -50,6 +52,9 @@ class Header(pydantic.BaseModel):
 
     lists: set[tuple[str, str, str]] = set()
     """The apiVersion, kind and namespace, if any, of which all objects are here."""
+
+    selections: set[str] = set()
+    """The lookups by labels of which all matches are here, each as a checksum."""
 
     absent: set[tuple[str, str, str, str]] = set()
     unserved: set[tuple[str, str]] = set()
@@ -100,6 +105,10 @@ class Saved(Files):
             raise self._lacks(f"the list of {kind} ({api_version}){within}")
         return self._archive.of_kind(api_version, kind, namespace)
 
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        is_saved = _checksum(wanted) in self.header.selections
+        return (self._archive if is_saved else self).of_kind(*wanted[:3])
+
     def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
         if (api_version, kind, of) not in self.header.compositions:
             raise self._lacks(f'the {kind} XRs ({api_version}) of the Composition "{of}"')
@@ -123,6 +132,11 @@ class Saved(Files):
             f"{self._file} does not hold {what}, which the plan that saved it did not read;"
             " save it again with this Composition"
         )
+
+
+def _checksum(wanted: Labelled) -> str:
+    """A template may have made a label from a secret."""
+    return sha256(compact(wanted)).hexdigest()
 
 
 def _without_templates(found: Object) -> Object:
@@ -163,6 +177,16 @@ class Recorder(Source):
         if (api_version, kind, namespace) not in self.header.lists:
             self.header.lists.add((api_version, kind, namespace))
             self.keep(*(map(_without_templates, found) if kind in COMPOSITIONS else found))
+        return found
+
+    def labelled(self, wanted: Labelled) -> Sequence[Object]:
+        """The others of the kind may be anyone's, and hold secrets that this plan does not know."""
+        if not wanted.labels or wanted.kind in COMPOSITIONS:
+            return self.of_kind(*wanted[:3])
+        found = self.source.labelled(wanted)
+        if (checksum := _checksum(wanted)) not in self.header.selections:
+            self.header.selections.add(checksum)
+            self.keep(*filter(wanted.fits, found))
         return found
 
     def xrs(self, api_version: str, kind: str, namespace: str, of: str) -> Sequence[Object]:
