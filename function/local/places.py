@@ -17,6 +17,7 @@ from function.errors import Position
 from function.kube.objects import Object
 from function.local.compositions import Step
 from function.manifests.reader import Manifest, field
+from function.manifests.shapes import written_templates
 
 
 class Written(NamedTuple):
@@ -86,15 +87,7 @@ def missing_folders(step_input: Manifest | None, mounts: Mounts) -> list[str]:
 
 def in_composition(step_input: Manifest | None, file: str, line: int) -> Position | None:
     """In the Composition's own file, for a line of a template that is written in it."""
-    if step_input is None:
-        return None
-    node = None
-    if file == "inline.yml" and "inline" in step_input:
-        node = step_input.nodes["inline"][1]
-    if isinstance(files := step_input.get("files"), Manifest) and file in files.nodes:
-        node = files.nodes[file][1]
-    # Only a literal block keeps the template's lines as the file's lines.
-    if node is None or getattr(node, "style", None) != "|":
+    if step_input is None or not (node := written_templates(step_input).get(file)):
         return None
     return Position(step_input.file, node.start_mark.line + 1 + line)
 

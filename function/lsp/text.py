@@ -19,7 +19,7 @@ import yaml
 from function.errors import UserError
 from function.kube.objects import field
 from function.manifests.reader import Manifest, parse
-from function.manifests.shapes import written_steps
+from function.manifests.shapes import written_steps, written_templates
 from function.starlark import scanner
 from function.starlark.utf8 import decode
 from function.ytt.yaml import reader
@@ -283,9 +283,12 @@ class Document:
         found = []
         for number, owner in enumerate(self.owners):
             for step in _steps(owner):
-                for name, node in _blocks(step["input"]):
-                    slot = f"{number}/{step.get('step')}/{name}"
-                    found.append(self._block(slot, node))
+                given, libraries = step["input"], field(step, "input", "libraries")
+                holders = {"": given, **(libraries if isinstance(libraries, dict) else {})}
+                for library, holder in holders.items():
+                    for name, node in written_templates(holder).items():
+                        slot = f"{number}/{step.get('step')}/{library}/{name}"
+                        found.append(self._block(slot, node))
         return found
 
     def template_at(self, row: int) -> Template | None:
@@ -361,14 +364,3 @@ def _chain(items: Sequence[Item], line: int) -> list[Item]:
 
 def _steps(owner: Any) -> Iterator[Manifest]:
     return (step for step in written_steps(owner) if field(step, "input", "kind") == "YTT")
-
-
-def _blocks(given: Manifest) -> Iterator[tuple[str, yaml.Node]]:
-    """Only a literal block keeps the template's lines as the file's lines."""
-    libraries = given.get("libraries")
-    holders = {"": given, **(libraries if isinstance(libraries, dict) else {})}
-    nodes = {"/inline.yml": given.nodes["inline"][1]} if "inline" in given else {}
-    for library, holder in holders.items():
-        if isinstance(files := field(holder, "files"), Manifest):
-            nodes |= {f"{library}/{name}": node for name, (_, node) in files.nodes.items()}
-    return ((name, node) for name, node in nodes.items() if getattr(node, "style", None) == "|")

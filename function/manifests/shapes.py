@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+import yaml
 from pydantic import BaseModel, Field, StrictBool
 
 from function.kube.definitions import DEFINITIONS
@@ -91,3 +92,10 @@ def written_steps(owner: Any) -> list[Any]:
     """Those of a Composition or an Operation that has yet to be checked."""
     steps = field(field(owner, "spec", "operationTemplate") or owner, "spec", "pipeline")
     return steps if isinstance(steps, list) else []
+
+
+def written_templates(holder: Any) -> dict[str, yaml.Node]:
+    """Those of an input or a library whose lines are the file's, as only a literal block's are."""
+    nodes = {"inline.yml": getattr(holder, "nodes", {}).get("inline", (None, None))}
+    nodes |= getattr(field(holder, "files"), "nodes", {})
+    return {name: node for name, (_, node) in nodes.items() if getattr(node, "style", None) == "|"}
