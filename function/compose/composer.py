@@ -31,11 +31,17 @@ from function.compose.protocol.response import Response, fatal_response, fatal_r
 from function.compose.redaction import Redactor
 from function.compose.sources.catalog import Sources
 from function.compose.step.requirements import Lookups
-from function.compose.values.layers import Layer, check_layers, explain, gather_layers, refusal
+from function.compose.values.layers import (
+    Layer,
+    as_values,
+    check_layers,
+    explain,
+    gather_layers,
+    refusal,
+)
 from function.compose.values.overrides import override_layer, overrides_for, report_overrides
 from function.compose.xp.facts import Facts, distinct
 from function.errors import UserError
-from function.ytt.inputs import Values
 
 _UNINSPECTED = Inspection()
 _MALFORMED = "the request is not a valid RunFunctionRequest"
@@ -128,10 +134,8 @@ class Composer:
         if overrides := overrides_for(request.xr, self._config.overrides):
             layers.append(override_layer(overrides))
         facts = Facts(state.names, lookups, call.reads)
-        has_schema, what_if = schema is not None, partial(self._programs.what_if, templates)
-        worlds = Worlds(
-            step, state.names, lookups, layers, state.earlier, has_schema, program, what_if, facts
-        )
+        what_if = partial(self._programs.what_if, templates)
+        worlds = Worlds(step, state.names, lookups, layers, state.earlier, program, what_if, facts)
         rendering = self._render(program, layers, facts, state, worlds, call)
         if rendering is None:
             return
@@ -159,7 +163,7 @@ class Composer:
         worlds: Worlds,
         call: _Call,
     ) -> Rendering | None:
-        values = [Values(layer.data, layer.name) for layer in layers]
+        values = as_values(layers)
 
         def render() -> Rendering:
             call.prints.clear()

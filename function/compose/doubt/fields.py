@@ -27,12 +27,14 @@ def is_same(one: Any, other: Any) -> bool:
 
 
 def merged(values: Iterable[Any]) -> Any:
-    """Each over those before it."""
+    """Each over those before it. A key that is unknown may be any of theirs."""
     result: Any = {}
     for value in values:
         if isinstance(value, dict) and is_unknown(result):
             result = {result: result}
         if isinstance(result, dict) and isinstance(value, dict):
+            if unknown := next(filter(is_unknown, value), None):
+                result = result | dict.fromkeys(result.keys() - value.keys(), value[unknown])
             result = result | {
                 key: merged([result[key], item]) if key in result else item
                 for key, item in value.items()

@@ -26,7 +26,7 @@ from function.compose.desired.keeping import copy_of
 from function.compose.desired.lifecycle import Lifecycle
 from function.compose.doubt import fields
 from function.compose.doubt.sources import AWAITING_STATUS, CATCHING_UP, Doubt
-from function.compose.doubt.worlds import Parts, Question, Worlds, requirements_behind
+from function.compose.doubt.worlds import Parts, Question, Worlds
 from function.compose.engines.base import Document, Rendering
 from function.compose.observed import marks
 from function.compose.observed.managed_fields import applied_fields, is_surely_applied
@@ -36,7 +36,7 @@ from function.compose.protocol import structs
 from function.compose.protocol.encoding import to_text
 from function.compose.protocol.request import Conditions
 from function.compose.xp.facts import Facts
-from function.kube.fieldpath import format_path, lookup, parse_path
+from function.kube.fieldpath import format_path, lookup
 from function.wording import some
 from function.ytt.convert import from_plain, to_plain
 from function.ytt.nodes import Tree
@@ -107,21 +107,13 @@ class _Holding:
 
     def _indirect_reads(self) -> Iterator[tuple[str, str]]:
         """What the layers of values read, and what a requirement's selector does."""
-        step, doubts = self._worlds.step, self._doubts
         for layer in self._worlds.layers:
-            if layer.origin[:1] == ("status",) and layer.source == "Composite":
-                yield "request", "xr"
+            if layer.source == "Environment":
+                yield "request", "environment"
             elif layer.origin[:1] == ("status",):
-                yield from (("required", key) for key in requirements_behind(layer, step))
-        if doubts.of_context and self._worlds.takes_environment:
-            yield "request", "environment"
-        for key, requirement in step.requirements.items():
-            source = requirement.match_name_from or requirement.match_labels_from or {}
-            paths = [source] if isinstance(source, str) else source.values()
-            if any(parse_path(path)[0] == "status" for path in paths):
-                self._compare_status()
-                if doubt := next(doubts.read_by([("request", "xr")]), None):
-                    doubts.of_selectors[key] = doubt._replace(path=())
+                yield ("required", layer.requirement) if layer.requirement else ("request", "xr")
+        if self._doubts.selected_by_status:
+            yield "request", "xr"
 
     def _compare_status(self) -> None:
         """What the templates read of the XR's status is what the last reconcile wrote."""
@@ -129,7 +121,7 @@ class _Holding:
         assert xr
         written = structs.child(structs.fields(self._response.composite.struct), "status")
         observed = structs.child(xr.fields, "status")
-        doubts.written_status.update(written, self._real.status)
+        doubts.written_status.update(self._real.status)
         for key, value in written.items():
             if key != "conditions" and observed.get(key) != value:
                 new, old = structs.plain(value), structs.at(observed, [key])

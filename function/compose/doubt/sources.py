@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,8 +13,9 @@ from function.compose.observed.readiness import has_own_rule, is_ready
 from function.compose.protocol import structs
 from function.compose.protocol.encoding import encode_plain
 from function.compose.protocol.request import Conditions
+from function.compose.step.input import Requirement
 from function.compose.step.requirements import Lookups
-from function.kube.fieldpath import lookup
+from function.kube.fieldpath import lookup, parse_path
 from function.kube.objects import group_of, identity
 
 AWAITING_STATUS = "AwaitingStatus"
@@ -65,7 +66,7 @@ def _is_empty(status: structs.Fields) -> bool:
 class Doubts:
     """For one step of one reconcile. Each is worked out when it is first asked for."""
 
-    def __init__(self, names: Names, lookups: Lookups) -> None:
+    def __init__(self, names: Names, lookups: Lookups, given: Mapping[str, Requirement]) -> None:
         self._names, self._lookups = names, lookups
         self._request = names.request
         self._of_resources: dict[str, Doubt | None] = {}
@@ -78,10 +79,17 @@ class Doubts:
         """The parts of the XR's status that differ from what is being written to them."""
 
         self.written_status: set[str] = set()
-        """The keys of the XR's status that the steps until now write."""
+        """The keys of the XR's status that this step writes, and so can trace to a doubt."""
 
         self.of_selectors: dict[str, Doubt] = {}
-        """The requirements that would select something else if it were not for a doubt."""
+        """The templates' lookups that would select something else if it were not for a doubt."""
+
+        self.selected_by_status = {
+            key
+            for key, requirement in given.items()
+            if any(parse_path(path)[0] == "status" for path in requirement.xr_paths)
+        }
+        """The input's requirements that select by a field of the XR's status."""
 
     def of_resource(self, name: str) -> Doubt | None:
         """One that exists counts as desired, since a later step may render it.
@@ -108,6 +116,12 @@ class Doubts:
         is_due = spec.keys() & {"writeConnectionSecretToRef", "publishConnectionDetailsTo"}
         return Doubt(name, "has no connection details") if is_due else None
 
+    def of_selector(self, key: str) -> Doubt | None:
+        if key in self.selected_by_status:
+            for doubt in self.read_by([("request", "xr")]):
+                return doubt._replace(path=())
+        return self.of_selectors.get(key)
+
     def of_required(self, key: str) -> list[Doubt | None]:
         """For each of its objects."""
         doubts = []
@@ -130,7 +144,7 @@ class Doubts:
 
     @cached_property
     def of_xr(self) -> Doubt | None:
-        """Of the part of the XR's status that only a later step can be writing.
+        """Of the part of the XR's status that only another step can be writing.
 
         That is a reconcile behind the resources. So when the last of them has recovered, it gets
         one more reconcile. It cannot wait for the XR to be ready, as a hold prevents that.
@@ -157,7 +171,7 @@ class Doubts:
             elif section == "connection":
                 doubts = [self.of_connection(name)]
             elif section == "required":
-                doubts = [self.of_selectors.get(name), *self.of_required(name)]
+                doubts = [self.of_selector(name), *self.of_required(name)]
             elif section == "names":
                 doubts = map(self.of_resource, self.desired.difference(self._names.observed))
             elif name == "xr":

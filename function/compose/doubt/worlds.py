@@ -21,11 +21,10 @@ from function.compose.observed.names import Names
 from function.compose.protocol.request import ENVIRONMENT
 from function.compose.step.input import Input
 from function.compose.step.requirements import Lookups
-from function.compose.values.layers import Layer
+from function.compose.values.layers import Layer, as_values
 from function.compose.xp.facts import Facts
-from function.kube.fieldpath import lookup, parse_path
+from function.kube.fieldpath import lookup
 from function.ytt.convert import from_plain, to_plain
-from function.ytt.inputs import Values
 from function.ytt.nodes import Tree
 from function.ytt.what_if import Origin, Turn, Undecided, is_unknown
 
@@ -91,22 +90,15 @@ class Worlds:
     lookups: Lookups
     layers: Sequence[Layer]
     earlier: Mapping[str, Any]
-    has_schema: bool
     program: Program
     compile: Callable[[], WhatIfProgram]
 
     facts: Facts
     """Those of the real render, which know what it read."""
 
-    @property
-    def takes_environment(self) -> bool:
-        """Whether it is among the layers, or would be if it were not empty."""
-        given = self.step.values
-        return self.has_schema and (not given or any(e.source == "Environment" for e in given))
-
     @cached_property
     def doubts(self) -> Doubts:
-        return Doubts(self.names, self.lookups)
+        return Doubts(self.names, self.lookups, self.step.requirements)
 
     @cached_property
     def what_if(self) -> WhatIfProgram:
@@ -172,7 +164,7 @@ class Worlds:
                 yield source._replace(path=(*path, *below))
 
     def _explore(self, facts: Facts, blur: Callable[[Tree], Tree]) -> Iterator[Parts]:
-        values = [Values(layer.data, layer.name) for layer in self.layers]
+        values = as_values(self.layers)
         for rendering, turns in self.what_if.explore(values, blur, facts, self.earlier):
             yield Parts(rendering, self.names, turns)
 
@@ -182,7 +174,7 @@ class Worlds:
         new = {name for name in world.named if not is_unknown(name)} - doubts.desired
         doubts.desired |= new
         was_misled = bool(new & facts.absent())
-        if ("request", "xr") in facts.asked:
+        if ("request", "xr") in facts.asked or doubts.selected_by_status:
             doubts.written_status.update(world.status if isinstance(world.status, dict) else ())
             for doubt in self.dependent(real.status, world.status, world, ("status",)):
                 if not any(doubt.path[: len(each.path)] == each.path for each in doubts.of_status):
@@ -222,8 +214,8 @@ class Blurred(Facts):
         if self._question == "names":
             return value
         if section == "required":
-            if doubt := self._doubts.of_selectors.get(name):
-                return value if value and self._question != "deletion" else self._new(doubt, ())
+            if doubt := self._of_selector(name):
+                return self._new(doubt, ())
             doubts = self._doubts.of_required(name)
             return value and [self._within(*each) for each in zip(value, doubts, strict=True)]
         if section == "request" and name == "xr" and key is None:
@@ -237,10 +229,12 @@ class Blurred(Facts):
 
     def values(self, final: Tree) -> Tree:
         """The data values, of which layers may come from the environment or from a status."""
-        layers = list(self._worlds.layers)
-        if self._worlds.takes_environment and all(each.source != "Environment" for each in layers):
-            layers.insert(0, Layer("Environment", "", (), {}))
-        return self._with_unknowns(final, from_plain(merged(map(self._layer, layers))))
+        return self._with_unknowns(final, from_plain(merged(map(self._layer, self._worlds.layers))))
+
+    def _of_selector(self, key: str) -> Doubt | None:
+        """An object that it did find is not missing."""
+        is_believed = self._question != "deletion" and self._lookups.objects(key)
+        return None if is_believed else self._doubts.of_selector(key)
 
     def _of_resource(self, section: str, name: str, value: Any) -> Doubt | None:
         exists = name in self._worlds.names.observed
@@ -283,13 +277,14 @@ class Blurred(Facts):
     def _layer(self, layer: Layer) -> Any:
         if layer.source == "Environment":
             return self.read("request", "environment") if self._doubts.of_context else layer.data
+        if layer.requirement and (doubt := self._of_selector(layer.requirement)):
+            return self._new(doubt, ())
         if layer.origin[:1] != ("status",):
             return layer.data
         if layer.source == "Composite":
             return self._member(self.read("request", "xr"), layer.origin)
-        for key in requirements_behind(layer, self._worlds.step):
-            for doubt in filter(None, self._doubts.of_required(key)):
-                return self._blur(layer.data, doubt, layer.origin)
+        for doubt in filter(None, self._doubts.of_required(layer.requirement)):
+            return self._blur(layer.data, doubt, layer.origin)
         return layer.data
 
     def _with_unknowns(self, final: Tree, blurred: Tree) -> Tree:
@@ -340,12 +335,6 @@ class Blurred(Facts):
 
     def _new(self, doubt: Doubt, path: Path) -> str:
         return self._unknowns.new(doubt, *path)
-
-
-def requirements_behind(layer: Layer, step: Input) -> Iterator[str]:
-    for settings in step.values or ():
-        if settings.requirement and parse_path(str(settings.field_path)) == layer.origin:
-            yield settings.requirement
 
 
 def _has_conditions(status: Any) -> bool:

@@ -18,9 +18,8 @@ from function.compose.protocol.encoding import to_text
 from function.compose.protocol.request import Composite
 from function.compose.protocol.response import Response
 from function.compose.step.requirements import Lookups
-from function.compose.values.layers import Layer
+from function.compose.values.layers import Layer, as_values
 from function.compose.xp.facts import Facts
-from function.ytt.inputs import Values
 from function.ytt.nodes import Position, Tree
 
 if TYPE_CHECKING:
@@ -103,7 +102,7 @@ class Render:
 
     def again(self, reads: list[Read] | None = None) -> Rendering | None:
         """By the embedded engine, with every field's line. It notes its reads in the list."""
-        values = [Values(layer.data, layer.name) for layer in self.layers]
+        values = as_values(self.layers)
         facts, earlier = Facts(self.names, self.lookups, reads), self.state.earlier
         try:
             return self.templates.with_positions.render(values, facts, earlier, lambda _: None)

@@ -165,6 +165,12 @@ class Requirement(Selection):
             parse_path(path)
         return given
 
+    @property
+    def xr_paths(self) -> list[str]:
+        """The XR's fields by which it selects."""
+        source = self.match_name_from or self.match_labels_from or {}
+        return [source] if isinstance(source, str) else list(source.values())
+
 
 class ValuesLayer(Model):
     source: Literal["Environment", "Inline", "Composite", "Requirement"] = Field(

@@ -269,8 +269,7 @@ class Lookups:
     def _explain_no_match(self, key: str, requirement: Requirement) -> str:
         if selector := self._input[key]:
             return f"there is no {selector}; create it"
-        source = requirement.match_name_from or requirement.match_labels_from
-        paths = source if isinstance(source, str) else " or ".join(source.values())
+        paths = " or ".join(requirement.xr_paths)
         return f"the XR's {paths} is not set, so nothing matches; set it"
 
 

@@ -44,10 +44,18 @@ class Layer(NamedTuple):
     source: str
     name: str
     origin: tuple[str, ...]
-    data: dict[str, Any]
+
+    data: dict[str, Any] | None
+    """None if its source gave nothing. It keeps its place, as a doubt may be why."""
 
     schema: Schema | None = None
     """That of `data.values`, for a layer that has the setting `ignoreUndeclared`."""
+
+    requirement: str = ""
+
+
+def as_values(layers: Sequence[Layer]) -> list[ytt.Values]:
+    return [ytt.Values(layer.data, layer.name) for layer in layers if layer.data is not None]
 
 
 def check_layers(step: Input, request: Request) -> None:
@@ -151,8 +159,10 @@ def _read(
     source = settings.source
     filter_by = schema if settings.ignore_undeclared else None
     if source == "Environment":
-        if schema and (environment := request.environment_fields()):
-            yield Layer(source, source, (), clean(_pick(environment, schema, None), schema))
+        if schema:
+            level = request.environment_fields()
+            data = clean(_pick(level, schema, None), schema) if level else None
+            yield Layer(source, source, (), data)
     elif source == "Inline":
         yield Layer(source, source, (), clean(settings.inline, filter_by), schema)
     elif source == "Composite":
@@ -161,8 +171,9 @@ def _read(
         data = _xr_field(request.xr, path, schema)
         yield Layer(source, source, path, clean(data, filter_by), schema)
     else:
-        for name, path, data in _requirement_fields(settings, lookups):
-            yield Layer(source, name, path, clean(data, filter_by), schema)
+        key, path = str(settings.requirement), parse_path(str(settings.field_path))
+        for name, data in list(_requirement_fields(key, path, lookups)) or [(source, None)]:
+            yield Layer(source, name, path, clean(data, filter_by), schema, key)
 
 
 def _pick(level: structs.Fields, schema: Schema, doubtful: frozenset[str] | None) -> dict[str, Any]:
@@ -186,9 +197,8 @@ def _xr_field(xr: Composite, path: tuple[str, ...], schema: Schema | None) -> di
 
 
 def _requirement_fields(
-    settings: ValuesLayer, lookups: Lookups
-) -> Iterator[tuple[str, tuple[str, ...], dict[str, Any]]]:
-    key, path = str(settings.requirement), parse_path(str(settings.field_path))
+    key: str, path: tuple[str, ...], lookups: Lookups
+) -> Iterator[tuple[str, Any]]:
     objects = lookups.objects(key)
     if objects is None:
         raise ComposeError(f'values: there is no requirement "{key}"; add it to requirements')
@@ -208,4 +218,4 @@ def _requirement_fields(
                     f"values: {format_path(path)} of {name} must be a map or the YAML text of one, "
                     f"but it is {'not set' if data is None else describe_type(data)}"
                 )
-            yield (name if number == 1 else f"{name}, document {number}"), path, data
+            yield (name if number == 1 else f"{name}, document {number}"), data

@@ -317,6 +317,14 @@ def test_doubt_travels_through_the_xrs_status_which_follows_the_render(run, step
         assert platform.deleted == ["subnet"]
 
 
+def test_doubt_travels_through_a_default_that_an_earlier_step_writes_to_the_status(run):
+    writes = WRITES_STATUS.replace(ID, f'{ID} or ""')
+    platform = Platform(run).compose(step(VPC, writes), step(READS_STATUS))
+    assert "subnet is held" in platform.assert_unharmed_by("vpc")
+    with platform.with_status("vpc", READY["status"]):
+        assert platform.deleted == ["subnet"]
+
+
 def test_later_steps_see_a_held_resource_and_do_not_edit_it_twice(run):
     adds = '#@overlay/match by=xp.composed("subnet"), expects="0+"\n---\nspec:\n  list:\n  - b\n'
     seen = part("seen", spec='{"names": xp.desired_names()}')
