@@ -32,13 +32,13 @@ def format_path(keys: Iterable[object]) -> str:
     ).removeprefix(".")
 
 
-def lookup(value: Any, keys: Iterable[str]) -> Any:
-    """What plain data holds at a path, or None."""
+def lookup(value: Any, keys: Iterable[str | int], missing: Any = None) -> Any:
+    """What plain data holds at a path."""
     for key in keys:
         if isinstance(value, dict):
-            value = value.get(key)
-        elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+            value = value.get(key, missing)
+        elif isinstance(value, list) and str(key).isdecimal() and int(key) < len(value):
             value = value[int(key)]
         else:
-            return None
+            return missing
     return value

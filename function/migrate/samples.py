@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from function.kube.definitions import Definition
-from function.kube.fieldpath import format_path
+from function.kube.fieldpath import format_path, lookup
 from function.kube.objects import ABSENT, Object, copied, field, merged
 from function.manifests.writer import flow
 from function.migrate.reads import Wanted, matching
@@ -58,19 +58,10 @@ def made_up(path: Path, wanted: Wanted, owner: str = "") -> Any:
 def filled(wanted: Wanted, start: Any, owner: str = "") -> Any:
     """`start`, with a value at each path where it has none. A longer path beats a shorter."""
     for path in sorted(wanted, key=len, reverse=True):
-        if _at(start, path) is ABSENT:
+        if lookup(start, path, ABSENT) is ABSENT:
             with suppress(TypeError):  # The path leads through a value of another type.
                 start = _with(start, path, made_up(path, wanted, owner))
     return start
-
-
-def _at(value: Any, path: Path) -> Any:
-    for key in path:
-        is_there = isinstance(value, dict) and key in value
-        if not (is_there or (isinstance(value, list) and key in range(len(value)))):
-            return ABSENT
-        value = value[key]
-    return value
 
 
 def _with(value: Any, path: Path, new: Any) -> Any:
@@ -180,7 +171,7 @@ def samples(
     for path, value in sorted(
         _changes(schema, _SPEC, wanted), key=lambda each: (each[0] not in wanted, len(each[0]))
     ):
-        old = _at(fullest, path)
+        old = lookup(fullest, path, ABSENT)
         if old is not ABSENT and (old, type(old)) != (value, type(value)):
             name = format_path(path)
             change = f"no {name}" if value is ABSENT else f"{name}: {flow(value)}"
@@ -194,17 +185,17 @@ def _grown(
     """With each field of the fullest that the XRD's rules let it have, or a value from a rule."""
     for key, inner in _properties(schema).items():
         place = *path, key
-        if _at(xr, place) is ABSENT:
+        if lookup(xr, place, ABSENT) is ABSENT:
             rules = " ".join(
                 str(it.get("rule")) for it in inner.get("x-kubernetes-validations", ())
             )
-            values = [_at(fullest, place), *re.findall("'([^']*)'", rules)]
+            values = [lookup(fullest, place, ABSENT), *re.findall("'([^']*)'", rules)]
             values += [
                 *map(int, re.findall(r"\d+", rules)),
                 _value(inner, place, {}, is_full=False),
             ]
             xr = next(filter(allows, (_with(xr, place, value) for value in values)), xr)
-        if isinstance(_at(xr, place), dict):
+        if isinstance(lookup(xr, place), dict):
             xr = _grown(xr, fullest, inner, place, allows)
     return xr
 
