@@ -13,6 +13,12 @@ from function.kube.objects import Object, copied, field, group_of
 XRD = "CompositeResourceDefinition"
 DEFINITIONS = ("CustomResourceDefinition", "ManagedResourceDefinition", XRD)
 
+PRESERVE = "x-kubernetes-preserve-unknown-fields"
+
+# By a schema's `type`: the Python types of its scalars, and its empty value.
+SCALAR_TYPES = {"boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,)}
+EMPTY = {"array": [], "boolean": False, "integer": 0, "number": 0, "object": {}, "string": ""}
+
 # As Terraform's providers, Config Connector and Kubernetes word it, where it holds without an if.
 _IMMUTABLE = re.compile(
     r"changing this( \w+)? (will )?forces?\b|forces new resource\)"
@@ -111,9 +117,7 @@ def pruned(value: Any, schema: Any, is_object: bool = True) -> Any:
     if not isinstance(value, dict) or not isinstance(schema, Mapping):
         return value
     is_object = is_object or bool(schema.get("x-kubernetes-embedded-resource"))
-    others = schema.get("additionalProperties") or schema.get(
-        "x-kubernetes-preserve-unknown-fields"
-    )
+    others = schema.get("additionalProperties") or schema.get(PRESERVE)
     kept = {}
     for key, item in value.items():
         if is_object and key in ("apiVersion", "kind", "metadata"):

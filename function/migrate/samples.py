@@ -7,21 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from function.kube.definitions import Definition
+from function.kube.definitions import EMPTY, SCALAR_TYPES, Definition
 from function.kube.fieldpath import format_path, lookup
 from function.kube.objects import ABSENT, Object, copied, field, merged
 from function.manifests.writer import flow
 from function.migrate.reads import Wanted, matching
 from function.patches.model import Path
 
-_EMPTY: dict[str, Any] = {
-    "string": "",
-    "integer": 0,
-    "number": 0,
-    "boolean": False,
-    "array": [],
-    "object": {},
-}
 _FORMATS = {
     "byte": "c2FtcGxl",
     "cidr": "10.0.0.0/16",
@@ -89,8 +81,7 @@ def _choices(schema: Any, path: Path, wanted: Wanted) -> list[Any]:
     asked = wanted.get(path, [])
     if enum := schema.get("enum"):
         return sorted(enum, key=lambda value: value not in asked)
-    kinds = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
-    return [value for value in asked if type(value) in kinds.get(schema.get("type"), ())]
+    return [value for value in asked if type(value) in SCALAR_TYPES.get(schema.get("type"), ())]
 
 
 def _value(schema: Any, path: Path, wanted: Wanted, *, is_full: bool) -> Any:
@@ -136,8 +127,8 @@ def _changes(schema: Any, path: Path, wanted: Wanted) -> Iterator[tuple[Path, An
         if isinstance(key, str) and key not in (schema.get("required") or ()):
             yield (*path, key), ABSENT
         yield from (((*path, key), value) for value in _choices(each, (*path, key), wanted))
-        if each.get("type") in _EMPTY and "enum" not in each and not each.get("required"):
-            yield (*path, key), copied(_EMPTY[each["type"]])
+        if each.get("type") in EMPTY and "enum" not in each and not each.get("required"):
+            yield (*path, key), copied(EMPTY[each["type"]])
         yield from _changes(each, (*path, key), wanted)
 
 

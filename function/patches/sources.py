@@ -12,6 +12,7 @@ from typing import Any
 
 from function.compose.protocol.request import ENVIRONMENT
 from function.kube import objects
+from function.kube.definitions import PRESERVE
 from function.kube.fieldpath import format_path
 from function.patches.code import XP, Names, Value, is_identifier, literal, use
 from function.patches.model import Path
@@ -44,8 +45,7 @@ def _follow(schema: Any, path: Path) -> tuple[dict[str, Any], bool]:
             has_default = objects.field(schema, "properties", key, "default") is not None
             is_there = has_default or key in (schema.get("required") or ())
         if not isinstance(inner, dict):
-            is_free = schema.get("x-kubernetes-preserve-unknown-fields")
-            return {"x-kubernetes-preserve-unknown-fields": is_free}, False
+            return {PRESERVE: schema.get(PRESERVE)}, False
         schema, is_sure = inner, is_sure and is_there and not inner.get("nullable")
     return schema, is_sure
 
@@ -60,7 +60,7 @@ def _can_hold_null(schema: Any) -> bool:
         return False
     inner = [schema.get("items"), schema.get("additionalProperties")]
     inner += (schema.get("properties") or {}).values()
-    is_free = schema.get("x-kubernetes-preserve-unknown-fields") or schema.get("nullable")
+    is_free = schema.get(PRESERVE) or schema.get("nullable")
     return bool(is_free) or any(map(_can_hold_null, inner))
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from function.kube.definitions import PRESERVE
 from function.kube.objects import field
 
 Schema = dict[str, Any]
 
 KINDS = "x-kubernetes-group-version-kind"
-ANYTHING: Schema = {"x-kubernetes-preserve-unknown-fields": True}
+ANYTHING: Schema = {PRESERVE: True}
 
 
 def from_openapi(document: Mapping[str, Any], api_version: str, kind: str) -> Schema | None:

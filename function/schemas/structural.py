@@ -11,13 +11,13 @@ from typing import Any
 
 from function.compose.findings.validation.problems import Path, Problem
 from function.compose.findings.validation.validator import InvalidSchema, Validator
+from function.kube.definitions import PRESERVE
 from function.kube.objects import field
 from function.patterns import PatternError, compile_pattern
 from function.ytt.convert import from_plain
 
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _UNSUPPORTED = ("$ref", "additionalItems", "definitions", "dependencies", "id", "patternProperties")
-_FREE = "x-kubernetes-preserve-unknown-fields"
 _LIST_TYPE = "x-kubernetes-list-type"
 _KEYS = "x-kubernetes-list-map-keys"
 
@@ -39,8 +39,8 @@ def problems(schema: Any, path: Path) -> Iterator[Problem]:
 
 def _flaws(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     kind = schema.get("type")
-    if not kind and not (schema.get(_FREE) or schema.get("x-kubernetes-int-or-string")):
-        yield "has no type", f"give it one, or {_FREE}: true"
+    if not kind and not (schema.get(PRESERVE) or schema.get("x-kubernetes-int-or-string")):
+        yield "has no type", f"give it one, or {PRESERVE}: true"
     elif kind and kind not in _TYPES:
         yield f"has the type {kind}", f"use one of {', '.join(_TYPES)}"
     if kind == "array" and schema.get("items") is None:
@@ -49,8 +49,8 @@ def _flaws(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "has both properties and additionalProperties", "keep one of them"
     if schema.get("uniqueItems"):
         yield "has uniqueItems", f"use {_LIST_TYPE}: set"
-    if schema.get(_FREE) is False:
-        yield f"has {_FREE}: false", "leave it out"
+    if schema.get(PRESERVE) is False:
+        yield f"has {PRESERVE}: false", "leave it out"
     for keyword in _UNSUPPORTED:
         if schema.get(keyword):
             yield f"has {keyword}, which Kubernetes does not support", "spell the schema out"

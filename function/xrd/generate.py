@@ -12,7 +12,7 @@ from typing import Any
 from function import memory, wording
 from function.compose.engines.embedded import folder_schema
 from function.errors import UserError
-from function.kube.definitions import XRD
+from function.kube.definitions import PRESERVE, XRD
 from function.kube.objects import Object, field
 from function.xrd import openapi
 from function.xrd.base import Base
@@ -107,5 +107,5 @@ def _root(base: Schema, spec: Schema, fields: Fields) -> Schema:
         declared = status["properties"] = status.get("properties") or {}
         for key in fields.status:
             # Crossplane drops the marker from `status` itself, so each key needs its own.
-            declared.setdefault(key, {openapi.PRESERVE: True})
+            declared.setdefault(key, {PRESERVE: True})
     return root

@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from function.errors import UserError
+from function.kube.definitions import PRESERVE
 from function.wording import did_you_mean
 
 Schema = dict[str, Any]
 
-PRESERVE = "x-kubernetes-preserve-unknown-fields"
 KEPT = ("type", "title", "description", "nullable", "example", "enum")
 BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 _RANGE = {"enum": "one_of", "minimum": "min", "maximum": "max"}

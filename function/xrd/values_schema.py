@@ -15,13 +15,12 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from function.kube.definitions import EMPTY, PRESERVE, SCALAR_TYPES
 from function.kube.objects import same
 from function.manifests import writer
 from function.patches.code import literal
-from function.xrd.openapi import PRESERVE, Schema, is_free, sayable_rules
+from function.xrd.openapi import Schema, is_free, sayable_rules
 
-_PLACEHOLDERS: Schema = {"string": "", "integer": 0, "number": 0.0, "boolean": False}
-_PYTHON_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 _WORD = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_./]*")
 # These keywords refuse nothing, or become something other than a rule.
 _NO_RULES = {
@@ -84,7 +83,7 @@ def _node(head: str, schema: Schema, is_required: bool) -> Iterator[str]:
         yield "#@schema/type any=True"
     elif is_nullable:
         yield "#@schema/nullable"
-    is_inline = kind in _PLACEHOLDERS and not is_nullable and not is_any
+    is_inline = kind in SCALAR_TYPES and not is_nullable and not is_any
     is_implied = (isinstance(default, dict) or default == []) and not is_nullable and not is_any
     if default is not None and not is_inline and not is_implied:
         yield f"#@schema/default {literal(default)}"
@@ -103,7 +102,7 @@ def _node(head: str, schema: Schema, is_required: bool) -> Iterator[str]:
             lines = _node(f"{_scalar(key)}:", child, key in (schema.get("required") or ()))
             yield from (f"  {line}" for line in lines)
     else:
-        value = _PLACEHOLDERS[str(kind)] if default is None else default
+        value: Any = EMPTY[str(kind)] if default is None else default
         yield f"{head} {_scalar(float(value) if kind == 'number' else value)}"
 
 
@@ -156,7 +155,7 @@ def _fits(value: Any, schema: Schema) -> bool:
         return isinstance(value, dict) and all(
             key in fields and _fits(item, fields[key]) for key, item in value.items()
         )
-    return type(value) in _PYTHON_TYPES[schema["type"]]
+    return type(value) in SCALAR_TYPES[schema["type"]]
 
 
 def _unchecked(schema: Schema, said: Collection[str]) -> Iterator[str]:
