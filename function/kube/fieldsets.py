@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-from function.kube.objects import Object, field
+from function.kube.objects import Object, field, merged
 
 FieldSet = dict[str, Any]
 """Kubernetes' FieldsV1: "f:" names a map's key, and "k:" and "v:" an array's item."""
@@ -175,10 +175,4 @@ def by_manager(
 
 
 def union(entries: Sequence[Object]) -> FieldSet:
-    return reduce(_unite, (entry.get("fieldsV1") or {} for entry in entries), {})
-
-
-def _unite(one: FieldSet, other: FieldSet) -> FieldSet:
-    if not one or not other:
-        return one or other
-    return one | {key: _unite(one.get(key, {}), below) for key, below in other.items()}
+    return reduce(merged, (entry.get("fieldsV1") or {} for entry in entries), {})
