@@ -6,7 +6,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,10 @@ import yaml
 from function.errors import UserError
 from function.starlark.floats import shortest
 from function.wording import CI_COMMAND, inert
-from function.ytt.yaml.scalars import is_timestamp, resolve
+from function.ytt.yaml.scalars import TAG_PREFIX, is_timestamp, resolve
 
 FOLD_AT = 80
+_STRING = TAG_PREFIX + "str"
 _SEXAGESIMAL = re.compile(r"[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?")
 _KEY_PART = re.compile(r"([0-9]+)|(.)", re.DOTALL)
 _PLAIN = re.compile(r"(?:[A-Za-z_/]|[0-9](?=.*/))[\w./@-]*(?::[\w./@-]+)*", re.ASCII)
@@ -27,15 +28,8 @@ NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\
 
 def dump(document: Any, *, sort: bool = True, fold: bool = True) -> str:
     """One document of JSON's types, with no `---`."""
-    events = [
-        yaml.StreamStartEvent(),
-        yaml.DocumentStartEvent(explicit=False),
-        *_events(document, sort),
-        yaml.DocumentEndEvent(explicit=False),
-        yaml.StreamEndEvent(),
-    ]
-    width = FOLD_AT if fold else -1
-    text: str = yaml.emit(events, Dumper=yaml.CBaseDumper, allow_unicode=True, width=width)
+    node, width = _node(document, sort), FOLD_AT if fold else -1
+    text: str = yaml.serialize(node, Dumper=yaml.CBaseDumper, allow_unicode=True, width=width)
     # libyaml ends the stream with a marker after a block that keeps its blank lines.
     return inert(text[:-4] if text.endswith("\n...\n") else text)
 
@@ -59,22 +53,18 @@ def scalar_text(value: str | float | None) -> str:
     return shortest(value)
 
 
-def _events(value: Any, sort: bool) -> Iterator[yaml.Event]:
+def _node(value: Any, sort: bool) -> yaml.Node:
+    """Every scalar has the tag of a string, so that only its style puts it in quotes."""
     if isinstance(value, dict):
-        yield yaml.MappingStartEvent(None, None, True, flow_style=False)
+        pairs = []
         for key in sorted(value, key=_natural) if sort else value:
             style = '"' if key == "<<" else _style(key)
-            yield yaml.ScalarEvent(None, None, (True, True), key, style=style)
-            yield from _events(value[key], sort)
-        yield yaml.MappingEndEvent()
-    elif isinstance(value, list):
-        yield yaml.SequenceStartEvent(None, None, True, flow_style=False)
-        for item in value:
-            yield from _events(item, sort)
-        yield yaml.SequenceEndEvent()
-    else:
-        style = _style(value) if isinstance(value, str) else None
-        yield yaml.ScalarEvent(None, None, (True, True), scalar_text(value), style=style)
+            pairs.append((yaml.ScalarNode(_STRING, key, style=style), _node(value[key], sort)))
+        return yaml.MappingNode(TAG_PREFIX + "map", pairs)
+    if isinstance(value, list):
+        return yaml.SequenceNode(TAG_PREFIX + "seq", [_node(item, sort) for item in value])
+    style = _style(value) if isinstance(value, str) else None
+    return yaml.ScalarNode(_STRING, scalar_text(value), style=style)
 
 
 def _style(text: str) -> str | None:
