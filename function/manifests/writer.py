@@ -85,23 +85,22 @@ def _natural(key: str) -> list[tuple[bool, int, int, str]]:
     ]
 
 
-def entries(values: dict[str, Any], indent: int = 0) -> str:
+def entries(values: dict[str, Any], margin: str = "") -> str:
     """A step's input, with each template in it as a readable block if it can be one.
 
     A YAML library would quote a whole template for one tab, or a space at a line's end. And
     `pack --check` compares texts, so the spelling must not depend on a library's version.
     """
-    return "".join(" " * indent + _entry(key, value, indent) for key, value in values.items())
-
-
-def _entry(key: str, value: Any, indent: int) -> str:
-    """A block map's entry, from its key to its last line's end. The key stands at `indent`."""
-    head, inner = f"{_scalar(key)}:", " " * (indent + 2)
-    if isinstance(value, dict) and value:
-        return f"{head}\n" + entries(value, indent + 2)
-    if isinstance(value, str) and _is_for_a_block(value):
-        return f"{head} {block(value, inner)}\n"
-    return f"{head} {_scalar(value)}\n"
+    lines = ""
+    for key, value in values.items():
+        head = f"{margin}{_scalar(key)}:"
+        if isinstance(value, dict) and value:
+            lines += f"{head}\n{entries(value, margin + '  ')}"
+        elif isinstance(value, str) and _is_for_a_block(value):
+            lines += f"{head} {block(value, margin + '  ')}\n"
+        else:
+            lines += f"{head} {_scalar(value)}\n"
+    return lines
 
 
 def _scalar(value: Any) -> str:

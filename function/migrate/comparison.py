@@ -141,8 +141,7 @@ def _with_late_fields(state: State, reads: Reads) -> State:
         late = {p: v for p, v in wanted.items() if p[0] != "status" and len(p) > 2}
         if late and found.get("status"):
             observed[name] = filled(late, found, name)
-    is_same = all(observed[name] is found for name, found in state.observed.items())
-    return state if is_same else replace(state, observed=observed)
+    return state if observed == state.observed else replace(state, observed=observed)
 
 
 def _attempt(played: Round, state: State, steps: Sequence[Step]) -> Reconciled | Fatal:
