@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
+from typing import Any
 
 from function.compose.config import Excuse
 from function.compose.observed import marks
@@ -103,6 +105,15 @@ def refusal(
 
 def unserved(found: Object) -> str:
     return f"is of the kind {found['kind']} ({found['apiVersion']}), which is not installed"
+
+
+def key_of(found: Mapping[str, Any]) -> str:
+    """Under which its XR composes it. It is empty if none does."""
+    return field(found, "metadata", "annotations", RESOURCE_NAME) or ""
+
+
+def is_kept(found: Object) -> bool:
+    return bool(field(found, "metadata", "annotations", marks.KEPT))
 
 
 def name_in(found: Object, key: str) -> str:

@@ -20,7 +20,7 @@ from function.kube.definitions import XRD, Definition
 from function.kube.objects import Object, controller, group_of, identity
 from function.local import cluster, findings
 from function.local.claims import composite_of
-from function.local.composed import RESOURCE_NAME
+from function.local.composed import RESOURCE_NAME, key_of
 from function.local.compositions import (
     COMPOSITIONS,
     OPERATIONS,
@@ -391,8 +391,7 @@ def by_resource_name(resources: Sequence[Manifest]) -> dict[str, Manifest]:
     """Composed resources, keyed as Crossplane keys them."""
     named: dict[str, Manifest] = {}
     for resource in resources:
-        name = field(resource, "metadata", "annotations", RESOURCE_NAME)
-        if not name:
+        if not (name := key_of(resource)):
             raise UserError(
                 f"this {resource['kind']} needs the annotation"
                 f" {RESOURCE_NAME}, which says which composed resource it is",

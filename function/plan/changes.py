@@ -19,7 +19,7 @@ from function.kube.objects import ABSENT, Object, field, identity
 from function.local import conditions, places
 from function.local.claims import CLAIM_NAME, CLAIM_NAMESPACE
 from function.local.cluster import COMPOSITE_MANAGER, Applied, is_orphan
-from function.local.composed import COMPOSITE, RESOURCE_NAME, name_in
+from function.local.composed import COMPOSITE, RESOURCE_NAME, is_kept, name_in
 from function.local.reconcile import Reconciled, Turn
 from function.local.simulation.providers import is_ready_at_once
 from function.local.state import State, connection_secret, secret_in
@@ -163,7 +163,7 @@ class Changes:
     def _with_renames(self, changes: Iterable[Change]) -> Iterator[Change]:
         done, observed = self.done, self.state.observed
         new = {key: found for key, found in done.resources.items() if key not in observed}
-        kept = [key for key in done.resources if key in observed and _is_kept(done.resources[key])]
+        kept = [key for key in done.resources if key in observed and is_kept(done.resources[key])]
         old = {key: observed[key] for key in (*self._gone, *kept) if not marks.usage_pair(key)}
         for key in done.traced.keys() - done.resources.keys() if old else ():
             new[key] = self._withheld(key)
@@ -264,7 +264,7 @@ class Changes:
             ]
         name, traced = self.done.name_of(key), self.done.traced.get(key)
         fields = self._fields(name, found)
-        if _is_kept(desired):
+        if is_kept(desired):
             is_protected = field(desired, "metadata", "annotations", marks.PROTECT)
             why = "it is protected" if is_protected else "a protected resource or a Usage needs it"
             note = f"no longer rendered, and kept because {why}"
@@ -316,10 +316,6 @@ class Changes:
             else:
                 self.plan.uncompared.append((name, self.secrecy.path(each.path)))
         return sorted(fields, key=lambda each: each.path)
-
-
-def _is_kept(desired: Object) -> bool:
-    return bool(field(desired, "metadata", "annotations", marks.KEPT) == "true")
 
 
 def _renames(gone: Mapping[str, Object], new: Mapping[str, Object]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from function.kube.objects import Identity, Object, controller, field, group_of, identity
 from function.kube.stored import is_built_in
 from function.local import artifacts, cluster, usages
-from function.local.composed import RESOURCE_NAME
+from function.local.composed import RESOURCE_NAME, key_of
 from function.local.compositions import Composition, NotAtHand, Step, incompatible, machinery
 from function.local.pipeline import Fatal
 from function.local.state import Labelled, Surroundings
@@ -162,10 +162,6 @@ class Live:
         if not (doomed if self.source.is_partial else labelled):
             return []
         return self.source.at_hand(usages.TYPES, namespace)
-
-
-def key_of(found: Object) -> str:
-    return field(found, "metadata", "annotations", RESOURCE_NAME) or ""
 
 
 def _absence(address: Address) -> str:

@@ -22,14 +22,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from function.compose.observed import marks
 from function.compose.observed.managed_fields import COMPOSED_MANAGER
 from function.compose.values.layers import CROSSPLANE_FIELDS
 from function.errors import UserError
 from function.kube import fieldsets, stored
 from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER, has_machinery
-from function.local.composed import RESOURCE_NAME
+from function.local.composed import is_kept, key_of
 from function.local.compositions import Step, machinery, read_composition
 from function.local.pipeline import Functions
 from function.local.reconcile import Reconciled, Turn
@@ -154,7 +153,7 @@ class Provenance:
         steps, state, _, _ = self.turn
         texts = [text for step in steps for text in masking.texts(step.input)]
         for found in state.xr, *state.observed.values():
-            texts += *identity(found), field(found, "metadata", "annotations", RESOURCE_NAME) or ""
+            texts += *identity(found), key_of(found)
         answers = self.done.answers if self.done else ()
         files = [file for answer in answers for file in answer.outcome.trace.files.values()]
         return "\n".join([*texts, *(file.decode(errors="replace") for file in files)])
@@ -242,7 +241,7 @@ class Provenance:
 
 def _is_made(found: Object) -> bool:
     """Whether some XR's templates write in the object, and so may have put a secret there."""
-    return bool(field(found, "metadata", "annotations", RESOURCE_NAME)) or has_machinery(found)
+    return bool(key_of(found)) or has_machinery(found)
 
 
 def _is_held(done: Reconciled, key: str) -> bool:
@@ -254,7 +253,7 @@ def _is_held(done: Reconciled, key: str) -> bool:
     waiting = any(
         each["type"] == "ResourcesWaiting" and each["status"] == "True" for each in done.conditions
     )
-    return waiting or bool(field(desired, "metadata", "annotations", marks.KEPT))
+    return waiting or is_kept(desired)
 
 
 def _own_spec(xr: Object) -> Object:

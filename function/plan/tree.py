@@ -15,7 +15,7 @@ from function.errors import UserError
 from function.kube import objects
 from function.kube.objects import Identity, Object, controller, identity
 from function.local import claims, findings, pipeline
-from function.local.composed import name_in
+from function.local.composed import key_of, name_in
 from function.local.compositions import NotAtHand, Step, machinery, mismatch
 from function.local.pipeline import Fatal, Functions
 from function.local.places import missing_folders
@@ -27,7 +27,7 @@ from function.plan import wiring
 from function.plan.changes import Changes, Reconcile, removal
 from function.plan.fleet import Fleet, Target, is_unsynced
 from function.plan.model import CONNECTION_DETAILS, RESOURCES, STATUS, Change, XRPlan
-from function.plan.observing import Live, key_of
+from function.plan.observing import Live
 from function.plan.provenance import Before, Provenance
 from function.plan.secrecy import Screen, Secrecy
 from function.plan.sources.base import Address, Forbidden, NotSaved, Source

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from function.kube.objects import ABSENT, field, same
-from function.local.composed import RESOURCE_NAME
+from function.local.composed import key_of
 from function.wording import count, did_you_mean
 
 FieldPath = tuple[str | int, ...]
@@ -33,7 +33,7 @@ def by_title(documents: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, A
     titled = {}
     seen: Counter[str] = Counter()
     for document in documents:
-        if name := field(document, "metadata", "annotations", RESOURCE_NAME):
+        if name := key_of(document):
             title = f'resource "{name}"'
         else:
             place = filter(None, (field(document, "metadata", k) for k in ("namespace", "name")))

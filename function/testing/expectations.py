@@ -11,7 +11,7 @@ from function import ytt
 from function.compose.observed.marks import NAME, USAGE
 from function.kube.fieldpath import format_path, lookup
 from function.local import places
-from function.local.composed import RESOURCE_NAME
+from function.local.composed import key_of
 from function.local.pipeline import Answer, Fatal
 from function.local.reconcile import traced
 from function.local.simulation import Simulation
@@ -102,7 +102,7 @@ class Reached:
             if new is None:
                 yield _title(f"{title} is in {source}, but was not rendered")
                 continue
-            key = field(new, "metadata", "annotations", RESOURCE_NAME) or ""
+            key = key_of(new)
             name = None if new is documents[0] else names.get(key, key)
             if old is None:
                 yield _title(f"{title} is not in {source}", self._origin(name or ""))

@@ -13,9 +13,9 @@ from function.compose.observed import marks
 from function.compose.observed.readiness import is_ready
 from function.compose.protocol.response import CROSSPLANES_CONDITIONS
 from function.kube.fieldpath import lookup
-from function.kube.objects import Identity, Object, identity
+from function.kube.objects import Identity, identity
 from function.local import conditions
-from function.local.composed import name_in
+from function.local.composed import is_kept, name_in
 from function.local.reconcile import Reconciled
 from function.local.references import Index
 from function.local.simulation import Simulation
@@ -23,8 +23,7 @@ from function.local.simulation.rounds import Round, changed_fields, changed_stat
 from function.local.simulation.wiring import Deletion
 from function.local.state import connection_secret
 from function.local.teardown import cloud_stays
-from function.manifests.reader import field
-from function.wording import count, some
+from function.wording import count, plural, some
 
 _TOLD_OTHERWISE = (*CROSSPLANES_CONDITIONS, "ResourcesWaiting")
 
@@ -123,14 +122,10 @@ def _resources(simulation: Simulation, each: Round) -> Iterator[Event]:
         old, new = name_in(before[key], key), name_in(after[key], key)
         if old != new:
             yield Event("rename", " to ".join(map(each.world.providers.within, (old, new))))
-        if _is_kept(after[key]) and not _is_kept(before[key]):
+        if is_kept(after[key]) and not is_kept(before[key]):
             yield Event("keep", f"{_name(each, key)}, which is no longer rendered")
         if found := changed_fields(before[key], after[key]):
             yield Event("update", f"{_name(each, key)}: {found}")
-
-
-def _is_kept(found: Object) -> bool:
-    return field(found, "metadata", "annotations", marks.KEPT) is not None
 
 
 def _name(each: Round, key: str) -> str:
@@ -209,7 +204,7 @@ def _xr(each: Round) -> Iterator[Event]:
 
 
 def _count(number: int, noun: str) -> str:
-    return count(number, noun) if number else f"no {noun}s"
+    return count(number, noun) if number else f"no {plural(noun)}"
 
 
 def mermaid(simulation: Simulation) -> str:

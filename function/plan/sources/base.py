@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from function.errors import UserError
 from function.kube.definitions import DEFINITIONS, Definition
 from function.kube.objects import Identity, Object, controller, field, group_of, identity
-from function.local.composed import COMPOSITE, RESOURCE_NAME
+from function.local.composed import COMPOSITE, key_of
 from function.local.state import Labelled
 
 
@@ -166,7 +166,7 @@ class Files(Source):
         """By the controller's kind and name, or with no controller, by the label of the XR."""
         index: dict[tuple[str, str], list[Address]] = {}
         for found in map(json.loads, self._archive):
-            if field(found, "metadata", "annotations", RESOURCE_NAME):
+            if key_of(found):
                 owner = controller(found)
                 label = field(found, "metadata", "labels", COMPOSITE)
                 key = (owner.get("kind", ""), owner.get("name", "")) if owner else ("", label)
