@@ -221,7 +221,7 @@ class Fleet:
             found = None
             with suppress(NotSaved):
                 found = self._source.single(f"{GROUP}/v1", kind, "", name)
-            self._revisions[name, kind] = _read(found) if found else None
+            self._revisions[name, kind] = read_stored(found) if found else None
         return self._revisions[name, kind]
 
     def definition(self, api_version: str, kind: str) -> Definition | None:
@@ -303,5 +303,5 @@ def _head(found: Object) -> Composition:
     return Composition(name, labels, kind["apiVersion"], kind["kind"])
 
 
-def _read(found: Object) -> Composition:
+def read_stored(found: Object) -> Composition:
     return read_composition(parse_value(compact(found), identity(found).name))

@@ -29,15 +29,14 @@ from function.kube import fieldsets, stored
 from function.kube.objects import Object, field, identity
 from function.local.cluster import COMPOSITE_MANAGER, has_machinery
 from function.local.composed import is_kept, key_of
-from function.local.compositions import Step, machinery, read_composition
+from function.local.compositions import Step, machinery
 from function.local.pipeline import Functions
 from function.local.reconcile import Reconciled, Turn
 from function.local.state import Labelled, Memo, Objects, State
-from function.manifests.reader import parse_value
 from function.plan import masking
-from function.plan.fleet import GROUP, is_unsynced
+from function.plan.fleet import GROUP, is_unsynced, read_stored
 from function.plan.masking import Digests, Leaf, Lookalikes, Mask
-from function.plan.sources.base import Source, compact
+from function.plan.sources.base import Source
 from function.plan.sources.saved import Recorder, Saved
 
 # A template can copy a value from one of its resources to the next, and each render clears one.
@@ -63,7 +62,7 @@ class Before:
             found, steps = None, tuple[Step, ...]()
             with suppress(UserError):
                 if found := self.source.single(f"{GROUP}/v1", "CompositionRevision", "", name):
-                    steps = tuple(read_composition(parse_value(compact(found), name)).steps)
+                    steps = tuple(read_stored(found).steps)
             self._revisions[name] = found, steps
         return self._revisions.get(name, (None, ()))
 
