@@ -99,7 +99,7 @@ def command(
 
 
 def _tear_down(result: Simulation) -> list[Finding]:
-    deletion = wiring.delete(result.scenario, result.run)
+    deletion = wiring.delete(result.run)
     say("")
     _tell_events("Deletion", story.teardown(deletion))
     say(styled(story.teardown_ending(deletion), bold=True))

@@ -81,7 +81,7 @@ def run(case: Case, settings: Settings, checks: bool = True) -> list[Ending]:
                 functions = stack.enter_context(open_functions(stage.scenario, settings))
             counted = _counted(functions, stage.scenario, settings)
             if last and stage.get("delete"):
-                return [*endings, _deleted(endings[-1], wiring.delete(last.scenario, last.run))]
+                return [*endings, _deleted(endings[-1], wiring.delete(last.run))]
             if last is None:
                 last = simulate(stage.scenario, counted, checks)
             else:
@@ -135,7 +135,8 @@ def _then(case: Case, stage: Stage, last: Simulation, functions: Functions) -> S
         raise UserError(error.message, where) from None
     names_a_change = any(map(stage.get, ("xr", "composition", "compositions", "mounts")))
     expects = stage.get("expect") if names_a_change else "deleted" in (stage.get("expect") or ())
-    if expects and last.settled and _inputs(last, last.xr) == _inputs(after, after.started):
+    started = after.rounds[0].before.xr
+    if expects and last.settled and _inputs(last, last.xr) == _inputs(after, started):
         raise UserError(
             "this step changes nothing, so what it expects of the change cannot fail;"
             " if both Compositions read one folder, give the next templates under mounts",

@@ -32,11 +32,6 @@ __all__ = ["Round", "Simulation", "read_providers", "simulate"]
 class Simulation:
     """How a run went. Resources go by their paths, of the names that templates use."""
 
-    scenario: Scenario
-
-    started: Object
-    """The XR as the run found it."""
-
     run: Run
     findings: Sequence[Finding]
     checks: bool
@@ -67,6 +62,10 @@ class Simulation:
             xr = with_metadata(xr, generation=xr["metadata"]["generation"] + 1)
         tree.store.put(xr)
         return _simulate(given | {"status": None}, tree, self.checks, None, self)
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.run.tree.scenario
 
     @property
     def lasts(self) -> list[Round]:
@@ -257,9 +256,7 @@ def _simulate(
         if played.settled:
             found += wiring.dangling(played)
             found += unsteady.order_dependent(start, first, played, progress)
-    return Simulation(
-        scenario, start[tree.root] or {}, played, _placed(found, tree), checks, earlier
-    )
+    return Simulation(played, _placed(found, tree), checks, earlier)
 
 
 def _judged(played: Run, rounds: Sequence[Round], progress: Progress | None) -> Iterator[Finding]:

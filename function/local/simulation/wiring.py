@@ -10,7 +10,6 @@ from function.compose import Finding
 from function.kube.objects import Identity, field
 from function.local import claims, findings, references, teardown
 from function.local.references import Index
-from function.local.scenario import Scenario
 from function.local.simulation.rounds import Run
 from function.local.teardown import Teardown
 
@@ -38,9 +37,9 @@ def dangling(run: Run) -> Iterator[tuple[Identity, Finding]]:
                 yield xr, findings.at(document, _DANGLING, name, f"{name} {text}", remedy)
 
 
-def delete(scenario: Scenario, run: Run) -> Deletion:
+def delete(run: Run) -> Deletion:
     """Delete the XR at the top, or its claim, as kubectl does."""
-    store = run.tree.store.copy()
+    scenario, store = run.tree.scenario, run.tree.store.copy()
     xr = store[run.tree.root]
     assert xr
     reference = field(xr, "spec", "claimRef")

@@ -290,7 +290,7 @@ def test_the_recipe_moves_a_resource_into_a_child_and_keeps_it_in_the_cloud(life
 
 def test_it_is_torn_down_in_the_simulated_order(life):
     tree, before = life.tree, life.tree.objects()
-    deletion = wiring.delete(life.simulation.scenario, life.simulation.run)
+    deletion = wiring.delete(life.simulation.run)
     deleted = {("delete", path) for path in before if path}
     assert promised(life.plan(f"--delete=Platform/{HOME}/shop")) == deleted
     assert ({("delete", path) for path in deletion.deleted}, deletion.findings) == (deleted, [])
