@@ -12,7 +12,7 @@ from function.compose.desired.documents import ANNOTATIONS as RESOURCE_ANNOTATIO
 from function.errors import UserError
 from function.kube.objects import field
 from function.lsp import reference, symbols
-from function.lsp.reference import Entry
+from function.lsp.symbols import Entry
 from function.lsp.text import Span, Token, children, scalar
 from function.lsp.view import View, below, is_path_argument, type_of
 from function.manifests.writer import dump
@@ -136,7 +136,7 @@ def _names(view: View, row: int, previous: int) -> Iterator[Choice]:
         if "=" in parameter:
             yield Choice(parameter.partition("=")[0], "Property", parameter, suffix="=")
     for function in symbols.functions(template):
-        yield _entry(function.token.text, Entry(function.signature, function.doc))
+        yield _entry(function.token.text, function.entry)
     for name, load in symbols.loads(template).items():
         entry = view.entry([Token(name, row, 0)])
         yield _entry(name, entry) if entry else Choice(name, "Module", load.module)
@@ -173,7 +173,7 @@ def _exports(view: View, name: str) -> Iterator[Choice]:
     elif module := view.module(name):
         for each in symbols.functions(module):
             if not each.token.text.startswith("_"):
-                yield _entry(each.token.text, Entry(each.signature, each.doc))
+                yield _entry(each.token.text, each.entry)
         for text in (each.token.text for each in symbols.variables(module)):
             if not text.startswith("_") and symbols.variable(module, Token(text, -1, 0)):
                 yield Choice(text, "Variable")

@@ -9,7 +9,7 @@ from typing import Any
 
 from function.kube.objects import field
 from function.lsp import reference, symbols
-from function.lsp.reference import Entry
+from function.lsp.symbols import Entry
 from function.lsp.text import Span, keys_of
 from function.lsp.view import View, below, is_path_argument, type_of
 from function.wording import first

@@ -80,7 +80,7 @@ def outline(view: View) -> Iterator[Symbol]:
     for function in symbols.functions(template):
         rows = range(template.first + function.token.row, template.first + function.last_row + 1)
         span = template.span_of(function.token)
-        yield Symbol(function.token.text, function.signature, "Function", span, rows)
+        yield Symbol(function.token.text, function.entry.signature, "Function", span, rows)
     for document in template.documents:
         lines = [each.line for each in walk([document])]
         rows = range(template.first + min(lines) - 1, template.first + max(lines))

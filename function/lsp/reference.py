@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
 
 from function.lsp import symbols
+from function.lsp.symbols import Entry
 from function.lsp.text import Template
 
 _XP = """
@@ -139,16 +139,6 @@ schema/deprecated(notice): Marks the value as deprecated.
 """
 
 
-class Entry(NamedTuple):
-    signature: str
-    doc: str
-
-    @property
-    def parameters(self) -> list[str]:
-        listed = self.signature.partition("(")[2][:-1]
-        return listed.split(", ") if listed else []
-
-
 def _table(text: str, prefix: str = "") -> dict[str, Entry]:
     rows = (line.split(": ", 1) for line in text.strip().splitlines())
     return {prefix + head.partition("(")[0]: Entry(prefix + head, doc) for head, doc in rows}
@@ -168,5 +158,5 @@ def members() -> dict[str, Entry]:
     source = files("function.compose.xp").joinpath("crossplane.star").read_text()
     for function in symbols.functions(Template(("xp.star", ""), source.split("\n"))):
         if entry := found.get(name := f"xp.{function.token.text}"):
-            found[name] = entry._replace(signature=f"xp.{function.signature}")
+            found[name] = entry._replace(signature=f"xp.{function.entry.signature}")
     return found

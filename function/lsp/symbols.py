@@ -26,10 +26,19 @@ class Load(NamedTuple):
     token: Token
 
 
-class Function(NamedTuple):
-    token: Token
+class Entry(NamedTuple):
     signature: str
     doc: str
+
+    @property
+    def parameters(self) -> list[str]:
+        listed = self.signature.partition("(")[2][:-1]
+        return listed.split(", ") if listed else []
+
+
+class Function(NamedTuple):
+    token: Token
+    entry: Entry
     last_row: int
 
 
@@ -169,7 +178,7 @@ def _function(template: Template, name: int, closer: int) -> Function:
     comments = list(takewhile(re.compile(r"#(?!@)").match, above))
     doc = "\n".join(line.lstrip("#!").strip() for line in reversed(comments))
     doc = inspect.cleandoc(template.token(closer + 2).string or doc)
-    return Function(token, signature.replace(",", ", "), doc, template.token(closer).row)
+    return Function(token, Entry(signature.replace(",", ", "), doc), template.token(closer).row)
 
 
 @lru_cache(maxsize=64)

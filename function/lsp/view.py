@@ -13,8 +13,8 @@ from function.compose.redaction import Secrets
 from function.errors import UserError
 from function.kube.objects import field
 from function.lsp import reference, symbols
-from function.lsp.reference import Entry
 from function.lsp.reports import Report, Resource, Unit, catalog
+from function.lsp.symbols import Entry
 from function.lsp.text import Documents, Span, Template, Token, keys_of, scalar
 from function.schemas import Catalog
 from function.starlark.errors import CompileError, LimitError
@@ -105,8 +105,7 @@ class View:
         if found := reference.members().get(symbols.known_name(self.template, chain)):
             return found
         template, token = (chain and self.origin(chain)) or (self.template, None)
-        own = (each for each in symbols.functions(template) if each.token == token)
-        return next((Entry(each.signature, each.doc) for each in own), None)
+        return next((it.entry for it in symbols.functions(template) if it.token == token), None)
 
     def probe(self, chain: Sequence[Token]) -> tuple[int, str] | None:
         """The line and the spelling by which a render knows an expression."""
