@@ -20,12 +20,11 @@ from function.errors import Problem, UserError
 from function.forking import workers
 from function.kube.objects import identity
 from function.local.scenario import Scenario
+from function.local.simulation.rounds import Progress
 from function.manifests.reader import Manifest
 from function.project import Project, packages, scenarios
 from function.testing.running import Settings
 from function.wording import count, did_you_mean, question
-
-Progress = Callable[[str], None]
 
 
 @dataclass

@@ -73,11 +73,9 @@ def of_pair(project: Project, settings: Settings, pair: Pair, lender: Lender | N
     scenario, allow = Scenario(), []
     with suppress(UserError):  # The case reports its own mistakes.
         if case := lender and cases.load(lender.path, project):
-            scenario, allow = case.scenario, list(case.fields.allow)
-            providers = {} if scenario.rounds else scenario.providers
-            scenario = replace(scenario, observed_resources=(), rounds=None, providers=providers)
+            scenario, allow = scenarios.to_the_end(case.scenario), list(case.fields.allow)
     xr = pair.xr
-    scenario = replace(scenario, xr=[xr], composition=[pair.composition])
+    scenario = replace(scenario, xr=[xr], composition=[pair.composition], observed_resources=())
     scenario = scenarios.for_command(project, scenario)
     with running.open_functions(scenario, settings) as functions:
         try:

@@ -39,7 +39,7 @@ from function.lsp.text import Documents, Home
 from function.manifests.reader import Manifest, located_copy
 from function.manifests.shapes import written_steps
 from function.plan.masking import secret_values
-from function.project import Pair, settings
+from function.project import Pair, scenarios, settings
 from function.project.pairing import Apis
 
 _PAUSE = 0.3
@@ -91,7 +91,7 @@ class Steps:
 
     def _filled(self, target: Pipeline, given: Scenario | None) -> Scenario:
         project, fresh = target.project, partial(targets.fresh, documents=self._documents)
-        run = given or Scenario(xr=[targets.bare_xr(self._owner)])
+        run = scenarios.to_the_end(given) if given else Scenario(xr=[targets.bare_xr(self._owner)])
         among = (each for each in run.compositions if each["kind"] == XRD)
         xrds = list(map(fresh, [*run.xrd, *among, *project.xrds]))
         schemas = list(run.schemas)  # type: ignore[arg-type]
@@ -115,8 +115,6 @@ class Steps:
             function_credentials=run.function_credentials or blanks,
             schemas=catalog(*self._report.schemas),
             mounts=tuple(mounts.items()),
-            providers={} if run.rounds else run.providers,
-            rounds=None,
         )
 
     def _read(self, step: Step) -> bool:
@@ -276,7 +274,10 @@ def _resources(outcome: Outcome) -> dict[str, Resource]:
         name: Resource(
             it.file,
             it.line,
-            *(str(field(kinds.get(it[1:3]), key) or "") for key in ("apiVersion", "kind")),
+            *(
+                str(field(kinds.get((it.file, it.line)), key) or "")
+                for key in ("apiVersion", "kind")
+            ),
         )
         for name, it in outcome.trace.resources.items()
     }

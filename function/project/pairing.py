@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,18 +26,16 @@ class Pair(NamedTuple):
 
     @property
     def xr(self) -> Manifest:
-        """As the Composition gets it: at its version, since Crossplane serves all with that one."""
+        """A run moves it to the Composition's version, as an API server with no webhook does."""
         xr = as_xr(self.sample, self.xrd) if self.xrd else self.sample
         wanted = field(self.composition, "spec", "compositeTypeRef", "apiVersion")
-        if self.xrd and xr["apiVersion"] != wanted:
-            if field(self.xrd, "spec", "conversion", "strategy") == "Webhook":
-                raise UserError(
-                    f"only a webhook converts this XR to {wanted}; write"
-                    " it at that version, or exclude its file",
-                    xr.where("apiVersion"),
-                )
-            xr = copy.copy(xr)
-            xr["apiVersion"] = wanted
+        has_webhook = field(self.xrd, "spec", "conversion", "strategy") == "Webhook"
+        if has_webhook and xr["apiVersion"] != wanted:
+            raise UserError(
+                f"only a webhook converts this XR to {wanted}; write"
+                " it at that version, or exclude its file",
+                xr.where("apiVersion"),
+            )
         return xr
 
 

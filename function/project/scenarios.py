@@ -53,6 +53,11 @@ def for_command(project: Project, scenario: Scenario) -> Scenario:
     return replace(scenario, required_resources=scenario.required_resources or project.environment)
 
 
+def to_the_end(scenario: Scenario) -> Scenario:
+    """A case's, for another run. If it stops early, its providers may never finish either."""
+    return replace(scenario, rounds=None, providers={}) if scenario.rounds else scenario
+
+
 def for_plan(
     project: Project, scenario: Scenario, given: Objects, whole: bool
 ) -> tuple[Scenario, list[Manifest], list[Problem]]:
