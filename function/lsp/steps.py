@@ -269,15 +269,9 @@ def _blank_credentials(owner: Manifest) -> Iterator[Manifest]:
 
 
 def _resources(outcome: Outcome) -> dict[str, Resource]:
-    kinds = {(it.file, it.line): it.tree for it in outcome.trace.documents}
-    return {
-        name: Resource(
-            it.file,
-            it.line,
-            *(
-                str(field(kinds.get((it.file, it.line)), key) or "")
-                for key in ("apiVersion", "kind")
-            ),
-        )
-        for name, it in outcome.trace.resources.items()
-    }
+    trees, found = {(it.file, it.line): it.tree for it in outcome.trace.documents}, {}
+    for name, it in outcome.trace.resources.items():
+        tree = trees.get((it.file, it.line))
+        kind = (str(field(tree, key) or "") for key in ("apiVersion", "kind"))
+        found[name] = Resource(it.file, it.line, *kind)
+    return found
