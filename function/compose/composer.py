@@ -125,8 +125,7 @@ class Composer:
 
         templates = self._sources.read(step, key, request, call.fetched)
         outcome.templates, outcome.artifact = templates.digest, templates.artifact
-        program, was_compiled = self._programs.compiled(templates)
-        outcome.cache_hits, outcome.cache_misses = int(was_compiled), int(not was_compiled)
+        program, outcome.was_cached = self._programs.compiled(templates)
         outcome.warning, call.files = self._programs.warning(), program.files
         call.state = state = DesiredState(request, step, self._guards)
         schema = program.schema(Facts(state.names, lookups))

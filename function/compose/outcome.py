@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from function.compose.artifacts import Wanted
@@ -175,7 +175,10 @@ ALL_CHECKED, _UNTRACED = Unchecked(), Trace()
 
 @dataclass(slots=True)  # It is filled in as the call goes.
 class Outcome:
-    """A response, and what logs and metrics say of it. None of that holds a secret."""
+    """A response, and what logs and metrics say of it. None of that holds a secret.
+
+    A worker tells the server `wanted`, and the fields that are not keyword-only.
+    """
 
     response: bytes
 
@@ -192,9 +195,8 @@ class Outcome:
 
     prints: tuple[str, ...] = ()
 
-    cache_hits: int = 0
-    cache_misses: int = 0
-    """Whether the templates were already compiled. Both are 0 if the request ended before that."""
+    was_cached: bool | None = None
+    """Whether the templates were already compiled. None if the request ended before that."""
 
     composition: str = ""
     """The name of the Composition, if the XR says."""
@@ -208,10 +210,10 @@ class Outcome:
     warning: str = ""
     """For the operator's log."""
 
+    _: KW_ONLY
+
     wanted: tuple[Wanted, ...] = ()
     """Artifacts to fetch and run the request again with. Until then the response is Fatal."""
-
-    # The server is told nothing of the rest.
 
     values: tuple[ExplainedValue, ...] = ()
 

@@ -10,7 +10,7 @@ import marshal
 import os
 import socket
 import struct
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import IntEnum
 from operator import attrgetter
 
@@ -21,8 +21,7 @@ HEADER = struct.Struct("BQQ")
 # A larger message's pages go back to the system once it is read.
 KEPT_BYTES = 4 * 1024 * 1024
 
-_FIELDS = [each.name for each in fields(Outcome)]
-_plain_fields = attrgetter(*_FIELDS[1 : _FIELDS.index("wanted")])
+_plain_fields = attrgetter(*Outcome.__match_args__[1:])
 
 
 class Kind(IntEnum):
@@ -71,6 +70,4 @@ def trailer_of(outcome: Outcome) -> bytes:
 
 def outcome_of(body: bytes, trailer: bytes) -> Outcome:
     plain, wanted = marshal.loads(trailer)
-    outcome = Outcome(body, *plain)
-    outcome.wanted = tuple(map(Wanted._make, wanted))
-    return outcome
+    return Outcome(body, *plain, wanted=tuple(map(Wanted._make, wanted)))

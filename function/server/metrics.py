@@ -32,7 +32,7 @@ class Metrics:
             ["result"],
             registry=registry,
         )
-        self._hits, self._misses = cache.labels("hit"), cache.labels("miss")
+        self._cache = {True: cache.labels("hit"), False: cache.labels("miss")}
         self.queue_depth = Gauge(
             "function_ytt_queue_depth", "Calls that wait for a worker.", registry=registry
         )
@@ -56,7 +56,5 @@ class Metrics:
     def count(self, outcome: Outcome, seconds: float) -> None:
         self._calls[outcome.label].inc()
         self._duration.observe(seconds)
-        if outcome.cache_hits:
-            self._hits.inc(outcome.cache_hits)
-        if outcome.cache_misses:
-            self._misses.inc(outcome.cache_misses)
+        if outcome.was_cached is not None:
+            self._cache[outcome.was_cached].inc()

@@ -205,7 +205,7 @@ class Pool:
         if not render.overdue and not outcome.wanted:
             self._backlog.note_quick(render.call)
             self._backlog.charge(render.call, time.monotonic() - render.started)
-        elif outcome.cache_misses and not render.known_slow:
+        elif outcome.was_cached is False and not render.known_slow:
             # It may have been slow to compile only, and a slow call would get a colder worker.
             self._backlog.note_quick(render.call)
         render.call.finish(outcome)

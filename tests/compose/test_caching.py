@@ -43,7 +43,7 @@ def test_twenty_compositions_of_a_megabyte_stay_warm_with_the_default_memory():
     script = "script: |\n" + ("  " + "x" * 1021 + "\n") * 1024
     templates = [thing(f"a{n}") + script for n in range(20)]
     _, second = outcomes(caching.cache_bytes(512 * MIB), templates, rounds=2)
-    assert [(each.cache_hits, each.warning) for each in second] == [(1, "")] * 20
+    assert [(each.was_cached, each.warning) for each in second] == [(True, "")] * 20
 
 
 def test_a_cache_that_is_too_small_says_so_once():
@@ -51,6 +51,6 @@ def test_a_cache_that_is_too_small_says_so_once():
     first, *later = outcomes(3 * MIB, templates, rounds=2)
     assert not any(each.warning for each in first)
     later = [each for one_round in later for each in one_round]
-    assert 0 < sum(each.cache_hits for each in later) < len(later)
+    assert 0 < sum(each.was_cached for each in later) < len(later)
     [warning] = filter(None, (each.warning for each in later))
     assert "raise --render-memory" in warning

@@ -74,7 +74,7 @@ def test_equal_requests_give_equal_bytes_under_both_engines(run, embedded):
     assert expected.label == "success"
     outcomes = [run.composer.run(shuffled(busy_request(), seed)) for seed in range(3)]
     assert {outcome.response for outcome in outcomes} == {expected.response}
-    assert outcomes[-1].cache_hits == 1
+    assert outcomes[-1].was_cached is True
 
 
 @pytest.mark.parametrize("seed", [1, 2])

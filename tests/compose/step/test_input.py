@@ -178,8 +178,8 @@ def test_prints_and_cache_use_reach_the_outcome(run):
     template = '#@ print("hello", 1)\n' + thing("printing")
     first, second = run(template).outcome, run(template).outcome
     assert first.prints == second.prints == ("hello 1",)
-    assert (first.cache_hits, first.cache_misses) == (0, 1)
-    assert (second.cache_hits, second.cache_misses) == (1, 0)
+    assert first.was_cached is False
+    assert second.was_cached is True
 
 
 def test_a_missing_ytt_binary_is_fatal(embedded):
