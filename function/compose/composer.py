@@ -19,7 +19,7 @@ from function.compose.desired.documents import describe
 from function.compose.desired.state import DesiredState
 from function.compose.doubt.holding import hold
 from function.compose.doubt.worlds import Worlds
-from function.compose.engines.base import InvalidValues, Program, Rendering
+from function.compose.engines.base import InvalidValues, Rendering
 from function.compose.engines.cache import Programs
 from function.compose.errors import ComposeError, Stop
 from function.compose.findings.checker import Check
@@ -31,14 +31,7 @@ from function.compose.protocol.response import Response, fatal_response, fatal_r
 from function.compose.redaction import Redactor
 from function.compose.sources.catalog import Sources
 from function.compose.step.requirements import Lookups
-from function.compose.values.layers import (
-    Layer,
-    as_values,
-    check_layers,
-    explain,
-    gather_layers,
-    refusal,
-)
+from function.compose.values.layers import as_values, check_layers, explain, gather_layers, refusal
 from function.compose.values.overrides import override_layer, overrides_for, report_overrides
 from function.compose.xp.facts import Facts, distinct
 from function.errors import UserError
@@ -135,7 +128,7 @@ class Composer:
         facts = Facts(state.names, lookups, call.reads)
         what_if = partial(self._programs.what_if, templates)
         worlds = Worlds(step, state.names, lookups, layers, state.earlier, program, what_if, facts)
-        rendering = self._render(program, layers, facts, state, worlds, call)
+        rendering = _render(worlds, state, call)
         if rendering is None:
             return
 
@@ -153,31 +146,25 @@ class Composer:
             passes.keep_undo(request, response)
         outcome.label = "success"
 
-    def _render(
-        self,
-        program: Program,
-        layers: list[Layer],
-        facts: Facts,
-        state: DesiredState,
-        worlds: Worlds,
-        call: _Call,
-    ) -> Rendering | None:
-        values = as_values(layers)
 
-        def render() -> Rendering:
-            call.prints.clear()
-            if call.reads:
-                call.reads.clear()
-            return program.render(values, facts, state.earlier, call.print)
+def _render(worlds: Worlds, state: DesiredState, call: _Call) -> Rendering | None:
+    program, layers, facts = worlds.program, worlds.layers, worlds.facts
+    values = as_values(layers)
 
-        try:
-            named = partial(state.renames.render, render, worlds)
-            rendering = passes.render_settled(named, call.lookups)
-            if rendering and call.asked.values:
-                call.values = list(explain(program.values(values, facts), layers))
-        except InvalidValues as error:
-            raise refusal(error.failures, layers) from None
-        return rendering
+    def render() -> Rendering:
+        call.prints.clear()
+        if call.reads:
+            call.reads.clear()
+        return program.render(values, facts, state.earlier, call.print)
+
+    try:
+        named = partial(state.renames.render, render, worlds)
+        rendering = passes.render_settled(named, call.lookups)
+        if rendering and call.asked.values:
+            call.values = list(explain(program.values(values, facts), layers))
+    except InvalidValues as error:
+        raise refusal(error.failures, layers) from None
+    return rendering
 
 
 def _check_scope(xr: Composite | None, config: Config) -> None:

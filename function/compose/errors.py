@@ -35,14 +35,15 @@ class ComposeError(UserError):
     """A mistake in a request, a template or a setting. Its text says where, and what to do."""
 
     stop = Stop()
-    advice = ""
-
-    field: tuple[str | int, ...] = ()
-    """The path of what is wrong in the step's input, if something is."""
 
     def __init__(self, message: str, advice: str = "", field: tuple[str | int, ...] = ()) -> None:
+        """`field` is the path of what is wrong in the step's input, if something is."""
         super().__init__(message, advice=advice)
-        self.advice, self.field = advice, field
+        self.field = field
+
+    @property
+    def advice(self) -> str:
+        return self.mistakes[0].advice
 
     def at(self, stop: Stop) -> "ComposeError":
         self.stop = stop

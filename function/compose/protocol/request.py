@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -73,8 +74,7 @@ class Request:
         self.desired = message.desired.resources
         self._xr: bytes = message.observed.composite.resource
         self.xr = Composite.parse(self._xr) if self._xr else None
-        self._delivered: set[str] | None = None
-        self._conditions: Conditions | None = None
+        self.delivered_keys: set[str] = {*message.required_resources, *message.extra_resources}
 
     @property
     def knows_required_resources(self) -> bool:
@@ -89,11 +89,6 @@ class Request:
         level = child(structs.fields(self.context), ENVIRONMENT) if self.context else {}
         return {key: value for key, value in level.items() if key not in ("apiVersion", "kind")}
 
-    def delivered_keys(self) -> set[str]:
-        if self._delivered is None:
-            self._delivered = {*self.message.required_resources, *self.message.extra_resources}
-        return self._delivered
-
     def delivered(self, key: str) -> list[bytes] | None:
         """The objects that Crossplane fetched for a requirement; None until it has looked."""
         for answers in self.message.required_resources, self.message.extra_resources:
@@ -105,12 +100,10 @@ class Request:
         """One of the observed XR's conditions. Most XRs have none of ours."""
         return self.conditions.get(condition_type) if condition_type.encode() in self._xr else None
 
-    @property
+    @cached_property
     def conditions(self) -> Conditions:
         """The observed XR's."""
-        if self._conditions is None:
-            self._conditions = Conditions.of(self._xr)
-        return self._conditions
+        return Conditions.of(self._xr)
 
 
 class Conditions:

@@ -105,7 +105,7 @@ class Lookups:
 
     def guess(self) -> bool:
         """Supposes that the templates ask for what was delivered, as they nearly always do."""
-        for wire_key in sorted(self._request.delivered_keys()):
+        for wire_key in sorted(self._request.delivered_keys):
             key = written_key(wire_key)
             if key is not None and key not in self._input:
                 self._guesses[key] = wire_key.removesuffix(WIDER)
@@ -153,7 +153,7 @@ class Lookups:
         self._asked = asked
 
     def keys(self) -> set[str]:
-        delivered = self._request.delivered_keys()
+        delivered = self._request.delivered_keys
         return {written_key(key) or key for key in delivered} | {*self._input, *self._asked}
 
     def wanted(self) -> dict[str, Selector]:
@@ -168,11 +168,11 @@ class Lookups:
     def is_waiting(self) -> bool:
         if not self._input and not self._asked:
             return False
-        return not self.wanted().keys() <= self._request.delivered_keys()
+        return not self.wanted().keys() <= self._request.delivered_keys
 
     def has_stale_answers(self) -> bool:
         """If so, the set has changed, and Crossplane may call again although nothing is missing."""
-        delivered = self._request.delivered_keys()
+        delivered = self._request.delivered_keys
         return bool(delivered) and any(map(written_key, delivered - self.wanted().keys()))
 
     def objects(self, key: str) -> Objects | None:

@@ -253,7 +253,7 @@ def _outside(seen: Seen, last: Round) -> _Gap | None:
     request = Request(next(a.request for a in last.result.answers if a.step is seen.step))
     name = seen.read.name
     if seen.read.section == "required":
-        keys = [key for key in request.delivered_keys() if name in (key, written_key(key))]
+        keys = [key for key in request.delivered_keys if name in (key, written_key(key))]
         if any(map(request.delivered, keys)):
             return None
         what = f'the requirement "{name}", read at {seen.place}, finds nothing'
