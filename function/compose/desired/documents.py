@@ -180,6 +180,17 @@ def named(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
             yield to_text(name), document
 
 
+def nameless(documents: Iterable[Document], api_version: str, kind: str) -> list[Document]:
+    """Those of one type that are not composed resources, such as the XR's own."""
+    return [
+        document
+        for document in documents
+        if isinstance(tree := document.tree, dict)
+        and (tree.get("kind"), tree.get("apiVersion")) == (kind, api_version)
+        and NAME not in annotations_of(tree)
+    ]
+
+
 def check_type(tree: Tree) -> None:
     if not isinstance(tree, dict):
         raise ComposeError(f"it is {describe_type(tree)}, but a document must be a map")

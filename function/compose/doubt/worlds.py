@@ -10,13 +10,12 @@ from functools import cached_property, partial
 from typing import Any, Literal
 
 from function.compose.desired import meta
-from function.compose.desired.documents import annotations_of, named
+from function.compose.desired.documents import named, nameless
 from function.compose.doubt.fields import differences, merged
 from function.compose.doubt.sources import Doubt, Doubts, Path
 from function.compose.engines.base import Document, Program, Rendering
 from function.compose.engines.embedded import WhatIfProgram
 from function.compose.errors import ComposeError
-from function.compose.observed.marks import NAME
 from function.compose.observed.names import Names
 from function.compose.protocol.request import ENVIRONMENT
 from function.compose.step.input import Input
@@ -72,13 +71,8 @@ class Parts:
         return self._merged(meta.API_VERSION, kind, key)
 
     def _merged(self, api_version: str, kind: str, key: str) -> Any:
-        return merged(
-            to_plain(tree.get(key))
-            for tree in (each.tree for each in self.documents)
-            if isinstance(tree, dict)
-            and (tree.get("kind"), tree.get("apiVersion")) == (kind, api_version)
-            and NAME not in annotations_of(tree)
-        )
+        found = nameless(self.documents, api_version, kind)
+        return merged(to_plain(each.tree.get(key)) for each in found)
 
 
 @dataclass

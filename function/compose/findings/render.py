@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from function.compose.desired.documents import Composed, annotations_of, with_kept_nulls
+from function.compose.desired.documents import Composed, nameless, with_kept_nulls
 from function.compose.desired.state import DesiredState
 from function.compose.engines.base import Document, Rendering
 from function.compose.errors import ComposeError
-from function.compose.observed.marks import KEPT, NAME, is_marked
+from function.compose.observed.marks import KEPT, is_marked
 from function.compose.observed.names import Names
 from function.compose.outcome import Finding, FindingName, Read
 from function.compose.protocol.encoding import to_text
@@ -119,15 +119,8 @@ class Render:
 
     @cached_property
     def xr_documents(self) -> list[Document]:
-        if (xr := self.xr) is None:
-            return []
-        return [
-            document
-            for document in self.state.documents
-            if isinstance(tree := document.tree, dict)
-            and (tree.get("kind"), tree.get("apiVersion")) == (xr.kind, xr.api_version)
-            and NAME not in annotations_of(tree)
-        ]
+        xr = self.xr
+        return nameless(self.state.documents, xr.api_version, xr.kind) if xr else []
 
     def observed(self, resource: Resource) -> bytes:
         """The Struct of the object that Crossplane has under the resource's key, if any."""

@@ -95,9 +95,11 @@ class Response:
         )
         self.conditions.append(condition)
 
-    def warn(self, reason: str, message: str) -> None:
-        warning = fnv1.Result(severity=fnv1.SEVERITY_WARNING, reason=reason, message=message)
-        self.results.append(warning)
+    def warn(self, reason: str, message: str, target: fnv1.Target | None = None) -> None:
+        severity = fnv1.SEVERITY_WARNING
+        self.results.append(
+            fnv1.Result(severity=severity, reason=reason, message=message, target=target)
+        )
 
     def fatal(self) -> fnv1.Result | None:
         return next((r for r in self.results if r.severity == fnv1.SEVERITY_FATAL), None)

@@ -83,29 +83,21 @@ def report_overrides(
         message = "The operator's overrides replace " + ", ".join(notes)
         message = Redactor(request, response).text(message)  # as the observed one is
     if condition.set(response, message, notes):
-        warning = fnv1.Result(
-            severity=fnv1.SEVERITY_WARNING,
-            reason=CONDITION,
-            message=message,
-            target=fnv1.TARGET_COMPOSITE_AND_CLAIM,
-        )
-        response.results.append(warning)
+        response.warn(CONDITION, message, fnv1.TARGET_COMPOSITE_AND_CLAIM)
 
 
-def _beaten(overrides: Sequence[Override], layers: Sequence[Layer]) -> list[str]:
+def _beaten(overrides: Sequence[Override], layers: Sequence[Layer]) -> set[str]:
     forced = {
         path: (value, override.show_values)
         for override in overrides
         for path, value in override.values
     }
-    return sorted(
-        {
-            format_path((*layer.origin, *path)) + (f" (with {json.dumps(value)})" if show else "")
-            for path, (value, show) in forced.items()
-            for layer in layers
-            if layer.source == "Composite" and value != {} and _differs(layer.data, path, value)
-        }
-    )
+    return {
+        format_path((*layer.origin, *path)) + (f" (with {json.dumps(value)})" if show else "")
+        for path, (value, show) in forced.items()
+        for layer in layers
+        if layer.source == "Composite" and value != {} and _differs(layer.data, path, value)
+    }
 
 
 def _differs(data: Any, path: tuple[str, ...], value: Any) -> bool:
