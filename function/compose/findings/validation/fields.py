@@ -1,4 +1,8 @@
-"""The structure of a schema, and the walk that makes an object what the API server validates."""
+"""The structure of a schema, and the walk that makes an object what the API server validates.
+
+The server validates its own kinds, and every object's metadata, in Go. So a null or an empty string
+there means "unset", and some of the fields that its OpenAPI schemas publish as required are not.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from function.compose.findings.validation.built_in import METADATA, NOT_REQUIRED
 from function.compose.findings.validation.problems import Path, Problem
 from function.compose.protocol.encoding import NULL, to_text
 from function.kube.definitions import apply_defaults
@@ -16,6 +19,70 @@ from function.ytt.nodes import Tree
 
 _LISTED_FIELDS = 12
 _AS_THEY_ARE = (bool, int)
+
+# By the name of the field that holds them, or by kind. Kubernetes 1.34 had no new complaint when
+# one of these was left out of an object.
+_NOT_REQUIRED = {
+    "CSIDriver": {"spec"},
+    "CSINode": {"spec"},
+    "ControllerRevision": {"revision"},
+    "DeviceClass": {"spec"},
+    "EndpointSlice": {"endpoints"},
+    "Event": {"involvedObject", "metadata"},
+    "PriorityClass": {"value"},
+    "ResourceClaim": {"spec"},
+    "ResourceClaimTemplate": {"spec"},
+    "capacity": {"value"},
+    "clusterTrustBundle": {"path"},
+    "configMap": {"kubeletConfigKey", "name", "namespace"},
+    "consumesCounters": {"counterSet", "counters"},
+    "counters": {"value"},
+    "exitCodes": {"operator"},
+    "fileKeyRef": {"key", "path", "volumeName"},
+    "forZones": {"name"},
+    "httpHeaders": {"value"},
+    "iscsi": {"lun"},
+    "limited": {"limitResponse"},
+    "onPodConditions": {"status"},
+    "podCertificate": {"keyType", "signerName"},
+    "podFailurePolicy": {"rules"},
+    "pool": {"generation"},
+    "preferredDuringSchedulingIgnoredDuringExecution": {"preference"},
+    "restartPolicyRules": {"action"},
+    "roleRef": {"apiGroup"},
+    "scaleIO": {"secretRef"},
+    "series": {"count"},
+    "sharedCounters": {"counters", "name"},
+    "sleep": {"seconds"},
+    "spec": {"drivers", "limits", "spec"},
+    "sysctls": {"value"},
+    "tokenRequests": {"audience"},
+    "validRange": {"min"},
+    "versions": {"served"},
+}
+
+_STRING = {"type": "string"}
+_STRINGS = {"type": "object", "additionalProperties": _STRING}
+_OWNER = {
+    "type": "object",
+    "required": ["apiVersion", "kind", "name", "uid"],
+    "properties": dict.fromkeys(("apiVersion", "kind", "name", "uid"), _STRING)
+    | {key: {"type": "boolean"} for key in ("blockOwnerDeletion", "controller")},
+}
+_METADATA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        **dict.fromkeys(("name", "generateName", "namespace", "uid", "selfLink"), _STRING),
+        **dict.fromkeys(("resourceVersion", "creationTimestamp", "deletionTimestamp"), _STRING),
+        **{key: {"type": "integer"} for key in ("generation", "deletionGracePeriodSeconds")},
+        "labels": _STRINGS,
+        "annotations": _STRINGS,
+        "finalizers": {"type": "array", "items": _STRING, "x-kubernetes-list-type": "set"},
+        "ownerReferences": {"type": "array", "items": _OWNER},
+        "managedFields": {"type": "array", "items": {"type": "object"}},
+    },
+}
+"""A CRD leaves this out."""
 
 
 @dataclass(slots=True)
@@ -71,7 +138,7 @@ def read_field(
         result.properties[key] = read_field(below, key, is_built_in, is_open)
     if result.properties and not is_built_in:
         apply_defaults(result.defaults, schema)
-    waived = NOT_REQUIRED.get(name, ()) if is_built_in else ()
+    waived = _NOT_REQUIRED.get(name, ()) if is_built_in else ()
     result.required = [key for key in schema.get("required") or () if key not in waived]
     others = schema.get("additionalProperties")
     if isinstance(others, dict):
@@ -90,7 +157,7 @@ def read_field(
 
 
 def _add_object_fields(into: Field) -> None:
-    metadata = read_field(METADATA, "metadata", is_built_in=True)
+    metadata = read_field(_METADATA, "metadata", is_built_in=True)
     if given := into.properties.get("metadata"):
         # All that a CRD may say of the metadata is what its names must look like.
         for key in given.properties.keys() & {"name", "generateName"}:
