@@ -161,7 +161,7 @@ def _read(
     if source == "Environment":
         if schema:
             level = request.environment_fields()
-            data = clean(_pick(level, schema, level), schema) if level else None
+            data = clean(_pick(level, schema, if_declared=level), schema) if level else None
             yield Layer(source, source, (), data)
     elif source == "Inline":
         yield Layer(source, source, (), clean(settings.inline, filter_by), schema)
@@ -176,12 +176,12 @@ def _read(
             yield Layer(source, name, path, clean(data, filter_by), schema, key)
 
 
-def _pick(level: structs.Fields, schema: Schema, doubtful: Container[str]) -> dict[str, Any]:
-    """Converts the keys that the schema declares, and the others unless they are `doubtful`."""
+def _pick(level: structs.Fields, schema: Schema, if_declared: Container[str]) -> dict[str, Any]:
+    """Converts a level, but of the keys `if_declared` only those that the schema declares."""
     return {
         key: structs.plain(value)
         for key, value in level.items()
-        if key in schema["properties"] or key not in doubtful
+        if key in schema["properties"] or key not in if_declared
     }
 
 
