@@ -175,4 +175,4 @@ def by_manager(
 
 
 def union(entries: Sequence[Object]) -> FieldSet:
-    return reduce(merged, (entry.get("fieldsV1") or {} for entry in entries), {})
+    return reduce(merged, (entry.get("fieldsV1") or {} for entry in entries)) if entries else {}
