@@ -230,7 +230,10 @@ def _trace(call: _Call, redactor: Redactor) -> Trace:
     }
     if stop := call.stop:
         hide = redactor.text
-        causes = (it._replace(text=hide(it.text), advice=hide(it.advice)) for it in stop.causes)
+        causes = (
+            it._replace(text=hide(it.text), advice=hide(it.advice), gist=hide(it.gist))
+            for it in stop.causes
+        )
         stop = stop._replace(causes=tuple(causes))
     documents = state.documents if state else ()
     return Trace(resources, distinct(call.reads or []), call.files, documents, stop)

@@ -22,6 +22,9 @@ class Cause(NamedTuple):
     advice: str = ""
     """An `Advice`, if one word is at fault."""
 
+    gist: str = ""
+    """The text without its hints, which depend on who ran the template, if it may have some."""
+
 
 class Stop(NamedTuple):
     """Where and how a render failed, as far as that is known."""

@@ -63,7 +63,7 @@ def placed(template: Template, row: int, cause: Cause) -> Problem:
         span = template.span(row, at.start, at.end)
     else:
         span = template.span(row, code[0].start, code[-1].end)
-    return Problem(span, cause.text, cause.finding, fixes=(*fixes,))
+    return Problem(span, cause.text, cause.finding, fixes=(*fixes,), gist=cause.gist)
 
 
 def _word(template: Template, row: int, advice: Advice, is_of_code: bool) -> Span | None:

@@ -46,6 +46,9 @@ class Problem(NamedTuple):
     severity: Literal["Error", "Warning", "Information"] = "Error"
     fixes: tuple[Edit, ...] = ()
 
+    gist: str = ""
+    """Its `Cause`'s."""
+
 
 class Resource(NamedTuple):
     path: str

@@ -69,7 +69,7 @@ class Server(LanguageServer):
             # `compose` has hidden those of a run with a sample.
             secrets = Secrets(report.secrets if report.problems and not report.sample else ())
             for each in sorted(report.problems, key=lambda problem: problem.severity):
-                gist = each.span.row, each.message.partition("\n")[0]
+                gist = each.span.row, each.gist or each.message
                 shown = each._replace(message=secrets.text(each.message))
                 found[each.span.file].setdefault(gist, shown)
         others = {*found, *self.published} - session.texts.keys()

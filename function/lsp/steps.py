@@ -253,7 +253,9 @@ class Steps:
             is_guess = self._lacks_credentials and any(it.section == "credentials" for it in reads)
             for cause in fatal.causes:
                 text = "\n".join(filter(None, (cause.text, fatal.advice)))
-                for each in directory.error(cause._replace(text=text)):
+                for each in directory.error(
+                    cause._replace(text=text, gist=cause.gist or cause.text)
+                ):
                     yield problems.guess(each, "credentials") if is_guess else each
         else:
             blamed = (fatal.step and fatal.step.input) or self._owner

@@ -80,6 +80,17 @@ def test_an_error_in_a_function_shows_at_its_call_too(editor, files):
     editor.until(lambda: not editor.shown(files.names) and not editor.shown(files.main))
 
 
+def test_an_error_shows_once_though_two_compositions_hint_at_it_differently(editor, files):
+    for path in files.composition, files.shop:
+        text = path.read_text().replace("Site", "Blog").replace("sites", "blogs")
+        path.with_name(f"blog-{path.name}").write_text(text)
+    text = changed(files.main, '"settings"', 'xp.xr["kind"]')
+    text += '#@ load("@ytt:overlay", "overlay")\n#@overlay/match by=xp.composed("queue")\n'
+    editor.type(files.main, text + "---\na: 1\n")
+    [found] = editor.diagnostics(files.main)
+    assert "the names are" in found["message"]
+
+
 def test_a_failed_validation_shows_in_the_unsaved_sample_and_in_the_schema(editor, files):
     editor.type(files.shop, changed(files.shop, "eu-west-1", "eu"))
     [found] = editor.diagnostics(files.shop)

@@ -172,4 +172,5 @@ def _translate(error: ytt.Error, kind: type[ComposeError] = ComposeError) -> Com
 
 def cause_of(error: ytt.Error) -> Cause:
     places = tuple((at.file, at.line) for at in (error.position, *error.stack) if at)
-    return Cause("\n".join((error.message, *error.notes)), places, advice=error.advice)
+    text = "\n".join((error.message, *error.notes))
+    return Cause(text, places, advice=error.advice, gist=error.message)
