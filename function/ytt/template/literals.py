@@ -15,6 +15,8 @@ from function.ytt.template.outline import Branch, Code
 # A subtree with more items than this is stored as a `LargeSubtree`.
 _LARGE = 40
 
+Maker = Callable[[], Tree]
+
 
 class LargeSubtree:
     """A subtree that is stored as a constant, with its computed values filled in at run time.
@@ -25,21 +27,29 @@ class LargeSubtree:
 
     __slots__ = ("_computed", "_holders", "_keys", "_makers")
 
-    def __init__(self, root: Callable[[], Tree]) -> None:
+    def __init__(self, root: Maker) -> None:
         self._makers = [root]
         self._holders: list[int] = []
         self._keys: list[Any] = []
         self._computed: list[tuple[int, Any]] = []
 
-    def add_container(self, holder: int, key: Any, make: Callable[[], Tree]) -> int:
-        """Gives the container's number, by which it is a `holder` in turn. The root's is 0."""
-        self._makers.append(make)
-        self._holders.append(holder)
-        self._keys.append(key)
-        return len(self._keys)
-
-    def add_computed(self, holder: int, key: Any) -> None:
-        self._computed.append((holder, key))
+    def store(self, branch: Branch, maker: Callable[[Branch], Maker]) -> list[Any]:
+        """Stores what the latest container holds, and gives the values that must be computed."""
+        holder, varying = len(self._makers) - 1, []
+        for number, part in enumerate(branch.parts):
+            value = part.value
+            if type(value) in SCALARS:
+                continue
+            key = part.key if branch.kind is dict else number
+            if type(value) is Branch and not _varies(value):
+                self._makers.append(maker(value))
+                self._holders.append(holder)
+                self._keys.append(key)
+                varying += self.store(value, maker)
+            else:
+                self._computed.append((holder, key))
+                varying.append(value)
+        return varying
 
     def fill(self, *values: Tree) -> Tree:
         """A new tree, with each computed value in its place."""
@@ -125,9 +135,7 @@ class Literals:
         """A dict or list of the branch's values."""
         if branch.size > _LARGE and not _varies(branch):
             subtree = LargeSubtree(_scalars(branch).copy)
-            varying = [
-                self.value(expression, computed) for expression in self._store(subtree, branch, 0)
-            ]
+            varying = [self.value(each, computed) for each in subtree.store(branch, self._maker)]
             return ast.Call(self.constant(subtree.fill), varying, [])
         if branch.kind is not dict:
             return ast.List([self.value(part.value, computed) for part in branch.parts], LOAD)
@@ -141,28 +149,12 @@ class Literals:
             display.values.append(value)
         return display
 
-    def _store(self, subtree: LargeSubtree, branch: Branch, holder: int) -> list[Any]:
-        """Stores the branch's maps and arrays, and gives the values that must be computed."""
-        varying = []
-        for number, part in enumerate(branch.parts):
-            value = part.value
-            if type(value) in SCALARS:
-                continue
-            key = part.key if branch.kind is dict else number
-            if type(value) is Branch and not _varies(value):
-                inner = subtree.add_container(holder, key, self._maker(value))
-                varying += self._store(subtree, value, inner)
-            else:
-                subtree.add_computed(holder, key)
-                varying.append(value)
-        return varying
-
-    def _maker(self, branch: Branch) -> Callable[[], Tree]:
+    def _maker(self, branch: Branch) -> Maker:
         scalars = _scalars(branch)
         if self.marked:
             maker = marked_map if branch.kind is dict else marked_array
             return partial(maker, scalars, self.marks(branch))
-        copy: Callable[[], Tree] = scalars.copy
+        copy: Maker = scalars.copy
         return copy
 
     def marks(self, branch: Branch) -> Any:
