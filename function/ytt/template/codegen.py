@@ -123,7 +123,7 @@ class CodeGenerator:
         if scope.collects != collects:
             raise Refusal(_TOO_FAR, Position(self.path, marker.line))
         operands = self._operands(iter(step.operands), following, marker)
-        statement = HostStmt(marker.line, operands, lambda got: step.emit(iter(got)))
+        statement = HostStmt(marker.line, operands, lambda got: ast.Expr(step.emit(iter(got))))
         scope.first_line = scope.first_line or scope.loop_line or marker.line
         scope.steps.append((step, statement))
         return statement

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from function.starlark.nodes import HOST_PREFIX
-from function.starlark.pyast import assign, call, load
+from function.starlark.pyast import call, load, store
 from function.ytt.nodes import DocSet, Position
 from function.ytt.template.builder import Shape
 from function.ytt.template.literals import Literals, expressions
@@ -34,7 +34,7 @@ Role = Literal["node", "piece", "string start", "string end"]
 
 
 class Step(NamedTuple):
-    """One statement, made from what follows its marker. `operands` gives the kind of each.
+    """One call, made from what follows its marker. `operands` gives the kind of each.
 
     `alone` builds the same nodes as a value, for a function that has no others.
     """
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     line: int
     role: Role
     operands: Sequence[str]
-    emit: Callable[[Iterator[ast.expr]], ast.stmt]
+    emit: Emit
     alone: Emit | None = None
 
 
@@ -131,8 +131,8 @@ class SourceWriter:
         )
 
     def _string(self, pieces: list[Piece], receiver: str) -> None:
-        start = assign("h_text", call("h_nodes.start_string"))
-        self._marker(Step(pieces[0].line, "string start", (), lambda _: start))
+        start = ast.NamedExpr(store("h_text"), call("h_nodes.start_string"))
+        self._step(pieces[0].line, [], lambda _: start, "string start")
         self.add_pieces(pieces)
         joined = call("h_join", load("h_text"))
         self._step(pieces[-1].line, [], lambda _: call(receiver, joined), "string end")
@@ -153,8 +153,8 @@ class SourceWriter:
         role: Role = "node",
         alone: Emit | None = None,
     ) -> None:
-        kinds = [kind for kind, _ in operands]
-        self._marker(Step(line, role, kinds, lambda got: ast.Expr(emit(got)), alone))
+        self.lines.append((f"{STEP}({len(self.steps)})", line))
+        self.steps.append(Step(line, role, [kind for kind, _ in operands], emit, alone))
         for kind, code in operands:
             if kind in ("if", "end"):
                 self._code(code)
@@ -162,10 +162,6 @@ class SourceWriter:
                 self._code(Code(f"{OPERANDS['any']}({ARGUMENTS}({code.text}))", code.line))
             else:
                 self._code(Code(f"{OPERANDS[kind]}(({code.text}))", code.line))
-
-    def _marker(self, step: Step) -> None:
-        self.lines.append((f"{STEP}({len(self.steps)})", step.line))
-        self.steps.append(step)
 
     def _code(self, code: Code) -> None:
         self.lines += [(text, code.line + n) for n, text in enumerate(code.text.split("\n"))]
