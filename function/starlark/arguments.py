@@ -11,6 +11,10 @@ INT32 = 1 << 31
 """Indexes and counts lie in `range(-INT32, INT32)`."""
 
 _HAS_STAR_ARGS = 0x04  # inspect.CO_VARARGS, but inspect is slow to import.
+_REPEATED = {
+    **dict.fromkeys(("dict", "update"), "duplicate keyword arg:"),
+    **dict.fromkeys(("format", "zip"), "first"),
+}
 
 
 class Primitive:
@@ -18,10 +22,10 @@ class Primitive:
 
     Compiled code calls `function` directly when the count at the call is right.
     One with `*args, **kwargs` checks its own arguments, and the others take no keywords.
-    `count_error` is for the few that ytt words differently.
+    `count_error` is for the few that ytt words differently, and `repeated` is as for `builtin`.
     """
 
-    __slots__ = ("count_error", "function", "least", "most", "name", "variadic")
+    __slots__ = ("count_error", "function", "least", "most", "name", "repeated", "variadic")
 
     def __init__(
         self,
@@ -35,6 +39,7 @@ class Primitive:
         self.most = function.__code__.co_argcount - receivers
         self.least = self.most - len(function.__defaults__ or ())
         self.variadic = bool(function.__code__.co_flags & _HAS_STAR_ARGS)
+        self.repeated = _REPEATED.get(name, "" if self.variadic else "first")
 
     def takes(self, count: int) -> bool:
         return self.variadic or self.least <= count <= self.most

@@ -33,7 +33,6 @@ _STRUCT_HINTS = {
         for name in ("items", "keys", "values")
     },
 }
-_REPEATED_KEYWORD = {"format": "first", "update": "duplicate keyword arg:"}
 
 
 class BoundMethod(Value):
@@ -42,8 +41,7 @@ class BoundMethod(Value):
 
     def __init__(self, method: Primitive, receiver: Any) -> None:
         self.method, self.receiver = method, receiver
-        self.__name__ = method.name
-        self.repeated = _REPEATED_KEYWORD.get(method.name, "first")
+        self.__name__, self.repeated = method.name, method.repeated
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         self.method.check(len(args), kwargs)

@@ -214,11 +214,7 @@ PRIMITIVES = {
 
 
 def _as_value(primitive: Primitive) -> Callable[..., Any]:
-    repeated = "" if primitive.variadic and primitive.name != "zip" else "first"
-
-    @builtin(
-        primitive.name, repeated="duplicate keyword arg:" if primitive.name == "dict" else repeated
-    )
+    @builtin(primitive.name, repeated=primitive.repeated)
     def checked(*args: Any, **kwargs: Any) -> Any:
         primitive.check(len(args), kwargs)
         return primitive.function(*args, **kwargs)
