@@ -1,13 +1,11 @@
 """A compiled file, which can run any number of times, and what its code can name."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
 
 from function.starlark import attributes, calls, indexing, operators
 from function.starlark.builtins import PRIMITIVES, UNIVERSE
-from function.starlark.comparison import compare, equal
 from function.starlark.compiler import Compiler
 from function.starlark.debug import CAPTURED
 from function.starlark.errors import StarlarkError
@@ -45,8 +43,6 @@ _RUNTIME: dict[str, Any] = {
             for name, primitive in methods.items()
         },
         **operators.BINARY,
-        **{op: partial(compare, op) for op in ("!=", "<", "<=", ">", ">=")},
-        "==": equal,
         "add_entry": indexing.add_entry,
         "attribute": attributes.attribute,
         "call_spread": calls.call_spread,

@@ -1,12 +1,13 @@
-"""The arithmetic, bitwise and membership operators, for operands of any type."""
+"""The operators, for operands of any type."""
 
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from function.starlark.arguments import int32, is_int32
-from function.starlark.comparison import equal
+from function.starlark.comparison import compare, equal
 from function.starlark.errors import StarlarkError
 from function.starlark.formatting import interpolate
 from function.starlark.numbers import widen
@@ -219,4 +220,6 @@ BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "<<": shift_left,
     ">>": shift_right,
     "in": is_in,
+    "==": equal,
+    **{op: partial(compare, op) for op in ("!=", "<", "<=", ">", ">=")},
 }

@@ -10,7 +10,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from function.starlark import operators
 from function.starlark.attributes import BoundMethod, attribute
 from function.starlark.calls import call
-from function.starlark.comparison import compare
 from function.starlark.debug import translate
 from function.starlark.indexing import index, take_slice
 from function.starlark.nodes import Stmt
@@ -38,7 +37,7 @@ _FEW_SITES = 4
 """With no more conditions on unknowns than this, every mix of their answers is tried."""
 _MAX_LOOP_DEPTH = 8
 
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_COMPARE_ITEMS = ("==", "<", "<=", ">", ">=", "in")
 _FAILS = ("fail", "assert.fail")
 _READ_ITEMS = ("any", "all", "max", "min", "index", "assert.equals")
 _REPLACE = ("template.replace", "replace_directly")
@@ -245,11 +244,9 @@ class Unknowns:
                 is_plain = other is True or (not other and type(other) in (*SCALARS, List, Dict))
                 if is_plain and (token := self._doubt_of_truth(one)):
                     return token if other else self.tokens.negated(token)
-        if op in _COMPARISONS:
-            return self._operate(op, partial(compare, op), (left, right), deep=True)
         if self._open_loops and op in ("+", "+=") and type(left) is type(right) is int:
             return self.tokens.derived(("count", left, right), self._open_loops)
-        result = self._operate(op, operators.BINARY[op], (left, right), deep=op == "in")
+        result = self._operate(op, operators.BINARY[op], (left, right), deep=op in _COMPARE_ITEMS)
         if self._open_loops and op in ("+", "+="):
             self._open(result, self._open_loops[-1])
         return result
