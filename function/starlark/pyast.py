@@ -11,15 +11,8 @@ INLINE = "$inline"
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _POSITIONED = frozenset(
-    (
-        *ast.expr.__subclasses__(),
-        *ast.stmt.__subclasses__(),
-        ast.arg,
-        ast.keyword,
-        ast.ExceptHandler,
-    )
+    (*ast.expr.__subclasses__(), *ast.stmt.__subclasses__(), ast.arg, ast.keyword)
 )
-_UNPOSITIONED = frozenset((ast.arguments, ast.comprehension, ast.withitem))
 
 
 def locate(root: _Node, line: int) -> _Node:
@@ -36,7 +29,7 @@ def locate(root: _Node, line: int) -> _Node:
                     pending += fields.values()
                 fields["lineno"] = line
                 fields["col_offset"] = 0
-        elif kind in _UNPOSITIONED:
+        elif kind is ast.arguments:
             pending += node.__dict__.values()
     return root
 
