@@ -84,6 +84,8 @@ class Secrecy:
         mask = Mask(self._digests, self._copied, self._derived, keys, doubts.values)
         for found in *self._turn.state.observed.values(), *others:
             recorder.hide(found, mask.object)
+        recorder.secret_names |= self._derived_texts
+        recorder.secret_names.update(it.decode(errors="replace") for it in self._copied)
         if existing:
             recorder.hide(existing, mask.xr)
             if (

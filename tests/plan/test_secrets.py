@@ -368,9 +368,13 @@ def test_a_note_names_a_missing_object_unless_a_secret_went_into_the_name(name):
     dump(settled(SOURCE + COPY, around=[secret("db", password="horse-staple")]))
     propose(SOURCE + COPY + LEAKS + asking)
     shown = "[redacted]" if "password" in name else "small-app"
-    assert planned()["xrs"][0]["notes"] == [
+    report = planned("--save=saved.json")
+    assert report["xrs"][0]["notes"] == [
         f"The ConfigMap shop/{shown} is not in the files, so the plan takes it that there is none."
     ]
+    saved = Path("saved.json").read_text()
+    assert "horse-staple" not in saved + saved[::-1]
+    assert actions(planned(source="saved.json")) == actions(report)
 
 
 def test_a_note_after_a_fatal_result_names_no_object_that_a_secret_may_have_named():

@@ -165,6 +165,8 @@ class Recorder(Source):
         self._mask = Mask(self.digests)
         self._archive = Archive()
         self._masked: set[Address] = set()
+        self.secret_names: set[str] = set()
+        """Not saved as absent. From a saved plan, a template asks by what it makes of a digest."""
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         return self._one(self.source.get, Address(api_version, kind, namespace, name))
@@ -229,6 +231,7 @@ class Recorder(Source):
         self._archive.add(mask(found))
 
     def write(self, path: Path) -> None:
+        self.header.absent = {it for it in self.header.absent if it[3] not in self.secret_names}
         header = {
             key: sorted(value) if isinstance(value, set) else value for key, value in self.header
         }
