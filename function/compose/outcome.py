@@ -116,7 +116,8 @@ class Unchecked(NamedTuple):
     """The CEL rules that could not be evaluated."""
 
 
-class Rendered(NamedTuple):
+@dataclass(frozen=True)
+class Rendered:
     """A composed resource's document, whether it was sent or withheld."""
 
     key: str

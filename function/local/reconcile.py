@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from function.compose import Cause, Finding
+from function.compose import Cause, Finding, Rendered
 from function.compose.config import Excuse, Mounts
 from function.compose.protocol import structs
 from function.kube.objects import Object, field, identity
@@ -17,21 +17,13 @@ from function.local.pipeline import Answer, Fatal, Functions, Listener
 from function.local.state import State, Surroundings
 
 
-class Traced(NamedTuple):
-    """A composed resource's document, whether it was sent or withheld."""
+@dataclass(frozen=True, kw_only=True)
+class Traced(Rendered):
+    """With its name, and the step that rendered it."""
 
     name: str
     step: Step
     mounts: Mounts
-
-    key: str
-    file: str
-    line: int
-    waits: str
-    hold: str
-    depends_on: Sequence[str]
-    awaited: Sequence[str]
-    """These are the fields of `Rendered`."""
 
     def finding(self, name: str, message: str, remedy: str) -> Finding:
         finding = Finding(name, message, remedy, self.file, self.line, self.name)
@@ -137,7 +129,7 @@ def _check_references(xr: Object, around: Surroundings) -> None:
 
 def traced(answers: Sequence[Answer]) -> dict[str, Traced]:
     return {
-        each.key: Traced(name, answer.step, answer.mounts, *each)
+        each.key: Traced(**vars(each), name=name, step=answer.step, mounts=answer.mounts)
         for answer in answers
         for name, each in answer.outcome.trace.resources.items()
     }
