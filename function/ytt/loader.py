@@ -102,16 +102,14 @@ def _builtin(name: str, place: Place) -> Exports:
     if name not in modules.NAMES:
         message = f"builtin ytt library does not have module '{name}'"
         raise StarlarkError(message, suggestion(name, modules.NAMES))
-    module = _import(name)
-    exports: Exports = vars(module).get("EXPORTS") or module.exports_at(place)
-    return {name: distinct_copy(exports[name])} if name in _PER_FILE else exports
+    file = _import(name)
+    module = vars(file).get(name.upper()) or file.module_at(place)
+    return {name: distinct_copy(module) if name in _PER_FILE else module}
 
 
 @cache
 def _import(name: str) -> ModuleType:
-    return importlib.import_module(
-        f"{modules.__name__}.{'assertions' if name == 'assert' else name}"
-    )
+    return importlib.import_module(f"{modules.__name__}.{modules.FILES.get(name, name)}")
 
 
 def _find(name: str, place: Place) -> tuple[Source, Folder]:

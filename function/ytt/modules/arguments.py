@@ -71,38 +71,29 @@ def prefixed(name: str, exception: Exception) -> Exception:
     return named.with_traceback(exception.__traceback__)
 
 
-class _Builtin(Namespace):
-    """Holds nothing that can be frozen, so each file that loads it need not walk it."""
+class BuiltinModule(Namespace):
+    """Holds each function by the end of its name."""
 
     __slots__ = ()
 
+    def __init__(self, name: str, *functions: Function, **constants: Any) -> None:
+        members = {function.__name__.rpartition(".")[2]: function for function in functions}
+        super().__init__(name, members | constants)
+
     def freeze(self) -> Iterable[Any]:
+        """It holds nothing that can be frozen, so each file that loads it need not walk it."""
         return ()
 
 
-class Stateless(_Builtin):
+class Stateless(BuiltinModule):
     """A module whose functions hold nothing of a run."""
 
     __slots__ = ()
 
 
-def exports(name: str, *functions: Function, **constants: Any) -> dict[str, Any]:
-    """A module's `EXPORTS`: one namespace, which holds each function by the end of its name."""
-    return {name: Stateless(name, _by_name(functions) | constants)}
-
-
-def exports_of_run(name: str, *functions: Function, **constants: Any) -> dict[str, Any]:
-    """`exports` for a module whose functions belong to one run."""
-    return {name: _Builtin(name, _by_name(functions) | constants)}
-
-
-def _by_name(functions: Iterable[Function]) -> dict[str, Any]:
-    return {function.__name__.rpartition(".")[2]: function for function in functions}
-
-
 def distinct_copy(module: Stateless) -> Stateless:
     """A module that does the same, but whose functions are other objects."""
-    copy = Stateless(module.name, {})
+    copy = Stateless(module.name)
     for name, member in vars(module).items():
         if type(member) is FunctionType:
             code, closure, attributes = member.__code__, member.__closure__, vars(member)

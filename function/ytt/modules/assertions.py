@@ -11,7 +11,7 @@ from function.starlark.errors import Failed, StarlarkError
 from function.starlark.structs import Struct
 from function.starlark.values import FIELD, builtin, is_callable, type_name
 from function.ytt.errors import Refusal
-from function.ytt.modules.arguments import exported, exports, go_type, string
+from function.ytt.modules.arguments import Stateless, exported, go_type, string
 from function.ytt.modules.yaml import encode_yaml
 from function.ytt.schema import rules
 from function.ytt.schema.rules import NamedCheck
@@ -127,7 +127,7 @@ def _one_not_null(*args: Any) -> _Assertion:
     return _Assertion(check)
 
 
-EXPORTS = exports(
+ASSERT = Stateless(
     "assert",
     _equals,
     _fail,

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from function.starlark.errors import StarlarkError
-from function.ytt.modules.arguments import exported, exports, string, switch
+from function.ytt.modules.arguments import Stateless, exported, string, switch
 
 _DIGITS = {False: re.compile(r"[A-Za-z0-9+/\r\n]*"), True: re.compile(r"[A-Za-z0-9_\r\n-]*")}
 
@@ -44,4 +44,4 @@ def _fault(text: str, end: int, spare: int, raw: bool) -> int | None:
     return len(text) - len(rest) if rest else None
 
 
-EXPORTS = exports("base64", _encode, _decode)
+BASE64 = Stateless("base64", _encode, _decode)

@@ -11,7 +11,7 @@ from function.ytt.loader import Place
 from function.ytt.modules.arguments import exported, string
 
 
-def exports_at(place: Place) -> dict[str, Any]:
+def module_at(place: Place) -> Namespace:
     @exported("data.read", 1)
     def read(path: Any) -> str:
         return place.file(string(path)).content.decode("latin-1")
@@ -28,4 +28,4 @@ def exports_at(place: Place) -> dict[str, Any]:
         return List([name for name, _ in folder.walk(prefix)])
 
     members = {"values": place.evaluation.values, "read": read, "list": list_files}
-    return {"data": Namespace("data", members)}
+    return Namespace("data", members)

@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 from function.starlark.errors import StarlarkError
-from function.ytt.modules.arguments import Parsed, exported, exports, method, string
+from function.ytt.modules.arguments import Parsed, Stateless, exported, method, string
 
 Address = IPv4Address | IPv6Address
 
@@ -60,4 +60,4 @@ def _address_value(address: Address) -> Parsed:
     )
 
 
-EXPORTS = exports("ip", _parse_addr, _parse_cidr)
+IP = Stateless("ip", _parse_addr, _parse_cidr)

@@ -15,9 +15,9 @@ from function.starlark.values import Dict, List
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
 from function.ytt.modules.arguments import (
+    Stateless,
     check_names,
     exported,
-    exports,
     indent,
     string,
     switch,
@@ -164,4 +164,4 @@ def _decode(text: Any) -> Any:
     return value
 
 
-EXPORTS = exports("json", _encode, _decode)
+JSON = Stateless("json", _encode, _decode)

@@ -14,7 +14,7 @@ from function.ytt.errors import Refusal
 from function.ytt.fragment import Fragment
 from function.ytt.library import Library, Output
 from function.ytt.loader import Evaluation, Place
-from function.ytt.modules.arguments import check_names, exported, exports_of_run, string, switch
+from function.ytt.modules.arguments import BuiltinModule, check_names, exported, string, switch
 from function.ytt.nodes import (
     UNKNOWN,
     Annotation,
@@ -40,7 +40,7 @@ _MERGES = {"overlay/match": _MAY_BE_MISSING}
 _REPLACES = {**_MERGES, "overlay/replace": _OR_ADD}
 
 
-def exports_at(place: Place) -> dict[str, Any]:
+def module_at(place: Place) -> BuiltinModule:
     @exported("library.get", 1, keywords=True)
     def get(keywords: Mapping[str, Any], path: Any) -> Any:
         string(path)
@@ -62,7 +62,7 @@ def exports_at(place: Place) -> dict[str, Any]:
         library = outer.private(place.folder.library(path), options)
         return _Instance(library, path, alias, place.evaluation).module()
 
-    return exports_of_run("library", get)
+    return BuiltinModule("library", get)
 
 
 @dataclass(frozen=True)
@@ -75,15 +75,15 @@ class _Instance:
     caller: Evaluation
     given: tuple[Reference, ...] = ()
 
-    def module(self) -> Any:
-        return exports_of_run(
+    def module(self) -> BuiltinModule:
+        return BuiltinModule(
             "library",
             exported("library.with_data_values", 1, keywords=True)(self._with_values),
             exported("library.with_data_values_schema", 1)(self._with_schema),
             exported("library.eval", None)(self._eval),
             exported("library.export", None, keywords=True)(self._export),
             exported("library.data_values", None)(self._data_values),
-        )["library"]
+        )
 
     def _with_values(self, keywords: Mapping[str, Any], values: Any) -> Any:
         check_names(keywords, "plain")

@@ -11,7 +11,7 @@ from function.starlark.arguments import check_count
 from function.starlark.errors import StarlarkError
 from function.starlark.numbers import truncate, widen
 from function.starlark.values import builtin
-from function.ytt.modules.arguments import Function, exported, exports, go_type
+from function.ytt.modules.arguments import Function, Stateless, exported, go_type
 from function.ytt.modules.math_table import RESULTS
 
 Real = Callable[..., float]
@@ -131,7 +131,7 @@ _BINARY: dict[str, Real] = {
     "atan2": math.atan2,
 }
 
-EXPORTS = exports(
+MATH = Stateless(
     "math",
     *(_on_floats(name, 1, function) for name, function in _UNARY.items()),
     *(_on_floats(name, 2, function) for name, function in _BINARY.items()),

@@ -1,6 +1,5 @@
 """`@ytt:overlay`."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -8,7 +7,7 @@ from function.starlark.errors import StarlarkError
 from function.ytt.convert import to_tree
 from function.ytt.fragment import Fragment
 from function.ytt.loader import Place
-from function.ytt.modules.arguments import exported, exports_of_run, string
+from function.ytt.modules.arguments import BuiltinModule, exported, string
 from function.ytt.overlay import matchers
 from function.ytt.overlay.engine import overlay_tree
 from function.ytt.overlay.matchers import Combination, Matcher
@@ -63,11 +62,11 @@ def _some(parts: tuple[Any, ...]) -> tuple[Any, ...]:
     return parts
 
 
-def exports_at(place: Place) -> Mapping[str, Any]:
+def module_at(place: Place) -> BuiltinModule:
     state = place.evaluation.state
     if "@ytt:overlay" not in state.modules:
         apply = exported("overlay.apply", None)(partial(_apply, state))
-        state.modules["@ytt:overlay"] = exports_of_run(
+        state.modules["@ytt:overlay"] = BuiltinModule(
             "overlay", apply, _index, _subset, _map_key, _and, _or, _not, all=matchers.ALL
         )
     return state.modules["@ytt:overlay"]

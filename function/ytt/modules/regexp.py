@@ -15,7 +15,7 @@ from function.starlark.unicode import code_points
 from function.starlark.utf8 import decode, encode
 from function.starlark.values import is_callable
 from function.ytt.errors import Refusal
-from function.ytt.modules.arguments import exported, exports, string
+from function.ytt.modules.arguments import Stateless, exported, string
 
 # Quoted text, an escape, a character class, or the opening of a group that captures.
 _TOKEN = re.compile(
@@ -142,4 +142,4 @@ def _expand(template: str, text: str, spans: list[tuple[int, int]], names: list[
     return encode(_REFERENCE.sub(group, template))
 
 
-EXPORTS = exports("regexp", _match, _replace)
+REGEXP = Stateless("regexp", _match, _replace)

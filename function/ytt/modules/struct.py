@@ -1,17 +1,18 @@
-"""`@ytt:struct`."""
+"""`@ytt:struct` and `@ytt:module`, which make values with named fields."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
+from function.starlark.arguments import check_count, string_argument
 from function.starlark.calls import call
 from function.starlark.errors import StarlarkError
-from function.starlark.structs import Struct, make_struct
+from function.starlark.structs import Namespace, Struct, make_struct
 from function.starlark.values import Dict, List, Set, dict_key, elements, is_callable, mapping_items
 from function.ytt.convert import not_a_field_name, to_tree
 from function.ytt.errors import Refusal
-from function.ytt.modules.arguments import Function, exported, exports
+from function.ytt.modules.arguments import Function, Stateless, exported
 from function.ytt.nodes import SCALARS
 
 _Entries = list[tuple[Any, Any]]
@@ -93,4 +94,11 @@ def _bound(function: Any, *leading: Any) -> Function:
     return bound
 
 
-EXPORTS = exports("struct", _make, _encode, _decode, _bind, _make_and_bind)
+@exported("module.make", None, keywords=True, repeated="last")
+def _make_module(members: dict[str, Any], *args: Any) -> Namespace:
+    check_count("module.make: ", len(args), 1, 1)
+    return Namespace(string_argument("module.make", 1, args[0]), members)
+
+
+STRUCT = Stateless("struct", _make, _encode, _decode, _bind, _make_and_bind)
+MODULE = Stateless("module", _make_module)

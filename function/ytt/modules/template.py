@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 from function.ytt.loader import Place
-from function.ytt.modules.arguments import exported, exports_of_run
+from function.ytt.modules.arguments import BuiltinModule, exported
 from function.ytt.template.builder import FileRun
 from function.ytt.template.open_functions import current_builder
 
 
-def exports_at(place: Place) -> dict[str, Any]:
-    return exports_of_run("template", exported("template.replace", 1)(partial(_replace, place.run)))
+def module_at(place: Place) -> BuiltinModule:
+    return BuiltinModule("template", exported("template.replace", 1)(partial(_replace, place.run)))
 
 
 def _replace(run: FileRun, items: Any) -> Any:

@@ -13,7 +13,7 @@ from function.starlark.utf8 import encode
 from function.starlark.values import Dict, List
 from function.ytt.convert import take
 from function.ytt.errors import Refusal
-from function.ytt.modules.arguments import check_names, exported, exports, indent, string
+from function.ytt.modules.arguments import Stateless, check_names, exported, indent, string
 from function.ytt.nodes import Tree
 from function.ytt.unreadable import OUR_WORDING
 
@@ -147,4 +147,4 @@ def _to_value(data: Any) -> Any:
     return data
 
 
-EXPORTS = exports("toml", _encode, _decode)
+TOML = Stateless("toml", _encode, _decode)

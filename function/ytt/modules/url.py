@@ -17,7 +17,7 @@ from function.starlark.values import Dict, List, Set, elements, mapping_items
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
 from function.ytt.fragment import go_data_type
-from function.ytt.modules.arguments import Parsed, exported, exports, method, string
+from function.ytt.modules.arguments import Parsed, Stateless, exported, method, string
 from function.ytt.nodes import GO_ARRAY, GO_MAP
 
 # After appendix B of the RFC. To ytt, three slashes with no scheme before them begin a path.
@@ -246,7 +246,7 @@ def _url_value(url: _Url) -> Parsed:
     )
 
 
-EXPORTS = exports(
+URL = Stateless(
     "url",
     _path_segment_encode,
     _path_segment_decode,

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from function.starlark.errors import StarlarkError
-from function.ytt.modules.arguments import exported, exports, string
+from function.ytt.modules.arguments import Stateless, exported, string
 
 YTT_VERSION = "0.52.0"
 
@@ -32,4 +32,4 @@ def _require_at_least(wanted: Any) -> None:
         )
 
 
-EXPORTS = exports("version", _require_at_least)
+VERSION = Stateless("version", _require_at_least)

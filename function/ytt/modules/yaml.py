@@ -9,7 +9,7 @@ from function.starlark.utf8 import encode
 from function.starlark.values import Dict, List, dict_key
 from function.ytt.convert import to_tree
 from function.ytt.errors import Refusal
-from function.ytt.modules.arguments import exported, exports, string
+from function.ytt.modules.arguments import Stateless, exported, string
 from function.ytt.nodes import UNKNOWN, Doc, DocSet
 from function.ytt.unreadable import OUR_WORDING
 from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
@@ -63,4 +63,4 @@ def _to_value(node: Any) -> Any:
     return result
 
 
-EXPORTS = exports("yaml", _encode, _decode)
+YAML = Stateless("yaml", _encode, _decode)
