@@ -17,8 +17,7 @@ from function.ytt.overlay.edits import MATCH
 from function.ytt.overlay.engine import overlay_document, overlay_files
 from function.ytt.references import Reference, References, Target, parse_target
 from function.ytt.reuse import is_reusable
-from function.ytt.schema.inference import infer
-from function.ytt.schema.types import Type
+from function.ytt.schema.types import Type, infer
 from function.ytt.state import MarksNeeded, State
 from function.ytt.template.compiled import SCHEMA, VALUES
 from function.ytt.values import DataValues, Plain, as_struct

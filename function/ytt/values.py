@@ -27,7 +27,7 @@ from function.ytt.nodes import (
 )
 from function.ytt.overlay.engine import forget_annotations, overlay_document
 from function.ytt.references import Reference, parse_target
-from function.ytt.schema import validator
+from function.ytt.schema import validation
 from function.ytt.schema.problems import Path, Problem, WrongTypes, origin
 from function.ytt.schema.types import Checker, Type
 from function.ytt.state import SharedItems, State
@@ -115,10 +115,10 @@ class DataValues:
         self._check()
 
     def finish(self, validate: bool, asserts: bool, catchable: bool) -> None:
-        """Raises for wrong types, and then as `validator.validate` does."""
+        """Raises for wrong types, and then as `validation.validate` does."""
         self._raise_problems()
         if self.doc and validate:
-            validator.validate(self.doc, self.schema, asserts, catchable)
+            validation.validate(self.doc, self.schema, asserts, catchable)
 
     def _merge(
         self, left: Tree, right: Tree, mark: Mark, depth: int, path: Path, shared_items: SharedItems

@@ -28,8 +28,8 @@ from function.ytt.nodes import (
     with_room_for_marks,
 )
 from function.ytt.references import Reference, References
-from function.ytt.schema.inference import infer
 from function.ytt.schema.problems import FailedValidations, InvalidValues
+from function.ytt.schema.types import infer
 from function.ytt.state import SharedItems
 from function.ytt.values import DataValues
 

@@ -1,32 +1,43 @@
-"""`@schema/validation` and `@assert/validate`: the rules that one annotation gives."""
+"""`@schema/validation` and `@assert/validate`: their rules, and the run of them on the values."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from function.starlark.calls import call
 from function.starlark.debug import translate
 from function.starlark.structs import Struct, make_struct
 from function.starlark.text import to_repr
+from function.starlark.utf8 import encode
 from function.starlark.values import MISSING, is_callable, type_name
 from function.ytt.errors import Refusal
 from function.ytt.fragment import view
-from function.ytt.nodes import SCALARS, Annotation, Tree
+from function.ytt.nodes import SCALARS, UNKNOWN, Annotation, Doc, Mark, Tree, entries, mark_at
 from function.ytt.schema import rules
 from function.ytt.schema.problems import (
+    FailedValidations,
     Path,
+    Problem,
+    heading,
+    origin,
     path_text,
 )
+from function.ytt.unreadable import OUR_WORDING
 
+if TYPE_CHECKING:
+    from function.ytt.schema.types import Type
+
+_ASSERT = "assert/validate"
 _STARRED = 0x04 | 0x08  # The flags of a code object that has *args, and **kwargs.
 _NAMED = ("min_len", "max_len", "min", "max", "not_null", "one_not_null", "one_of")
 
+Rule = tuple[str, rules.Check]
+"""What a value must be, and the check of that."""
 
-class Rule(NamedTuple):
-    description: str
-    check: rules.Check
+_Run = Callable[["Validation", Tree, Tree, Path], None]
 
 
 class Validation:
@@ -58,7 +69,7 @@ class Validation:
             if isinstance(check, Struct):
                 check = check.lookup("check")
             if check is not MISSING and is_callable(check):
-                return Rule(description, partial(call, check))
+                return description, partial(call, check)
         raise self._invalid(
             f"a rule is a pair of a description and a function, not {to_repr(pair)}"
         )
@@ -69,15 +80,15 @@ class Validation:
             limit = self.named[keyword] = rules.as_length(value)
             if limit is None:
                 raise self._invalid(f"{keyword}= must be a number, not {type_name(value)}")
-            return Rule(f"length {op} {limit}", rules.length_bound(op, limit))
+            return f"length {op} {limit}", rules.length_bound(op, limit)
         if keyword in ("min", "max"):
-            return Rule(f"a value {op} {to_repr(value)}", rules.bound(op, value))
+            return f"a value {op} {to_repr(value)}", rules.bound(op, value)
         if not rules.is_sequence(value) and (keyword == "one_of" or value is not True):
             raise self._invalid(f"{keyword}= must be a sequence, not {to_repr(value)}")
         if keyword == "one_of":
-            return Rule(f"one of {to_repr(value)}", rules.one_of(value))
+            return f"one of {to_repr(value)}", rules.one_of(value)
         keys = "all children" if value is True else to_repr(value)
-        return Rule(f"exactly one of {keys} to be not null", rules.one_not_null(value))
+        return f"exactly one of {keys} to be not null", rules.one_not_null(value)
 
     def _invalid(self, problem: str) -> Refusal:
         return Refusal(f"Invalid @{self.name} annotation: {problem}", self.position)
@@ -118,3 +129,47 @@ class Validation:
             kind = type_name(answer)
             raise self._invalid(f"when= gave {kind} for {path_text(path)}, but must give a bool")
         return answer
+
+
+def validate(doc: Doc, schema: Type | None, asserts: bool, catchable: bool) -> None:
+    """`asserts` says whether to look for `@assert/validate` on the values themselves.
+
+    `catchable` says that a template may read the failures, so they must be worded exactly as ytt's.
+    """
+    problems: list[Problem] = []
+    report = ["Validating final data values:\n"]
+
+    def run(validation: Validation, tree: Tree, parent: Tree, path: Path) -> None:
+        if not (failures := validation.failures(tree, parent, doc.value, path)):
+            return
+        source, by = origin(doc, path, catchable), encode(str(validation.position))
+        if catchable and not source.line and source != UNKNOWN.position:
+            report.append(OUR_WORDING)  # ytt has other names for its flags.
+        report.append(heading(path, source) + "\n")
+        for wanted, found in failures:
+            report.append(f"    - must be: {wanted} (by: {by})\n")
+            report.append(f"      found: {found}\n" if found else "")
+            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
+            problems.append(Problem(path, message, source, validation.position))
+        report.append("\n")
+
+    if asserts or (schema and schema.has_validations):
+        _visit(run, schema, doc.mark if asserts else None, doc.value, None, ())
+    if problems:
+        raise FailedValidations("".join(report), problems)
+
+
+def _visit(
+    run: _Run, wanted: Type | None, mark: Mark | None, tree: Tree, parent: Tree, path: Path
+) -> None:
+    """Without the `mark` of its item, it looks only where the schema has validations."""
+    if wanted and wanted.validation:
+        run(wanted.validation, tree, parent, path)
+    if mark and _ASSERT in mark.annotations:
+        run(Validation(mark.annotations[_ASSERT], _ASSERT), tree, parent, path)
+    if type(tree) in SCALARS:
+        return
+    for key, item in entries(tree):
+        inner = wanted and (wanted.item or wanted.fields.get(key))
+        if mark or (inner and inner.has_validations):
+            _visit(run, inner, mark and mark_at(tree, key), item, tree, (*path, key))
