@@ -22,11 +22,18 @@ from function.starlark.utf8 import decode
 from function.starlark.values import Dict, held_by
 from function.wording import Advice
 from function.ytt.convert import to_plain, to_tree
-from function.ytt.errors import Error, Failure, Mistake, Refusal, Unmatched, ValuesError
+from function.ytt.errors import (
+    OUR_WORDING,
+    Error,
+    Failure,
+    Mistake,
+    Refusal,
+    Unmatched,
+    ValuesError,
+)
 from function.ytt.nodes import UNKNOWN, Position, Tree, from_key, nearest_line
 from function.ytt.overlay.matchers import Combination, Subset
 from function.ytt.schema.problems import InvalidValues, Problem
-from function.ytt.unreadable import OUR_WORDING
 from function.ytt.yaml.syntax import YamlError
 
 NOT_CAUGHT = "assert.try_to does not catch this, because ytt would give the template other text"

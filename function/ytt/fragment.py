@@ -9,7 +9,7 @@ from function.starlark.errors import StarlarkError
 from function.starlark.spelling import suggestion
 from function.starlark.text import to_repr
 from function.starlark.values import MISSING, Dict, List, Value, dict_key, is_callable, type_name
-from function.ytt.errors import Refusal
+from function.ytt.errors import OUR_WORDING, Refusal
 from function.ytt.nodes import (
     GO_ARRAY,
     GO_MAP,
@@ -21,7 +21,6 @@ from function.ytt.nodes import (
     computed_key,
     from_key,
 )
-from function.ytt.unreadable import OUR_WORDING
 
 _GO_TYPES = {
     type(None): "<nil>",

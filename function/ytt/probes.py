@@ -25,9 +25,9 @@ from function.starlark.structs import Struct, struct_fields
 from function.starlark.text import to_repr
 from function.starlark.utf8 import decode
 from function.starlark.values import Dict, List, Set, key_value, type_name
+from function.ytt.errors import UnreadableText
 from function.ytt.fragment import Fragment
 from function.ytt.nodes import SCALARS, DocSet, from_key
-from function.ytt.unreadable import UnreadableText
 
 WHOLE = ""
 """The spelling of all that a line computes."""

@@ -10,13 +10,12 @@ from function.starlark.debug import translate
 from function.starlark.errors import Failed, StarlarkError
 from function.starlark.structs import Struct
 from function.starlark.values import FIELD, builtin, is_callable, type_name
-from function.ytt.errors import Refusal
+from function.ytt.errors import OUR_WORDING, Refusal, UnreadableText
 from function.ytt.modules.arguments import Stateless, exported, go_type, string
 from function.ytt.modules.yaml import encode_yaml
 from function.ytt.schema import rules
 from function.ytt.schema.rules import NamedCheck
 from function.ytt.template.open_functions import check_caught
-from function.ytt.unreadable import OUR_WORDING, UnreadableText
 
 
 class _Assertion(Struct):

@@ -12,10 +12,9 @@ from function.starlark.floats import shortest
 from function.starlark.utf8 import encode
 from function.starlark.values import Dict, List
 from function.ytt.convert import take
-from function.ytt.errors import Refusal
+from function.ytt.errors import OUR_WORDING, Refusal
 from function.ytt.modules.arguments import Stateless, check_names, exported, indent, string
 from function.ytt.nodes import Tree
-from function.ytt.unreadable import OUR_WORDING
 
 _STRING_OR_COMMENT = re.compile(
     r"""#[^\n]*|'''(.*?'{0,2})'''(?!')|"{3}(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'""",

@@ -8,10 +8,9 @@ from function.starlark.text import to_repr
 from function.starlark.utf8 import encode
 from function.starlark.values import Dict, List, dict_key
 from function.ytt.convert import to_tree
-from function.ytt.errors import Refusal
+from function.ytt.errors import OUR_WORDING, Refusal
 from function.ytt.modules.arguments import Stateless, exported, string
 from function.ytt.nodes import UNKNOWN, Doc, DocSet
-from function.ytt.unreadable import OUR_WORDING
 from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
 from function.ytt.yaml.writer import yaml_text
 

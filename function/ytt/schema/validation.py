@@ -13,7 +13,7 @@ from function.starlark.structs import Struct, make_struct
 from function.starlark.text import to_repr
 from function.starlark.utf8 import encode
 from function.starlark.values import MISSING, is_callable, type_name
-from function.ytt.errors import Refusal
+from function.ytt.errors import OUR_WORDING, Refusal
 from function.ytt.fragment import view
 from function.ytt.nodes import SCALARS, UNKNOWN, Annotation, Doc, Mark, Tree, entries, mark_at
 from function.ytt.schema import rules
@@ -25,7 +25,6 @@ from function.ytt.schema.problems import (
     origin,
     path_text,
 )
-from function.ytt.unreadable import OUR_WORDING
 
 if TYPE_CHECKING:
     from function.ytt.schema.types import Type
