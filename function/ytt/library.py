@@ -12,7 +12,7 @@ from function.ytt.folders import Folder, Source
 from function.ytt.inputs import Options
 from function.ytt.loader import Evaluation
 from function.ytt.modules.arguments import switch
-from function.ytt.nodes import Doc, Position, copy_tree
+from function.ytt.nodes import Doc, Position, copy_tree, is_empty
 from function.ytt.overlay.edits import MATCH
 from function.ytt.overlay.engine import overlay_document, overlay_files
 from function.ytt.references import Reference, References, Target, parse_target
@@ -144,7 +144,7 @@ class Library:
                 for doc in results[source][1]:
                     if MATCH in doc.mark.annotations:
                         overlays.append(doc)
-                    elif doc.value or not doc.is_empty():
+                    elif doc.value or not is_empty(doc.value):
                         docs.append(doc)
                 if docs:
                     files.append((source.path, docs))
@@ -217,7 +217,7 @@ class Library:
             for doc in evaluation.run(source)[1]:
                 if stage in doc.mark.annotations:
                     yield _addressed(doc, stage)
-                elif not doc.is_empty():
+                elif not is_empty(doc.value):
                     raise Refusal(
                         f"a file with @{stage} documents can hold no others",
                         doc.mark.position,

@@ -127,11 +127,6 @@ class Doc:
         self.value = value
         self.mark = mark
 
-    def is_empty(self) -> bool:
-        """Whether ytt leaves it out: null, or an empty map or array that was not computed."""
-        value = self.value
-        return not value and (value is None or type(value) in WRITTEN)
-
 
 class DocSet:
     """The documents of a file or of a function."""
@@ -186,6 +181,11 @@ def with_room_for_marks(tree: Tree) -> Tree:
     if type(tree) is list:
         return marked_array(map(with_room_for_marks, tree), [UNKNOWN] * len(tree))
     return tree
+
+
+def is_empty(tree: Tree) -> bool:
+    """Whether ytt leaves its document out: null, or an empty map or array that was not computed."""
+    return not tree and (tree is None or type(tree) in WRITTEN)
 
 
 def is_computed(tree: Tree) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from function.ytt.convert import from_plain, to_plain
 from function.ytt.library import Output
-from function.ytt.nodes import UNKNOWN, Doc, Position, Tree, entries, mark_at, nearest_line, to_key
+from function.ytt.nodes import Doc, Position, Tree, entries, is_empty, mark_at, nearest_line, to_key
 from function.ytt.state import State
 from function.ytt.yaml.writer import write_json, write_yaml
 
@@ -37,7 +37,7 @@ class Document:
     @property
     def is_empty(self) -> bool:
         """Whether ytt prints nothing for it."""
-        return Doc(self.tree, UNKNOWN).is_empty()
+        return is_empty(self.tree)
 
     def position(self, path: Iterable[str | int]) -> Position:
         """Where the field at these keys and indexes was written, or else its nearest parent.
@@ -60,7 +60,7 @@ class Document:
 def _printed(docs: Iterable[Doc], has_positions: bool = False) -> list[Document]:
     documents = []
     for doc in docs:
-        if doc.value or not doc.is_empty():
+        if doc.value or not is_empty(doc.value):
             position = nearest_line(doc.mark.position)
             documents.append(Document(doc.value, position.file, position.line, has_positions))
     return documents

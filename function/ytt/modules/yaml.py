@@ -10,7 +10,7 @@ from function.starlark.values import Dict, List, dict_key
 from function.ytt.convert import to_tree
 from function.ytt.errors import OUR_WORDING, Refusal
 from function.ytt.modules.arguments import Stateless, exported, string
-from function.ytt.nodes import UNKNOWN, Doc, DocSet
+from function.ytt.nodes import DocSet, is_empty
 from function.ytt.yaml.reader import ArrayNode, MapNode, YamlError, parse
 from function.ytt.yaml.writer import yaml_text
 
@@ -19,8 +19,8 @@ _QUOTED = re.compile(r"""(?<![^\s,:\[{])(?:"(?:\\.|[^"\\])*"|'[^']*')""", re.DOT
 
 def encode_yaml(value: Any) -> str:
     tree = to_tree(value)
-    documents = tree.docs if type(tree) is DocSet else [Doc(tree, UNKNOWN)]
-    return "---\n".join([yaml_text(doc.value) for doc in documents if not doc.is_empty()])
+    trees = [doc.value for doc in tree.docs] if type(tree) is DocSet else [tree]
+    return "---\n".join([yaml_text(each) for each in trees if not is_empty(each)])
 
 
 _encode = exported("yaml.encode", 1)(encode_yaml)

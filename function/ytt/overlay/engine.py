@@ -81,7 +81,7 @@ def overlay_files(files: list[list[Doc]], overlays: list[Doc], state: State, is_
             shortlist = Shortlist(lefts) if len(overlays) >= WORTHWHILE else None
         engine.lost_marks = lost if state.left_out_marks and number + 1 < len(overlays) else None
         edit = Edit(DocSet, None, _as_overlay(doc.value, lost), doc.mark).read({})
-        engine.edit_documents(files, edit, shortlist=shortlist)
+        engine.edit_documents(files, edit, shortlist)
         if shortlist and not shortlist.survives(edit):
             shortlist = None
 
@@ -100,9 +100,10 @@ def overlay_document(left: Doc, right: Doc, state: State) -> Doc:
     edit = Edit(DocSet, None, _as_overlay(right.value), right.mark).read({}, needs_matcher=False)
     if edit.action in ("overlay/remove", "overlay/insert"):
         raise Refusal(f"@{edit.action} cannot be used on this document", right.mark.position)
+    edit.by = ALL
     docs = [left]
     settle(left.value)
-    _Engine(state).edit_documents([docs], edit, exact=True)
+    _Engine(state).edit_documents([docs], edit)
     forget_annotations(docs[0].value, state.shared_items)
     return docs[0]
 
@@ -255,18 +256,13 @@ class _Engine:
                 self.shared_items.link(left, number - 1, left, number + 1)
 
     def edit_documents(
-        self,
-        files: list[list[Doc]],
-        edit: Edit,
-        exact: bool = False,
-        shortlist: Shortlist | None = None,
+        self, files: list[list[Doc]], edit: Edit, shortlist: Shortlist | None = None
     ) -> None:
-        """With `exact`, every document matches."""
         docs = shortlist.docs if shortlist else [doc for docs in files for doc in docs]
         try:
             found = []
             if edit.action != "overlay/append":
-                if exact or (edit.by is ALL and not self.made_raw):
+                if edit.by is ALL and not self.made_raw:
                     found = list(range(len(docs)))
                 else:
                     matches = self._matcher(edit)
