@@ -59,8 +59,11 @@ def explain(
 
     `layers` names the `Values` given, and `values` is the templates' `data.values`.
     """
-    hint = mistake = None
-    position = None
+    if isinstance(exception, InvalidValues):
+        refused = ValuesError(_text(exception.message).rstrip())
+        refused.failures = [_failure(each, layers) for each in exception.problems]
+        return refused
+    hint = mistake = position = None
     if isinstance(exception, YamlError):
         message = exception.message
         position = Position(exception.path, exception.line) if exception.path else None
@@ -86,23 +89,19 @@ def explain(
     notes = [f"hint: {hint}"] if hint else []
     if isinstance(exception, Refusal) and exception.passed_try_to:
         notes.append(f"note: {NOT_CAUGHT}")
-    if not isinstance(exception, InvalidValues):
-        plain = Error(message, position or innermost, "\n".join(lines))
-        plain.notes, plain.advice = tuple(notes), "" if hint is None else hint
-        plain.uses_none = bool(mistake and mistake.uses_none)
-        plain.stack = tuple(dict.fromkeys(Position(it.path, it.line) for it in reversed(stack)))
-        plain.lacks_file = isinstance(mistake, MissingFile)
-        if mistake and mistake.subject and values is not None and mistake.subject[0] is values:
-            plain.absent_value = _text(mistake.subject[1])
-        plain.is_deliberate = isinstance(mistake, Failed)
-        if isinstance(mistake, MissingKey) and isinstance(mistake.key, str):
-            plain.missing_key = _text(mistake.key)
-        if isinstance(mistake, Mistake) and mistake.unmatched:
-            with suppress(RecursionError):  # A document can hold itself.
-                plain.unmatched = _unmatched(*mistake.unmatched)
-        return plain
-    error = ValuesError(message)
-    error.failures = [_failure(problem, layers) for problem in exception.problems]
+    error = Error(message, position or innermost, "\n".join(lines))
+    error.notes, error.advice = tuple(notes), "" if hint is None else hint
+    error.uses_none = bool(mistake and mistake.uses_none)
+    error.stack = tuple(dict.fromkeys(Position(it.path, it.line) for it in reversed(stack)))
+    error.lacks_file = isinstance(mistake, MissingFile)
+    if mistake and mistake.subject and values is not None and mistake.subject[0] is values:
+        error.absent_value = _text(mistake.subject[1])
+    error.is_deliberate = isinstance(mistake, Failed)
+    if isinstance(mistake, MissingKey) and isinstance(mistake.key, str):
+        error.missing_key = _text(mistake.key)
+    if isinstance(mistake, Mistake) and mistake.unmatched:
+        with suppress(RecursionError):  # A document can hold itself.
+            error.unmatched = _unmatched(*mistake.unmatched)
     return error
 
 
