@@ -27,6 +27,8 @@ Exports = Mapping[str, Any]
 
 # ytt makes these anew for each file, so their functions differ from another file's under `==`.
 _PER_FILE = ("assert", "math")
+# This one holds the state of a run, and yet is the same in all of its files.
+_PER_RUN = "@ytt:overlay"
 
 
 class Place(NamedTuple):
@@ -89,9 +91,10 @@ class Evaluation:
             return state.modules[name]
         try:
             if name.startswith("@ytt:"):
-                if name not in builtins:
-                    builtins[name] = _builtin(name[5:], place)
-                return builtins[name]
+                made = state.modules if name == _PER_RUN else builtins
+                if name not in made:
+                    made[name] = _builtin(name[5:], place)
+                return made[name]
             source, root = _find(name, place)
         except StarlarkError as error:
             raise StarlarkError(f"cannot load {name}: {error.message}", error.hint) from None

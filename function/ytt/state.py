@@ -83,7 +83,7 @@ class State:
         # Whether a file that has `@assert/validate` has run.
         self.asserts = False
         # The modules that are made once in a run, by the name that `load` is given.
-        self.modules: dict[str, Any] = {}
+        self.modules: dict[str, Mapping[str, Any]] = {}
         # The names that `load` was given, and the files that were rendered, loaded or read.
         self.loaded: list[str] = []
         self.used: list[str] = []

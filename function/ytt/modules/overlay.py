@@ -63,10 +63,6 @@ def _some(parts: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def module_at(place: Place) -> BuiltinModule:
-    state = place.evaluation.state
-    if "@ytt:overlay" not in state.modules:
-        apply = exported("overlay.apply", None)(partial(_apply, state))
-        state.modules["@ytt:overlay"] = BuiltinModule(
-            "overlay", apply, _index, _subset, _map_key, _and, _or, _not, all=matchers.ALL
-        )
-    return state.modules["@ytt:overlay"]
+    apply = exported("overlay.apply", None)(partial(_apply, place.evaluation.state))
+    functions = apply, _index, _subset, _map_key, _and, _or, _not
+    return BuiltinModule("overlay", *functions, all=matchers.ALL)
