@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,17 @@ from function.starlark.utf8 import encode
 from function.starlark.values import MISSING, is_callable, type_name
 from function.ytt.errors import OUR_WORDING, Refusal
 from function.ytt.fragment import view
-from function.ytt.nodes import SCALARS, UNKNOWN, Annotation, Doc, Mark, Tree, entries, mark_at
+from function.ytt.nodes import (
+    SCALARS,
+    UNKNOWN,
+    Annotation,
+    Doc,
+    Mark,
+    Position,
+    Tree,
+    entries,
+    mark_at,
+)
 from function.ytt.schema import rules
 from function.ytt.schema.problems import (
     FailedValidations,
@@ -36,7 +45,28 @@ _NAMED = ("min_len", "max_len", "min", "max", "not_null", "one_not_null", "one_o
 Rule = tuple[str, rules.Check]
 """What a value must be, and the check of that."""
 
-_Run = Callable[["Validation", Tree, Tree, Path], None]
+
+class _Report:
+    """`lines` are the `problems` in ytt's words."""
+
+    def __init__(self, doc: Doc, catchable: bool) -> None:
+        self.doc = doc
+        self.catchable = catchable
+        self.problems: list[Problem] = []
+        self.lines = ["Validating final data values:\n"]
+
+    def add(self, rule: Position, path: Path, failures: list[tuple[str, str]]) -> None:
+        """A failure is what a broken rule wants, and what it found."""
+        source = origin(self.doc, path, self.catchable)
+        if self.catchable and not source.line and source != UNKNOWN.position:
+            self.lines.append(OUR_WORDING)  # ytt has other names for its flags.
+        self.lines.append(heading(path, source) + "\n")
+        for wanted, found in failures:
+            self.lines.append(f"    - must be: {wanted} (by: {encode(str(rule))})\n")
+            self.lines.append(f"      found: {found}\n" if found else "")
+            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
+            self.problems.append(Problem(path, message, source, rule))
+        self.lines.append("\n")
 
 
 class Validation:
@@ -92,15 +122,14 @@ class Validation:
     def _invalid(self, problem: str) -> Refusal:
         return Refusal(f"Invalid @{self.name} annotation: {problem}", self.position)
 
-    def failures(self, tree: Tree, parent: Tree, root: Tree, path: Path) -> list[tuple[str, str]]:
-        """What each broken rule wants, and what it found."""
+    def run(self, tree: Tree, parent: Tree, path: Path, report: _Report) -> None:
         if tree is None and not self.not_null:
-            return []
+            return
         value = tree if type(tree) in SCALARS else view(tree)
-        if self.when is not None and not self._applies(value, parent, root, path):
-            return []
+        if self.when is not None and not self._applies(value, parent, report.doc.value, path):
+            return
         if tree is None:
-            return [("not null", "value is null")]
+            return report.add(self.position, path, [("not null", "value is null")])
         failures = []
         for description, check in self.rules:
             try:
@@ -112,7 +141,8 @@ class Validation:
                     raise
                 found = error.message.removeprefix("fail: ").removeprefix("check: ")
                 failures.append((description, found))
-        return failures
+        if failures:
+            report.add(self.position, path, failures)
 
     def _applies(self, value: Any, parent: Tree, root: Tree, path: Path) -> bool:
         count = 0
@@ -135,40 +165,24 @@ def validate(doc: Doc, schema: Type | None, asserts: bool, catchable: bool) -> N
 
     `catchable` says that a template may read the failures, so they must be worded exactly as ytt's.
     """
-    problems: list[Problem] = []
-    report = ["Validating final data values:\n"]
-
-    def run(validation: Validation, tree: Tree, parent: Tree, path: Path) -> None:
-        if not (failures := validation.failures(tree, parent, doc.value, path)):
-            return
-        source, by = origin(doc, path, catchable), encode(str(validation.position))
-        if catchable and not source.line and source != UNKNOWN.position:
-            report.append(OUR_WORDING)  # ytt has other names for its flags.
-        report.append(heading(path, source) + "\n")
-        for wanted, found in failures:
-            report.append(f"    - must be: {wanted} (by: {by})\n")
-            report.append(f"      found: {found}\n" if found else "")
-            message = f"must be {wanted}" + (f" (found: {found})" if found else "")
-            problems.append(Problem(path, message, source, validation.position))
-        report.append("\n")
-
+    report = _Report(doc, catchable)
     if asserts or (schema and schema.has_validations):
-        _visit(run, schema, doc.mark if asserts else None, doc.value, None, ())
-    if problems:
-        raise FailedValidations("".join(report), problems)
+        _visit(report, schema, doc.mark if asserts else None, doc.value, None, ())
+    if report.problems:
+        raise FailedValidations("".join(report.lines), report.problems)
 
 
 def _visit(
-    run: _Run, wanted: Type | None, mark: Mark | None, tree: Tree, parent: Tree, path: Path
+    report: _Report, wanted: Type | None, mark: Mark | None, tree: Tree, parent: Tree, path: Path
 ) -> None:
     """Without the `mark` of its item, it looks only where the schema has validations."""
     if wanted and wanted.validation:
-        run(wanted.validation, tree, parent, path)
+        wanted.validation.run(tree, parent, path, report)
     if mark and _ASSERT in mark.annotations:
-        run(Validation(mark.annotations[_ASSERT], _ASSERT), tree, parent, path)
+        Validation(mark.annotations[_ASSERT], _ASSERT).run(tree, parent, path, report)
     if type(tree) in SCALARS:
         return
     for key, item in entries(tree):
         inner = wanted and (wanted.item or wanted.fields.get(key))
         if mark or (inner and inner.has_validations):
-            _visit(run, inner, mark and mark_at(tree, key), item, tree, (*path, key))
+            _visit(report, inner, mark and mark_at(tree, key), item, tree, (*path, key))
