@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 from collections.abc import Mapping
 from functools import cache, partial
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from function.starlark.errors import StarlarkError
@@ -15,7 +14,7 @@ from function.ytt import modules
 from function.ytt.errors import Refusal
 from function.ytt.folders import Folder, Source
 from function.ytt.host import from_host
-from function.ytt.modules.arguments import distinct_copy
+from function.ytt.modules.arguments import Stateless, distinct_copy
 from function.ytt.references import References
 from function.ytt.state import State
 from function.ytt.template.builder import FileRun
@@ -105,14 +104,16 @@ def _builtin(name: str, place: Place) -> Exports:
     if name not in modules.NAMES:
         message = f"builtin ytt library does not have module '{name}'"
         raise StarlarkError(message, suggestion(name, modules.NAMES))
-    file = _import(name)
-    module = vars(file).get(name.upper()) or file.module_at(place)
+    found = _import(name)
+    module = found if type(found) is Stateless else found(place)
     return {name: distinct_copy(module) if name in _PER_FILE else module}
 
 
 @cache
-def _import(name: str) -> ModuleType:
-    return importlib.import_module(f"{modules.__name__}.{modules.FILES.get(name, name)}")
+def _import(name: str) -> Any:
+    """A module, or the function that makes it."""
+    file = importlib.import_module(f"{modules.__name__}.{modules.FILES.get(name, name)}")
+    return vars(file).get(name.upper()) or file.module_at
 
 
 def _find(name: str, place: Place) -> tuple[Source, Folder]:
