@@ -244,6 +244,8 @@ def test_what_flags_may_give_to_plain_ytt_is_no_error(editor, folder):
     assert [each["severity"] for each in editor.diagnostics(app)] == [WARNING]
     editor.type(schema, '#@data/values-schema\n---\n#@schema/validation min_len=1\nname: ""\n')
     assert [each["severity"] for each in editor.diagnostics(schema)] == [WARNING]
+    editor.type(app, "port: #@ 1 +\n")  # No flag mends this, so it is not a warning too.
+    assert [each["severity"] for each in editor.diagnostics(app)] == [ERROR]
 
 
 def test_other_yaml_is_left_alone(editor, folder):
