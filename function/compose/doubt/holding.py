@@ -81,6 +81,7 @@ class _Holding:
     def run(self, facts: Facts) -> None:
         doubts = self._doubts
         doubts.desired.update(self._composed, self._names.desired, self._lifecycle.waiting)
+        doubts.renders_all = not (self._dropped or self._names.desired)
         indirect = set(self._indirect_reads())
         if ("request", "xr") in facts.asked | indirect:
             self._compare_status()

@@ -75,6 +75,9 @@ class Doubts:
         self.desired: set[str] = set()
         """The names that a step renders, or would if it were not for a doubt."""
 
+        self.renders_all = False
+        """Whether every object is this step's. Most are alone, and need not judge each object."""
+
         self.of_status: list[Doubt] = []
         """The parts of the XR's status that differ from what is being written to them."""
 
@@ -155,12 +158,14 @@ class Doubts:
         conditions = self._request.conditions
         if not conditions.types and _is_empty(structs.child(xr.fields, "status")):
             return Doubt("the XR", "has no status")
-        if not conditions.types or conditions.text("Ready") == "True":
+        is_ready = conditions.text("Ready") == "True"
+        if not conditions.types or (is_ready and self.renders_all):
             return None
-        if any(map(self.of_resource, self._names.observed)):
-            return Doubt("the XR", "is not ready")
+        # It stays ready while a resource reports nothing, or is marked ready whatever it reports.
+        for name, why, *_ in filter(None, map(self.of_resource, sorted(self._names.observed))):
+            return Doubt("the XR", f"composes {name}, which {why}" if is_ready else "is not ready")
         has_waited = conditions.text("ResourcesWaiting", "reason") == AWAITING_STATUS
-        return None if has_waited else CATCHING_UP
+        return None if is_ready or has_waited else CATCHING_UP
 
     def read_by(self, asked: Iterable[tuple[str, str]]) -> Iterator[Doubt]:
         """The doubts that some of a render's reads met."""

@@ -317,6 +317,19 @@ def test_doubt_travels_through_the_xrs_status_which_follows_the_render(run, step
         assert platform.deleted == ["subnet"]
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["from an earlier step", "from a later step"])
+def test_doubt_travels_through_the_status_of_an_xr_that_stays_ready(run, order):
+    """A managed resource that has lost all of its atProvider is still Ready."""
+    vpc = part("vpc", spec='{"forProvider": {"size": 1}}')
+    writes = WRITES_STATUS.replace("status.id", "status.atProvider.id")
+    platform = Platform(run).compose(*[step(vpc, writes), step(READS_STATUS)][::order])
+    platform.objects["vpc"]["status"]["atProvider"] = {"id": "vpc-1"}
+    assert "subnet" in platform.settle().objects
+    assert "subnet is held" in platform.assert_unharmed_by("vpc", READY["status"])
+    with platform.with_status("vpc", READY["status"] | {"atProvider": {"arn": "a"}}):
+        assert platform.deleted == ["subnet"]
+
+
 def test_doubt_travels_through_a_default_that_an_earlier_step_writes_to_the_status(run):
     writes = WRITES_STATUS.replace(ID, f'{ID} or ""')
     platform = Platform(run).compose(step(VPC, writes), step(READS_STATUS))
