@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from function.kube.objects import Object, field, identity
 from function.local import composed, conditions, findings, pipeline, places
 from function.local.compositions import Step, machinery
 from function.local.pipeline import Answer, Fatal, Functions, Listener
-from function.local.state import State, Surroundings
+from function.local.state import Labelled, State, Surroundings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +109,12 @@ class Turn(NamedTuple):
             return self.reconcile(functions)
         except Fatal as fatal:
             return fatal
+
+    @property
+    def asked(self) -> Iterator[str]:
+        """The names and the labels' values by which objects were looked up."""
+        for how, what in self.answers:
+            yield from dict(how.labels).values() if isinstance(how, Labelled) else [what.name]
 
     @property
     def looked_up(self) -> list[Object]:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from function.compose.redaction import REDACTED, Secrets
@@ -86,6 +87,8 @@ class Secrecy:
             recorder.hide(found, mask.object)
         recorder.secret_names |= self._derived_texts
         recorder.secret_names.update(it.decode(errors="replace") for it in self._copied)
+        if self.read and not self._done:  # No render tells which names a secret went into.
+            recorder.secret_names.update(filterfalse(self.is_clear, self._turn.asked))
         if existing:
             recorder.hide(existing, mask.xr)
             if (
@@ -311,8 +314,9 @@ def _content(done: Reconciled) -> Object:
     texts = {key: value.decode(errors="replace") for key, value in details}
     secret = {"apiVersion": "v1", "kind": "Secret", "stringData": texts}
     asked = (answer.response.requirements for answer in done.answers)
-    selectors = (it for each in asked for it in (each.resources, each.extra_resources))
-    names = [each[key].match_name for each in selectors for key in sorted(each)]
+    maps = (it for each in asked for it in (each.resources, each.extra_resources))
+    selectors = (each[key] for each in maps for key in sorted(each))
+    names = [it.match_name or dict(it.match_labels.labels) for it in selectors]
     content = {"resources": dict(done.resources), "status": done.status}
     return content | {"details": secret, "required": names}
 

@@ -1,5 +1,6 @@
 """Templates that look objects up by labels."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -107,3 +108,18 @@ def test_a_kind_that_the_files_lack_or_that_is_not_installed(serve):
     serve(objects)
     fatal = planned(source=None, status=1)["xrs"][0]["fatal"]
     assert "a step requires Zone (example.org/v1), which is not installed" in fatal
+
+
+@pytest.mark.parametrize("label", ["password", "password[::-1]"])
+def test_a_saved_plan_has_nothing_to_try_a_guess_at_a_label_against(label):
+    """Two files of one cluster have other digests, so what they share was made from the secret."""
+    asking = (
+        "---\napiVersion: meta.ytt.fn.crossplane.io/v1alpha1\nkind: ExtraResources\nrequirements:\n"
+        f"  maps:\n    apiVersion: v1\n    kind: ConfigMap\n    matchLabels:\n      a: #@ {label}\n"
+    )
+    dump(settled(SOURCE + LEAKS, around=[secret("db", password="horse-staple")]))
+    propose(SOURCE + LEAKS + asking)
+    report, _ = planned("--save=one.json"), planned("--save=other.json")
+    one, other = (json.loads(Path(it).read_text()) for it in ("one.json", "other.json"))
+    assert one["selections"] and not set(one["selections"]) & set(other["selections"])
+    assert actions(planned(source="one.json")) == actions(report)

@@ -385,10 +385,10 @@ def test_a_note_after_a_fatal_result_names_no_object_that_a_secret_may_have_name
     )
     dump(settled(SOURCE + COPY, around=[secret("db", password="horse-staple")]))
     propose(SOURCE + COPY + asking)
-    output = plan().output
+    output = plan("--save=saved.json").output
     assert "no settings" in output
     assert "is not in the files" in output
-    assert "horse-staple"[::-1] not in output
+    assert "horse-staple"[::-1] not in output + Path("saved.json").read_text()
 
 
 def test_a_copy_stays_hidden_when_the_resource_that_gave_the_secret_is_gone(serve):

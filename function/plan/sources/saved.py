@@ -135,7 +135,6 @@ class Saved(Files):
 
 
 def _checksum(wanted: Labelled) -> str:
-    """A template may have made a label from a secret."""
     return sha256(compact(wanted)).hexdigest()
 
 
@@ -165,8 +164,9 @@ class Recorder(Source):
         self._mask = Mask(self.digests)
         self._archive = Archive()
         self._masked: set[Address] = set()
+        self._selections: set[Labelled] = set()
         self.secret_names: set[str] = set()
-        """Not saved as absent. From a saved plan, a template asks by what it makes of a digest."""
+        """No lookup by one is saved. From the file, templates ask by what they make of a digest."""
 
     def get(self, api_version: str, kind: str, namespace: str, name: str) -> Object | None:
         return self._one(self.source.get, Address(api_version, kind, namespace, name))
@@ -186,8 +186,8 @@ class Recorder(Source):
         if not wanted.labels or wanted.kind in COMPOSITIONS:
             return self.of_kind(*wanted[:3])
         found = self.source.labelled(wanted)
-        if (checksum := _checksum(wanted)) not in self.header.selections:
-            self.header.selections.add(checksum)
+        if wanted not in self._selections:
+            self._selections.add(wanted)
             self.keep(*filter(wanted.fits, found))
         return found
 
@@ -231,7 +231,10 @@ class Recorder(Source):
         self._archive.add(mask(found))
 
     def write(self, path: Path) -> None:
-        self.header.absent = {it for it in self.header.absent if it[3] not in self.secret_names}
+        secret = self.secret_names  # A guess could be tried against a checksum.
+        self.header.absent = {it for it in self.header.absent if it[3] not in secret}
+        clear = (it for it in self._selections if secret.isdisjoint(dict(it.labels).values()))
+        self.header.selections = set(map(_checksum, clear))
         header = {
             key: sorted(value) if isinstance(value, set) else value for key, value in self.header
         }
