@@ -81,8 +81,9 @@ class _Holding:
     def run(self, facts: Facts) -> None:
         doubts = self._doubts
         doubts.desired.update(self._composed, self._names.desired, self._lifecycle.waiting)
-        doubts.renders_all = not (self._dropped or self._names.desired)
         indirect = set(self._indirect_reads())
+        reads_status = ("request", "xr") in indirect or self._worlds.program.may_read_xr_status
+        doubts.may_read_others = reads_status and bool(self._dropped or self._names.desired)
         if ("request", "xr") in facts.asked | indirect:
             self._compare_status()
 

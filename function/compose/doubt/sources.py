@@ -75,8 +75,8 @@ class Doubts:
         self.desired: set[str] = set()
         """The names that a step renders, or would if it were not for a doubt."""
 
-        self.renders_all = False
-        """Whether every object is this step's. Most are alone, and need not judge each object."""
+        self.may_read_others = True
+        """Whether it may read what another step wrote in the XR's status. Few need pay for that."""
 
         self.of_status: list[Doubt] = []
         """The parts of the XR's status that differ from what is being written to them."""
@@ -159,7 +159,7 @@ class Doubts:
         if not conditions.types and _is_empty(structs.child(xr.fields, "status")):
             return Doubt("the XR", "has no status")
         is_ready = conditions.text("Ready") == "True"
-        if not conditions.types or (is_ready and self.renders_all):
+        if not conditions.types or (is_ready and not self.may_read_others):
             return None
         # It stays ready while a resource reports nothing, or is marked ready whatever it reports.
         for name, why, *_ in filter(None, map(self.of_resource, sorted(self._names.observed))):

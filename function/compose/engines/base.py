@@ -79,12 +79,21 @@ class Program(ABC):
         return any(re.search(rb"\bContext\b", text) for text in self.files.values())
 
     @cached_property
+    def may_read_xr_status(self) -> bool:
+        """False only if each `xr` is at once narrowed to another field, as in `xr["metadata"]`."""
+        other = rb"""\bxr\b(?!(?:\[|, *)["'](?:metadata|spec|kind|apiVersion)["'.])"""
+        return any(re.search(other, content) for _, content in self._own)
+
+    @property
+    def _own(self) -> list[tuple[str, bytes]]:
+        return [each for each in self.files.items() if not each[0].endswith(XP_LIBRARY)]
+
+    @cached_property
     def may_rename(self) -> bool:
         """Whether the compiler finds a way to `previously`, also as the sixth argument."""
-        own = (each for each in self.files.items() if not each[0].endswith(XP_LIBRARY))
         return any(
             "previously" in form + role or role in ("annotations(5)", "annotations(*)")
-            for path, content in own
+            for path, content in self._own
             for form, role in strings(ytt_file(path, content))
         )
 

@@ -318,11 +318,22 @@ def test_doubt_travels_through_the_xrs_status_which_follows_the_render(run, step
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["from an earlier step", "from a later step"])
-def test_doubt_travels_through_the_status_of_an_xr_that_stays_ready(run, order):
+@pytest.mark.parametrize(
+    "reads",
+    [
+        step(READS_STATUS),
+        step("#@ whole = xp.xr\n", gated('whole.get("status", {}).get("id")', SUBNET)),
+        step(
+            DATA + gated('getattr(data.values, "id", None)', SUBNET),
+            values=[{"source": "Composite", "fieldPath": "status"}],
+        ),
+    ],
+)
+def test_doubt_travels_through_the_status_of_an_xr_that_stays_ready(run, order, reads):
     """A managed resource that has lost all of its atProvider is still Ready."""
     vpc = part("vpc", spec='{"forProvider": {"size": 1}}')
     writes = WRITES_STATUS.replace("status.id", "status.atProvider.id")
-    platform = Platform(run).compose(*[step(vpc, writes), step(READS_STATUS)][::order])
+    platform = Platform(run).compose(*[step(vpc, writes), reads][::order])
     platform.objects["vpc"]["status"]["atProvider"] = {"id": "vpc-1"}
     assert "subnet" in platform.settle().objects
     assert "subnet is held" in platform.assert_unharmed_by("vpc", READY["status"])
