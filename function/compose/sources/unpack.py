@@ -21,6 +21,7 @@ from function.wording import did_you_mean
 
 _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_PIECE = 64 * 1024
 _MAX_LINKS = 40
 _MAX_PATH = 4096
 
@@ -59,8 +60,12 @@ def _decompress(content: bytes, room: int) -> bytes:
     if content.startswith(_ZSTD):
         raise ComposeError("a layer is compressed with zstd; push it with gzip")
     if content.startswith(_GZIP):
+        # One read of `room` bytes would claim them all from the memory limit, for any layer.
+        packed, unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)), io.BytesIO()
         try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(room + 1)
+            while unpacked.tell() <= room and (piece := packed.read(_PIECE)):
+                unpacked.write(piece)
+            content = unpacked.getvalue()
         except (OSError, EOFError, zlib.error):
             raise ComposeError("a layer's gzip data is damaged; push it again") from None
     if len(content) > room:

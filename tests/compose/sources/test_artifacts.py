@@ -2,6 +2,7 @@
 
 import gzip
 import tarfile
+import tracemalloc
 
 import pytest
 
@@ -44,6 +45,17 @@ def test_a_call_asks_for_all_its_artifacts_and_is_fatal_until_it_has_them():
     fetched = {own: (Layer(tgz({"a.yml": template})),), net: (Layer(tgz({"lib/n.star": "n = 1"})),)}
     assert Answer(composer.run(message, fetched)).resources == {"a": made(v=3)}
     assert Answer(composer.run(message)).resources == {"a": made(v=3)}
+
+
+def test_a_small_layer_does_not_claim_the_memory_of_the_largest():
+    tracemalloc.start()
+    try:
+        answer = render(tgz({"a.yml": A}))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert list(answer.resources) == ["a"]
+    assert peak < limits.MAX_ARTIFACT_BYTES
 
 
 def test_what_one_secret_opened_is_not_given_to_another():
