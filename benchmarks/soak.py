@@ -20,6 +20,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from benchmarks import scenarios
 from benchmarks.contenders import tree
+from function.compose.caching import MAX_ENTRIES
 from tests.oci.registry import Registry, docker_config, tgz
 from tests.server.running import Server, fatal, request, resources, until
 from tests.server.templates import BAD, HEALTHY, healthy, word
@@ -214,6 +215,19 @@ class Soak:
                 sizes.append(process.memory_info().rss / 1e6)
         self.samples.append((number / self.total, sum(sizes), sizes[0]))
 
+    def warm_up(self, callers):
+        """Fill a worker's caches, which would take half of the run, and give the memory then.
+
+        The bad requests make the pool start its spare. One caller's all go to the same worker.
+        """
+        for number in range(len(BAD)):
+            self.send_bad(number * BAD_EVERY)
+        for number in range(2 * MAX_ENTRIES):
+            self.server.call(self.new_template(-number)[0])
+        list(callers.map(self.send_healthy, range(1000)))
+        self.sample(0)
+        return self.samples.pop()[1]
+
     def step(self, number):
         if number % EDIT_EVERY == 0:
             self.edit()
@@ -238,7 +252,7 @@ class Soak:
 @click.command()
 @click.option("--requests", "total", type=click.IntRange(2_000, 10_000_000), default=100_000)
 def main(total):
-    """Exits non-zero on a wrong or lost answer, or if memory moves by a tenth after warm-up."""
+    """Exits non-zero on a wrong or lost answer, or if memory grows by a tenth after warm-up."""
     start = time.monotonic()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -253,6 +267,7 @@ def main(total):
                 soak.step(number)
 
         with ThreadPoolExecutor(CALLERS) as callers:
+            warm = soak.warm_up(callers)
             for done in [callers.submit(caller) for _ in range(CALLERS)]:
                 done.result()
         restarts = server.metric("worker_restarts_total")
@@ -265,11 +280,12 @@ def main(total):
     tenths = [(n / 10, (n + 1) / 10) for n in range(10)]
     for label, column in (("in all", 1), ("front process", 2)):
         print(f"MB by tenth, {label}:", *(f"{soak.memory(*t, column):.0f}" for t in tenths))
-    warm, final = soak.memory(0.2, 0.4), soak.memory(0.8, 1)
+    final = soak.memory(0.8, 1)
     print(
         f"memory: {warm:.0f} MB after warm-up, {final:.0f} MB at the end ({final / warm - 1:+.1%})"
     )
-    if abs(final / warm - 1) > TOLERANCE:
+    # It falls when a runaway render ends the worker whose caches are full.
+    if final / warm - 1 > TOLERANCE:
         soak.faults.append("memory did not stay level")
     print(f"{len(soak.faults)} faults", *soak.faults[:20], sep="\n")
     sys.exit(bool(soak.faults))
