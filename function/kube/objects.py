@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -67,6 +68,11 @@ def controller(found: Object) -> Object | None:
     owners = field(found, "metadata", "ownerReferences")
     owners = owners if isinstance(owners, list) else []
     return next((owner for owner in owners if field(owner, "controller")), None)
+
+
+def has_labels(found: Object, labels: Iterable[tuple[str, Any]]) -> bool:
+    own = (field(found, "metadata", "labels") or {}).items()
+    return all(pair in own for pair in labels)
 
 
 def with_metadata(found: Object, **fields: Any) -> Object:

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from function.compose.observed.marks import EXTERNAL_NAME
 from function.kube.fieldpath import format_path
-from function.kube.objects import Identity, Object, controller, field, identity
+from function.kube.objects import Identity, Object, controller, field, has_labels, identity
 from function.local import usages
 from function.local.state import connection_secret
 
@@ -176,8 +176,7 @@ class Index:
             matches = [
                 each
                 for each in min((self._by.get(it, []) for it in keys), key=len)
-                if labels <= (field(each, "metadata", "labels") or {}).items()
-                and (not owner or _controller_of(each) == owner[1])
+                if has_labels(each, labels) and (not owner or _controller_of(each) == owner[1])
             ]
             self._selected[key] = self._fitting(found, wire, selector, matches)
         return self._selected[key]

@@ -19,7 +19,7 @@ from function.compose.protocol.encoding import Encoded, EncodingError, encode
 from function.errors import UserError
 from function.kube import scopes
 from function.kube.definitions import Definition
-from function.kube.objects import Object, field, identity, with_metadata
+from function.kube.objects import Object, field, has_labels, identity, with_metadata
 from function.manifests.reader import Manifest, check
 
 if TYPE_CHECKING:
@@ -36,8 +36,7 @@ class Labelled(NamedTuple):
 
     def fits(self, found: Object) -> bool:
         """By its labels alone."""
-        labels = field(found, "metadata", "labels") or {}
-        return all(labels.get(key) == value for key, value in self.labels)
+        return has_labels(found, self.labels)
 
 
 class Objects(Protocol):

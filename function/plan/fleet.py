@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from function.errors import UserError
 from function.kube.definitions import XRD, Definition
-from function.kube.objects import Object, field, identity
+from function.kube.objects import Object, field, has_labels, identity
 from function.kube.selectors import Selector
 from function.local import cluster, conditions
 from function.local.compositions import (
@@ -262,7 +262,7 @@ class Fleet:
         """The newest revision with these labels."""
         listed = self._source.of_kind(f"{GROUP}/v1", "CompositionRevision")
         labels = {**wanted, NAME_LABEL: name}.items()
-        found = [it for it in listed if labels <= (field(it, "metadata", "labels") or {}).items()]
+        found = [it for it in listed if has_labels(it, labels)]
         if found:
             return identity(max(found, key=lambda it: field(it, "spec", "revision") or 0)).name
         reason = f'no revision of the Composition "{name}" matches the compositionRevisionSelector'

@@ -15,6 +15,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
+from function.kube.definitions import PRESERVE
 from function.kube.fieldpath import format_path
 from function.local.conditions import TRANSITION_TIME
 
@@ -40,7 +41,7 @@ def below(schema: Mapping[str, Any] | None, step: str) -> Mapping[str, Any] | No
         return dict(properties[step])
     if isinstance(more := schema.get("additionalProperties"), dict):
         return more
-    is_free = schema.get("x-kubernetes-preserve-unknown-fields") or more
+    is_free = schema.get(PRESERVE) or more
     return _ANYTHING if is_free or (not properties and schema.get("type") == "object") else None
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from function.compose.findings.validation.problems import Path, Problem
 from function.compose.protocol.encoding import NULL, to_text
-from function.kube.definitions import apply_defaults
+from function.kube.definitions import PRESERVE, apply_defaults
 from function.wording import nearest, question
 from function.ytt.nodes import Tree
 
@@ -132,7 +132,7 @@ def read_field(
     schema: Mapping[str, Any], name: str = "", is_built_in: bool = False, is_open: bool = False
 ) -> Field:
     """Anywhere below a field that preserves unknown fields, the API server lets them through."""
-    is_open = is_open or bool(schema.get("x-kubernetes-preserve-unknown-fields"))
+    is_open = is_open or bool(schema.get(PRESERVE))
     result = Field(schema, is_built_in, has_rules=bool(schema.get("x-kubernetes-validations")))
     for key, below in (schema.get("properties") or {}).items():
         result.properties[key] = read_field(below, key, is_built_in, is_open)
